@@ -1,0 +1,57 @@
+//! Lenient reading of JSON that someone else wrote: a wrong type reads as absent.
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+pub trait Json {
+    /// The string, or `""`.
+    fn text(&self) -> &str;
+    /// The elements, or none.
+    fn items(&self) -> &[Value];
+    fn time(&self) -> Option<Timestamp>;
+    /// The entry of `self.conditions` with this type, or null.
+    fn condition(&self, name: &str) -> &Value;
+    /// Whether this condition's status is `True`.
+    fn holds(&self) -> bool;
+    /// Whether this condition's status is `False`.
+    fn is_denied(&self) -> bool;
+    /// What this condition has to say: its message, reason or type.
+    fn explanation(&self) -> &str;
+}
+
+impl Json for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn time(&self) -> Option<Timestamp> {
+        self.as_str()?.parse().ok()
+    }
+
+    fn condition(&self, name: &str) -> &Value {
+        let mut conditions = self["conditions"].items().iter();
+        conditions.find(|c| c["type"] == name).unwrap_or(&Value::Null)
+    }
+
+    fn holds(&self) -> bool {
+        self["status"].text().eq_ignore_ascii_case("true") || self["status"] == true
+    }
+
+    fn is_denied(&self) -> bool {
+        self["status"].text().eq_ignore_ascii_case("false") || self["status"] == false
+    }
+
+    fn explanation(&self) -> &str {
+        let texts = ["message", "reason", "type"].map(|key| self[key].text());
+        texts.into_iter().find(|text| !text.is_empty()).unwrap_or_default()
+    }
+}
+
+/// Narrows a counter to what Kubernetes stores, saturating.
+pub fn int32<N: TryInto<i32>>(count: N) -> i32 {
+    count.try_into().unwrap_or(i32::MAX)
+}

@@ -1,0 +1,157 @@
+//! The envelope of any hub object. It borrows from the response and leaves the large
+//! parts undecoded, so that a wrong type in one object cannot fail a whole list.
+
+use std::{borrow::Cow, collections::BTreeMap, fmt};
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::{Value, value::RawValue};
+
+use super::Text;
+
+pub type Labels = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key {
+    /// Empty for a cluster-scoped object.
+    pub namespace: Text,
+    pub name: Text,
+}
+
+impl Key {
+    pub fn new(namespace: &str, name: &str) -> Self {
+        Self { namespace: namespace.into(), name: name.into() }
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.namespace {
+            "" => write!(f, "{}", self.name),
+            namespace => write!(f, "{namespace}/{}", self.name),
+        }
+    }
+}
+
+/// A part of an object that has not been decoded yet.
+#[derive(Clone, Copy, Default, Deserialize)]
+pub struct Part<'a>(#[serde(borrow)] Option<&'a RawValue>);
+
+impl<'a> Part<'a> {
+    pub fn json(self) -> &'a str {
+        self.0.map_or("", RawValue::get)
+    }
+
+    /// `None` if the part has another shape. The decoder's error is dropped, since it quotes values.
+    pub fn decode<T: Deserialize<'a> + Default>(self) -> Option<T> {
+        match self.0 {
+            Some(raw) => serde_json::from_str(raw.get()).ok(),
+            None => Some(T::default()),
+        }
+    }
+
+    pub fn value(self) -> Value {
+        self.decode().unwrap_or_default()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Object<'a> {
+    #[serde(borrow)]
+    pub metadata: Metadata<'a>,
+    #[serde(borrow)]
+    pub spec: Part<'a>,
+    #[serde(borrow)]
+    pub status: Part<'a>,
+    /// A Manifest's workload.
+    #[serde(borrow)]
+    pub template: Part<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata<'a> {
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(borrow)]
+    pub namespace: Cow<'a, str>,
+    #[serde(borrow)]
+    pub uid: Cow<'a, str>,
+    #[serde(borrow)]
+    pub resource_version: Cow<'a, str>,
+    pub generation: i64,
+    pub creation_timestamp: Option<Timestamp>,
+    pub deletion_timestamp: Option<Timestamp>,
+    #[serde(borrow)]
+    pub labels: Part<'a>,
+    #[serde(borrow)]
+    pub annotations: Part<'a>,
+    #[serde(borrow)]
+    pub owner_references: Part<'a>,
+    #[serde(borrow)]
+    pub managed_fields: Part<'a>,
+}
+
+impl<'a> Metadata<'a> {
+    pub fn key(&self) -> Key {
+        Key::new(&self.namespace, &self.name)
+    }
+
+    pub fn label_map(&self) -> Labels {
+        self.labels.decode().unwrap_or_default()
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        self.deletion_timestamp.is_some()
+    }
+
+    pub fn writes(&self) -> Writes<'a> {
+        Writes(self.managed_fields.decode().unwrap_or_default())
+    }
+}
+
+/// `managedFields`: who last wrote which part, by the hub's clock and to the second.
+pub struct Writes<'a>(Vec<Write<'a>>);
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Write<'a> {
+    #[serde(borrow)]
+    pub manager: Cow<'a, str>,
+    time: Option<Timestamp>,
+    #[serde(borrow)]
+    subresource: Cow<'a, str>,
+    #[serde(borrow, rename = "fieldsV1")]
+    fields: Part<'a>,
+}
+
+impl Write<'_> {
+    /// Whether the manager owns a field of this name, at any depth.
+    pub fn owns(&self, field: &str) -> bool {
+        self.fields.json().contains(&format!("\"f:{field}\""))
+    }
+
+    /// Shards write as `statusfold-<shard>`.
+    pub fn is_ours(&self) -> bool {
+        self.manager.split('-').next() == Some(super::NAME)
+    }
+}
+
+impl<'a> Writes<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = &Write<'a>> {
+        self.0.iter()
+    }
+
+    pub fn latest(&self, wanted: impl Fn(&Write) -> bool) -> Option<Timestamp> {
+        self.iter().filter(|write| wanted(write)).filter_map(|write| write.time).max()
+    }
+
+    pub fn of_spec(&self) -> Option<Timestamp> {
+        self.latest(|write| write.subresource.is_empty() && write.owns("spec"))
+    }
+
+    pub fn of_status(&self) -> Option<Timestamp> {
+        self.latest(|write| write.subresource == "status")
+    }
+}

@@ -1,0 +1,309 @@
+//! The status that statusfold writes on a Subscription or a StatusRollup.
+//!
+//! Doc comments in this file become the descriptions that `kubectl explain` shows.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Text, kinds::group_of};
+
+pub const READY: &str = "Ready";
+pub const RECONCILING: &str = "Reconciling";
+pub const STALLED: &str = "Stalled";
+pub const WORKLOAD_SYNCED: &str = "WorkloadStatusSynced";
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// From best to worst: Healthy, Suspended, Progressing, Unknown, Degraded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub enum Health {
+    Healthy,
+    Suspended,
+    Progressing,
+    Unknown,
+    Degraded,
+}
+
+impl Health {
+    pub const WORST_FIRST: [Self; 5] =
+        [Self::Degraded, Self::Unknown, Self::Progressing, Self::Suspended, Self::Healthy];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Healthy => "Healthy",
+            Self::Suspended => "Suspended",
+            Self::Progressing => "Progressing",
+            Self::Unknown => "Unknown",
+            Self::Degraded => "Degraded",
+        }
+    }
+}
+
+impl fmt::Display for Health {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+/// Every cluster's report, folded into one status.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FoldedStatus {
+    /// The generation that this status describes; -1 until statusfold has written it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub observed_generation: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub summary: Option<Summary>,
+    /// Ready, and while that is False, either Reconciling or Stalled.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// Clusters where every feed is Healthy.
+    #[serde(skip_serializing_if = "is_default")]
+    pub completed_releases: i32,
+    /// One entry per feed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aggregated_statuses: Vec<FeedStatus>,
+    /// Feeds left out to keep the object small. They still count in summary and conditions.
+    #[serde(skip_serializing_if = "is_default")]
+    pub omitted_feeds: i32,
+    /// For an event source: the clusters that must answer again after a restart.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub known_clusters: Vec<Text>,
+    /// What statusfold must remember across restarts to tell old reports from new. Opaque.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub ledger: String,
+}
+
+impl FoldedStatus {
+    pub fn condition(&self, name: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.type_ == name)
+    }
+
+    pub fn holds(&self, name: &str) -> bool {
+        self.condition(name).is_some_and(Condition::holds)
+    }
+
+    /// Which of Ready, Reconciling and Stalled is True.
+    pub fn state(&self) -> Option<&'static str> {
+        [READY, STALLED, RECONCILING].into_iter().find(|name| self.holds(name))
+    }
+
+    /// What is left of this status after Clusternet's stock CRD has pruned it.
+    pub fn stock(&self) -> Self {
+        let stock_row = |row: &ClusterRow| ClusterRow {
+            cluster_id: row.cluster_id.clone(),
+            cluster_name: row.cluster_name.clone(),
+            available: row.available,
+            replica_status: row.replica_status,
+            ..ClusterRow::default()
+        };
+        let stock_feed = |feed: &FeedStatus| FeedStatus {
+            id: feed.id.clone(),
+            feed_status_summary: FeedSummary { health: None, desired_replicas: None, ..feed.feed_status_summary },
+            omitted_clusters: 0,
+            feed_status_details: feed.feed_status_details.iter().map(stock_row).collect(),
+        };
+        Self {
+            completed_releases: self.completed_releases,
+            aggregated_statuses: self.aggregated_statuses.iter().map(stock_feed).collect(),
+            ..Self::default()
+        }
+    }
+}
+
+/// Clusters by health. A cluster's health is the worst of its feeds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Summary {
+    pub health: Option<Health>,
+    /// Healthy clusters over all clusters, such as "1/2".
+    pub ready: String,
+    pub total: i32,
+    pub healthy: i32,
+    pub progressing: i32,
+    pub degraded: i32,
+    pub suspended: i32,
+    pub unknown: i32,
+    /// Dead clusters that the scheduler has unbound. They also count in total and unknown.
+    pub lost: i32,
+}
+
+impl Summary {
+    pub fn count(&self, health: Health) -> i32 {
+        match health {
+            Health::Healthy => self.healthy,
+            Health::Suspended => self.suspended,
+            Health::Progressing => self.progressing,
+            Health::Unknown => self.unknown,
+            Health::Degraded => self.degraded,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Condition {
+    #[serde(rename = "type")]
+    pub type_: String,
+    pub status: String,
+    pub reason: String,
+    pub message: String,
+    pub observed_generation: i64,
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub last_transition_time: Timestamp,
+}
+
+impl Condition {
+    pub fn holds(&self) -> bool {
+        self.status == "True"
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ResourceId {
+    pub api_version: Text,
+    pub kind: Text,
+    #[serde(skip_serializing_if = "is_default")]
+    pub namespace: Text,
+    pub name: Text,
+}
+
+impl ResourceId {
+    pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        Self { api_version: api_version.into(), kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn group(&self) -> &str {
+        group_of(&self.api_version)
+    }
+
+    /// Whether this feed names `object`. A feed without a namespace names it in every namespace.
+    pub fn covers(&self, object: &Self) -> bool {
+        self.name == object.name
+            && self.kind == object.kind
+            && (self.namespace.is_empty() || self.namespace == object.namespace)
+            && self.group() == object.group()
+    }
+}
+
+impl fmt::Display for ResourceId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.namespace {
+            "" => write!(f, "{} {}", self.kind, self.name),
+            namespace => write!(f, "{} {namespace}/{}", self.kind, self.name),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FeedStatus {
+    #[serde(flatten)]
+    pub id: ResourceId,
+    pub feed_status_summary: FeedSummary,
+    /// Rows left out to keep the object small. Totals still count them.
+    pub omitted_clusters: i32,
+    /// One row per cluster.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub feed_status_details: Vec<ClusterRow>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FeedSummary {
+    /// Every cluster has reported on the feed, whatever its health.
+    #[serde(skip_serializing_if = "is_default")]
+    pub available: bool,
+    pub replica_status: Counters,
+    #[serde(skip_serializing_if = "is_default")]
+    pub health: Option<Health>,
+    /// The replicas that the clusters were asked to run, in total.
+    #[serde(skip_serializing_if = "is_default")]
+    pub desired_replicas: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClusterRow {
+    #[serde(skip_serializing_if = "is_default")]
+    pub cluster_id: Option<Text>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub cluster_name: Text,
+    /// The cluster has reported on the feed, whatever its health.
+    #[serde(skip_serializing_if = "is_default")]
+    pub available: bool,
+    pub replica_status: Counters,
+    #[serde(skip_serializing_if = "is_default")]
+    pub health: Option<Health>,
+    /// The cause, in CamelCase.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reason: Text,
+    /// The cause, for people.
+    #[serde(skip_serializing_if = "is_default")]
+    pub message: Text,
+    #[serde(skip_serializing_if = "is_default")]
+    pub drift: Option<Box<Drift>>,
+}
+
+/// Where the object in the cluster differs from the hub's. Values are left out, since they can be secret.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Drift {
+    /// Drift for an object that the fleet owns, Diff for one that it does not.
+    pub kind: String,
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub since: Option<Timestamp>,
+    pub paths: Vec<String>,
+    pub omitted_paths: i32,
+}
+
+/// Clusternet's counters. An absent one is 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Counters {
+    #[serde(skip_serializing_if = "is_default")]
+    pub observed_generation: i64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub replicas: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub updated_replicas: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub current_replicas: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ready_replicas: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub available_replicas: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub unavailable_replicas: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub active: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub succeeded: i32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub failed: i32,
+}
+
+impl Counters {
+    /// Clusternet's arithmetic: sums, and the greatest generation.
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            observed_generation: self.observed_generation.max(other.observed_generation),
+            replicas: self.replicas.saturating_add(other.replicas),
+            updated_replicas: self.updated_replicas.saturating_add(other.updated_replicas),
+            current_replicas: self.current_replicas.saturating_add(other.current_replicas),
+            ready_replicas: self.ready_replicas.saturating_add(other.ready_replicas),
+            available_replicas: self.available_replicas.saturating_add(other.available_replicas),
+            unavailable_replicas: self.unavailable_replicas.saturating_add(other.unavailable_replicas),
+            active: self.active.saturating_add(other.active),
+            succeeded: self.succeeded.saturating_add(other.succeeded),
+            failed: self.failed.saturating_add(other.failed),
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! `statusfold health`.
+
+use std::{path::PathBuf, sync::Arc};
+
+use clap::Args;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{
+    Failure, files,
+    output::{self, Format},
+    view,
+};
+use crate::{
+    api::{json::Json, kinds::HubKind, rule::HealthRuleSpec, status},
+    health::{Rule, Rules, judge_saved},
+};
+
+#[derive(Args)]
+pub struct Health {
+    /// Files or folders of YAML or JSON; - for standard input
+    #[arg(short, long, required = true, num_args = 1.., value_name = "PATH")]
+    filename: Vec<PathBuf>,
+    /// HealthRules to use, as on a hub
+    #[arg(long, num_args = 1.., value_name = "PATH")]
+    rules: Vec<PathBuf>,
+    /// json prints one line per object
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Format>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    kind: &'a str,
+    name: &'a str,
+    health: status::Health,
+    reason: String,
+    message: String,
+}
+
+impl Health {
+    pub fn execute(self) -> Result<u8, Failure> {
+        let rules = if self.rules.is_empty() { Rules::default() } else { read_rules(&self.rules)? };
+        let objects = files::objects(&self.filename)?;
+        let lines: Vec<Line> = objects.iter().map(|(_, object)| line(object, &rules)).collect();
+        output::print(&match self.output {
+            Some(Format::Json) => lines
+                .iter()
+                .map(|line| serde_json::to_string(line).map(|text| text + "\n"))
+                .collect::<Result<String, _>>()?,
+            Some(Format::Yaml) => output::encode(&json!(lines), Format::Yaml)?,
+            format => {
+                let rows = lines.into_iter().map(|line| {
+                    vec![line.kind.into(), line.name.into(), line.health.to_string(), line.reason, line.message]
+                });
+                view::table(&["KIND", "NAME", "HEALTH", "REASON", "MESSAGE"], rows.collect(), output::style(format))
+            }
+        })?;
+        Ok(0)
+    }
+}
+
+fn line<'a>(object: &'a Value, rules: &Rules) -> Line<'a> {
+    let verdict = judge_saved(object, rules);
+    let (kind, name) = (object["kind"].text(), object["metadata"]["name"].text());
+    Line {
+        kind,
+        name,
+        health: verdict.health,
+        reason: verdict.reason.to_string(),
+        message: verdict.message.to_string(),
+    }
+}
+
+fn read_rules(paths: &[PathBuf]) -> Result<Rules, String> {
+    let mut rules = Rules::default();
+    for (file, object) in files::objects(paths)? {
+        if HubKind::identify(object["apiVersion"].text(), object["kind"].text()) != Some(HubKind::HealthRule) {
+            continue;
+        }
+        let name = object["metadata"]["name"].text();
+        let blame = |problem: &str| format!("{file}: HealthRule {name}: {problem}");
+        let spec = HealthRuleSpec::deserialize(&object["spec"]).map_err(|error| blame(&error.to_string()))?;
+        // A hub would refuse a misspelt field, and the rule would silently test less.
+        let (known, mut fields) = (json!(spec), object["spec"].as_object().into_iter().flatten());
+        if let Some((unknown, _)) = fields.find(|(field, value)| known.get(field).is_none() && !value.is_null()) {
+            return Err(blame(&format!("unknown field spec.{unknown}")));
+        }
+        let rule = Rule::new(name, spec);
+        rule.problem().map_or(Ok(()), |problem| Err(blame(problem)))?;
+        rules.insert(name.into(), object["metadata"]["creationTimestamp"].time(), Arc::new(rule));
+    }
+    if rules.has_user_rules() { Ok(rules) } else { Err("--rules holds no HealthRule".into()) }
+}

@@ -1,0 +1,141 @@
+//! The command line: one file per command, and what they share.
+
+mod crds;
+mod doctor;
+mod files;
+mod fold;
+mod health;
+mod live;
+mod output;
+mod run;
+mod status;
+mod view;
+mod wait;
+
+use std::{ffi::OsString, io::Write, path::PathBuf, process::ExitCode};
+
+use clap::{Args, Parser, Subcommand};
+use jiff::SignedDuration;
+
+use crate::{
+    controller::hub::{Hub, HubError},
+    report::printable,
+};
+
+/// Any error; its message is all that the user sees.
+type Failure = Box<dyn std::error::Error>;
+
+/// Folds each cluster's report into one true status on the hub of a multi-cluster fleet.
+#[derive(Parser)]
+#[command(name = "statusfold", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    hub: HubArgs,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the controller
+    Run(run::Run),
+    /// Install or print the CRDs
+    #[command(subcommand)]
+    Crds(crds::Crds),
+    /// Show feeds and clusters, worst first, folded from the live hub
+    Status(status::Status),
+    /// Wait until ready. Exit 0 ready, 1 stalled, 3 timed out, 2 any other error
+    Wait(wait::Wait),
+    /// Fold saved objects, with no hub
+    Fold(fold::Fold),
+    /// Show the health of each saved object
+    Health(health::Health),
+    /// Find what on this hub stops status from being right. Exit 1 if anything does
+    Doctor(doctor::Doctor),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Hub")]
+struct HubArgs {
+    /// The kubeconfig file [default: KUBECONFIG, ~/.kube/config, or the pod's service account]
+    #[arg(long, global = true, value_name = "PATH")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig context
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl HubArgs {
+    async fn connect(&self) -> Result<Hub, HubError> {
+        Hub::connect(self.kubeconfig.as_deref(), self.context.as_deref()).await
+    }
+}
+
+/// Runs the program. The first argument is its name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let Cli { command, hub } = match Cli::try_parse_from(arguments) {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
+        }
+    };
+    match execute(command, &hub) {
+        Ok(code) => ExitCode::from(code),
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {}", printable(&error.to_string(), 2048));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn execute(command: Command, hub: &HubArgs) -> Result<u8, Failure> {
+    // One thread is enough, since the API server is the bottleneck, and costs the least memory.
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .max_blocking_threads(16)
+        .thread_stack_size(8 << 20)
+        .build()?;
+    let result = runtime.block_on(async {
+        match command {
+            Command::Run(run) => run.execute(hub).await,
+            Command::Crds(crds) => crds.execute(hub).await,
+            Command::Status(status) => status.execute(hub).await,
+            Command::Wait(wait) => wait.execute(hub).await,
+            Command::Fold(fold) => fold.execute(),
+            Command::Health(health) => health.execute(),
+            Command::Doctor(doctor) => doctor.execute(hub).await,
+        }
+    });
+    runtime.shutdown_background();
+    result
+}
+
+fn duration(text: &str) -> Result<SignedDuration, String> {
+    let parsed = if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() };
+    parsed
+        .filter(|span| (SignedDuration::ZERO..=SignedDuration::from_hours(8760)).contains(span))
+        .ok_or_else(|| "expected a duration such as 30s, 5m or 1h30m".into())
+}
+
+/// Namespaces go into URLs and label selectors.
+fn namespace(text: &str) -> Result<String, String> {
+    let text = text.trim();
+    let is_valid = (1..=63).contains(&text.len())
+        && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+    is_valid.then(|| text.to_owned()).ok_or_else(|| "expected a namespace: lower-case letters, digits and '-'".into())
+}
+
+#[derive(Args)]
+struct ReservedNamespace {
+    /// Where Clusternet keeps Manifests
+    #[arg(long, default_value = "clusternet-reserved", value_parser = namespace, value_name = "NAMESPACE")]
+    reserved_namespace: String,
+}
+
+#[derive(Args)]
+struct StallAfter {
+    /// How long Degraded must last before Stalled
+    #[arg(long, default_value = "10s", value_parser = duration, value_name = "DURATION")]
+    stall_after: SignedDuration,
+}

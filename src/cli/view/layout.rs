@@ -1,0 +1,85 @@
+//! Widths, wrapping, bars, colours and tables.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use crate::{api::status::Health, report::printable};
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub width: usize,
+    pub has_colour: bool,
+    /// Nothing is shortened.
+    pub is_wide: bool,
+}
+
+impl Style {
+    pub fn paint(self, health: Health, text: &str) -> String {
+        let colour = match health {
+            Health::Healthy => 32,
+            Health::Suspended => 36,
+            Health::Progressing => 33,
+            Health::Unknown => 35,
+            Health::Degraded => 31,
+        };
+        if self.has_colour { format!("\x1b[{colour}m{text}\x1b[0m") } else { text.to_owned() }
+    }
+}
+
+pub fn symbol(health: Health) -> &'static str {
+    match health {
+        Health::Healthy => ".",
+        Health::Suspended => "=",
+        Health::Progressing => "~",
+        Health::Unknown => "?",
+        Health::Degraded => "X",
+    }
+}
+
+/// Full only when all are done, and empty only when none is.
+pub fn bar(done: i32, total: i32, cells: usize) -> String {
+    let filled = match (usize::try_from(done).unwrap_or(0), usize::try_from(total).unwrap_or(0)) {
+        (0, _) => 0,
+        (done, total) if done >= total => cells,
+        (done, total) => (done * cells / total).max(1),
+    };
+    format!("[{}{}]", "#".repeat(filled), "-".repeat(cells - filled))
+}
+
+/// Lines of at most `width` columns, the first after `first` and the others after `rest`.
+pub fn wrap(text: &str, first: &str, rest: &str, width: usize) -> String {
+    let (mut lines, mut line, mut is_empty) = (String::new(), first.to_owned(), true);
+    for word in printable(text, usize::MAX).split(' ').filter(|word| !word.is_empty()) {
+        if !is_empty && line.width() + 1 + word.width() > width {
+            lines += &(std::mem::replace(&mut line, rest.to_owned()) + "\n");
+        } else if !is_empty {
+            line.push(' ');
+        }
+        for c in word.chars() {
+            if line.width() + c.width().unwrap_or(0) > width && line.len() > rest.len() {
+                lines += &(std::mem::replace(&mut line, rest.to_owned()) + "\n");
+            }
+            line.push(c);
+        }
+        is_empty = false;
+    }
+    lines + line.trim_end() + "\n"
+}
+
+/// A column named HEALTH is coloured.
+pub fn table(header: &[&str], rows: Vec<Vec<String>>, style: Style) -> String {
+    let clean = |row: Vec<String>| row.iter().map(|cell| printable(cell, 2048)).collect::<Vec<_>>();
+    let rows: Vec<Vec<String>> =
+        std::iter::once(header.iter().map(|name| (*name).to_owned()).collect()).chain(rows).map(clean).collect();
+    let widths: Vec<usize> = (0..header.len())
+        .map(|column| rows.iter().filter_map(|row| Some(row.get(column)?.width())).max().unwrap_or(0))
+        .collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).zip(header).map(|((cell, width), name)| {
+            let health = Health::WORST_FIRST.into_iter().find(|health| *name == "HEALTH" && health.as_str() == cell);
+            health.map_or_else(|| cell.clone(), |health| style.paint(health, cell))
+                + &" ".repeat(width - cell.width() + 3)
+        });
+        cells.collect::<String>().trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,113 @@
+//! Folded statuses → text for people. Colour is never the only signal, and text from a cluster stays text.
+
+mod detail;
+mod layout;
+mod picture;
+
+use jiff::Timestamp;
+
+use self::layout::{bar, wrap};
+pub use self::{
+    detail::detail,
+    layout::{Style, table},
+    picture::Picture,
+};
+use crate::{
+    api::status::{Health, READY},
+    report::printable,
+};
+
+/// One line for each, like `kubectl get`. Without `now` there are no ages.
+pub fn overview(pictures: &[Picture], has_namespaces: bool, now: Option<Timestamp>, style: Style) -> String {
+    let shown = [has_namespaces, true, true, true, true, now.is_some(), style.is_wide];
+    let keep = |cells: [String; 7]| {
+        cells.into_iter().zip(shown).filter_map(|(cell, is_shown)| is_shown.then_some(cell)).collect::<Vec<_>>()
+    };
+    let rows = pictures.iter().map(|picture| {
+        let age = now.zip(picture.created_at).map(|(now, created)| age(now.duration_since(created).as_secs()));
+        let summary = picture.status.summary.clone().unwrap_or_default();
+        let namespace = Some(&*picture.target.key.namespace).filter(|namespace| !namespace.is_empty()).unwrap_or("-");
+        keep([
+            namespace.into(),
+            picture.short_name(),
+            summary.ready,
+            picture.health().to_string(),
+            picture.state().into(),
+            age.unwrap_or_default(),
+            picture.message().into(),
+        ])
+    });
+    let header = keep(["NAMESPACE", "NAME", "READY", "HEALTH", "STATE", "AGE", "MESSAGE"].map(String::from));
+    table(&header.iter().map(String::as_str).collect::<Vec<_>>(), rows.collect(), style)
+}
+
+fn age(seconds: i64) -> String {
+    match seconds.max(0) {
+        seconds @ ..120 => format!("{seconds}s"),
+        seconds @ ..7200 => format!("{}m", seconds / 60),
+        seconds @ ..172_800 => format!("{}h", seconds / 3600),
+        seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// What `wait` shows: a bar and the causes on a terminal, one plain line in a log.
+pub fn progress(picture: &Picture, is_live: bool, style: Style) -> String {
+    let message = printable(picture.message(), 2048);
+    if !is_live {
+        return format!("{}: {}: {message}\n", picture.short_name(), picture.state());
+    }
+    let summary = picture.status.summary.clone().unwrap_or_default();
+    let health = if picture.status.holds(READY) { Health::Healthy } else { picture.health() };
+    let head = format!(
+        "{} {} {}",
+        picture.short_name(),
+        style.paint(health, &bar(summary.healthy, summary.total, 20)),
+        picture.state()
+    );
+    format!("{head}\n{}", wrap(&message, "  ", "  ", style.width))
+}
+
+/// Each row has a cluster, then resource, path, value in the cluster and value on the hub.
+pub fn differences(rows: &[(String, [String; 4])], unread: usize, style: Style) -> String {
+    let mut text = String::new();
+    for group in rows.chunk_by(|(a, [a_resource, ..]), (b, [b_resource, ..])| (a, a_resource) == (b, b_resource)) {
+        let shown = if style.is_wide { group.len() } else { 5 };
+        for (position, (cluster, [resource, path, in_member, in_hub])) in group.iter().take(shown).enumerate() {
+            if position == 0 {
+                text += &format!("\n{}", wrap(&format!("{resource} differs in {cluster}"), "", "  ", style.width));
+            }
+            let [in_member, in_hub] =
+                [in_member, in_hub].map(|value| printable(value, if style.is_wide { 4096 } else { 120 }));
+            text +=
+                &wrap(&format!("{path}: {in_member} in the cluster, {in_hub} on the hub"), "  ", "    ", style.width);
+        }
+        if group.len() > shown {
+            text += &format!("  and {} more (-o wide shows all)\n", group.len() - shown);
+        }
+    }
+    if unread > 0 {
+        text += &format!("\n{unread} more works differ (-o wide shows all)\n");
+    }
+    text
+}
+
+/// Each is a problem and its fix.
+pub fn findings(findings: &[(&str, &str)], style: Style) -> String {
+    // A fix is often a command, which must stay on one line to be copied.
+    let entry = |(number, (problem, fix)): (usize, &(&str, &str))| {
+        format!(
+            "{}   Fix: {}\n\n",
+            wrap(problem, &format!("{}. ", number + 1), "   ", style.width),
+            printable(fix, 1024)
+        )
+    };
+    let total = match findings.len() {
+        0 => "No problem found.".to_owned(),
+        1 => "1 problem found.".to_owned(),
+        count => format!("{count} problems found."),
+    };
+    format!("{}{total}\n", findings.iter().enumerate().map(entry).collect::<String>())
+}
+
+#[cfg(test)]
+mod tests;

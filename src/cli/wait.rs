@@ -1,0 +1,79 @@
+//! `statusfold wait`.
+
+use std::time::Instant;
+
+use clap::Args;
+use jiff::SignedDuration;
+
+use super::{
+    Failure, HubArgs, ReservedNamespace, StallAfter, duration,
+    live::{self, Live},
+    namespace,
+    output::{self, Screen},
+    view,
+};
+use crate::{
+    api::status::{READY, STALLED},
+    fold::Settings,
+};
+
+const EXIT_STALLED: u8 = 1;
+const EXIT_TIMED_OUT: u8 = 3;
+
+#[derive(Args)]
+pub struct Wait {
+    /// A Subscription, or rollup/NAME
+    name: String,
+    /// [default: the context's]
+    #[arg(short, long, value_parser = namespace)]
+    namespace: Option<String>,
+    /// 0 looks once
+    #[arg(long, default_value = "5m", value_parser = duration, value_name = "DURATION")]
+    timeout: SignedDuration,
+    #[command(flatten)]
+    stall: StallAfter,
+    #[command(flatten)]
+    reserved: ReservedNamespace,
+}
+
+impl Wait {
+    pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
+        let deadline = Instant::now() + self.timeout.unsigned_abs();
+        let hub = hub.connect().await?;
+        let namespace = self.namespace.unwrap_or_else(|| hub.namespace().to_owned());
+        let target = live::target(&self.name, &namespace)?;
+        let settings = Settings { stall_after: self.stall.stall_after, is_strict: true, ..Settings::default() };
+        let mut live =
+            Live::open(hub, Some(&target), Some(&namespace), self.reserved.reserved_namespace, settings).await?;
+        let mut screen = Screen::new(true);
+        loop {
+            let (picture, style) = (live.picture(&target)?, output::style(None));
+            let is_late = Instant::now() >= deadline;
+            let Some(picture) = picture else {
+                if is_late {
+                    return Err(format!(
+                        "timed out while the hub could not be seen: {}",
+                        live.observer.unreadiness().unwrap_or_default()
+                    )
+                    .into());
+                }
+                screen.show("The hub cannot be seen at the moment; retrying.\n".to_owned())?;
+                live.advance().await;
+                continue;
+            };
+            // A closed pipe must not change the verdict, so whether anyone reads is ignored.
+            screen.show(view::progress(&picture, screen.is_live, style))?;
+            let (code, ending) = match picture.status.state() {
+                Some(READY) => return Ok(0),
+                Some(STALLED) => (EXIT_STALLED, "Stalled.".to_owned()),
+                _ if is_late => (EXIT_TIMED_OUT, format!("Timed out after {:#}.", self.timeout)),
+                _ => {
+                    let _ = tokio::time::timeout_at(deadline.into(), live.advance()).await;
+                    continue;
+                }
+            };
+            output::print(&format!("\n{ending}\n\n{}", view::detail(&picture, style)))?;
+            return Ok(code);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The rules for Kubernetes' own kinds, and for Helm releases.
+
+mod pod;
+mod replicas;
+
+use serde_json::Value;
+
+use super::facts::Facts;
+use crate::{
+    api::json::Json,
+    report::{Kind, Verdict},
+};
+
+/// `Err` ends a rule with the first thing that is amiss.
+type Checked = Result<(), Verdict>;
+
+pub fn needs_status(kind: Kind, spec: &Value) -> bool {
+    match kind {
+        Kind::Service => spec["type"] == "LoadBalancer",
+        Kind::CronJob | Kind::Namespace | Kind::Plain | Kind::Custom => false,
+        _ => true,
+    }
+}
+
+pub fn judge(kind: Kind, facts: &Facts) -> Verdict {
+    let checked = match kind {
+        Kind::Deployment => replicas::deployment(facts),
+        Kind::StatefulSet => replicas::stateful_set(facts),
+        Kind::ReplicaSet => replicas::replica_set(facts),
+        Kind::DaemonSet => replicas::daemon_set(facts),
+        Kind::Pod => pod::pod(facts),
+        Kind::Job => job(facts),
+        Kind::Service if !needs_status(kind, facts.spec) => Ok(()),
+        Kind::Service | Kind::Ingress => load_balancer(facts),
+        Kind::Claim | Kind::Volume => storage(facts),
+        Kind::Autoscaler => autoscaler(facts),
+        Kind::DisruptionBudget => disruption_budget(facts),
+        Kind::ApiService => api_service(facts),
+        Kind::Definition => definition(facts),
+        Kind::Namespace => {
+            fail_if(facts.status["phase"] == "Terminating", || Verdict::progressing("Terminating", "is being deleted"))
+        }
+        Kind::HelmChart => helm_release(facts),
+        // An old failed run of a CronJob should not block its fix.
+        Kind::CronJob | Kind::Plain | Kind::Custom => Ok(()),
+    };
+    checked.err().unwrap_or_else(Verdict::healthy)
+}
+
+fn fail_if(is_amiss: bool, verdict: impl FnOnce() -> Verdict) -> Checked {
+    if is_amiss { Err(verdict()) } else { Ok(()) }
+}
+
+fn job(facts: &Facts) -> Checked {
+    let Some(_) = facts.needed("conditions") else { return Ok(()) };
+    let failed = facts.status.condition("Failed");
+    fail_if(failed.holds(), || Verdict::degraded("JobFailed", failed.explanation()))?;
+    if facts.status.condition("Complete").holds() {
+        return Ok(());
+    }
+    fail_if(facts.status.condition("Suspended").holds(), || Verdict::suspended("Paused", "is suspended"))?;
+    let counts = ["active", "succeeded", "failed"]
+        .into_iter()
+        .filter_map(|name| Some(format!(", {} {name}", facts.count(name)?)));
+    let blind_spot = facts
+        .remedy_for("failed")
+        .map(|remedy| format!("; to see a failure, {remedy} .status.failed and the Failed condition"));
+    Err(Verdict::progressing(
+        "JobRunning",
+        format!("not complete{}{}", counts.collect::<String>(), blind_spot.unwrap_or_default()),
+    ))
+}
+
+fn load_balancer(facts: &Facts) -> Checked {
+    let has_none = facts.needed("loadBalancer").is_some_and(|balancer| balancer["ingress"].items().is_empty());
+    fail_if(has_none, || Verdict::progressing("AwaitingAddress", "the load balancer has no address yet"))
+}
+
+fn storage(facts: &Facts) -> Checked {
+    match facts.needed("phase").map(Json::text) {
+        None | Some("Bound" | "Available") => Ok(()),
+        Some(phase @ ("Lost" | "Failed")) => Err(Verdict::degraded("VolumeLost", format!("its phase is {phase}"))),
+        Some(phase) => Err(Verdict::progressing("VolumeUnbound", format!("not bound; its phase is {phase:?}"))),
+    }
+}
+
+fn autoscaler(facts: &Facts) -> Checked {
+    // autoscaling/v1 keeps its conditions in an annotation, which only a saved object has.
+    let annotation = facts.metadata["annotations"]["autoscaling.alpha.kubernetes.io/conditions"].text();
+    let annotated: Value = serde_json::from_str(annotation).unwrap_or_default();
+    let conditions = [&facts.status["conditions"], &annotated].map(Json::items).concat();
+    if let Some(failing) =
+        conditions.iter().find(|c| ["Failed", "Invalid"].iter().any(|word| c["reason"].text().starts_with(word)))
+    {
+        // New pods have no metrics yet, so this must not abort a release.
+        return Err(Verdict { can_stall: false, ..Verdict::degraded("AutoscalerFailing", failing.explanation()) });
+    }
+    let is_able = conditions.iter().any(|c| c.holds() && (c["type"] == "AbleToScale" || c["type"] == "ScalingLimited"));
+    let is_working_unseen = conditions.is_empty() && facts.count("desiredReplicas").is_some_and(|count| count > 0);
+    fail_if(!is_able && !is_working_unseen, || Verdict::progressing("AwaitingAutoscaler", "not able to scale yet"))
+}
+
+fn disruption_budget(facts: &Facts) -> Checked {
+    let Some(conditions) = facts.needed("conditions").map(Json::items) else { return Ok(()) };
+    match conditions.iter().find(|c| c.is_denied() && c["reason"] != "InsufficientPods") {
+        Some(failing) => Err(Verdict::degraded("BudgetFailing", failing.explanation())),
+        None => fail_if(conditions.is_empty(), || Verdict::progressing("AwaitingStatus", "not evaluated yet")),
+    }
+}
+
+fn api_service(facts: &Facts) -> Checked {
+    let available = facts.status.condition("Available");
+    fail_if(!available.holds(), || {
+        Verdict::progressing("NotAvailable", format!("not available: {}", available.explanation()))
+    })
+}
+
+fn definition(facts: &Facts) -> Checked {
+    let [terminating, names, schema, established] =
+        ["Terminating", "NamesAccepted", "NonStructuralSchema", "Established"].map(|name| facts.status.condition(name));
+    fail_if(terminating.holds(), || Verdict::progressing("Terminating", "is being deleted"))?;
+    fail_if(names.is_denied(), || Verdict::degraded("DefinitionRefused", names.explanation()))?;
+    fail_if(schema.holds(), || Verdict::degraded("DefinitionRefused", schema.explanation()))?;
+    fail_if(established.is_denied() && established["reason"] != "Installing", || {
+        Verdict::degraded("DefinitionRefused", established.explanation())
+    })?;
+    fail_if(!established.holds(), || Verdict::progressing("NotEstablished", "not established yet"))
+}
+
+fn helm_release(facts: &Facts) -> Checked {
+    let description = facts.status["description"].text();
+    match facts.status["phase"].text() {
+        "deployed" => Ok(()),
+        "failed" => Err(Verdict::degraded("ReleaseFailed", format!("the release failed: {description}"))),
+        "unknown" => {
+            Err(Verdict::unknown("ReleaseUnknown", format!("Helm cannot tell the release's state: {description}")))
+        }
+        phase => Err(Verdict::progressing("ReleasePending", format!("the release's phase is {phase:?}"))),
+    }
+}

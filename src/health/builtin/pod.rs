@@ -1,0 +1,51 @@
+//! A bare Pod.
+
+use serde_json::Value;
+
+use super::{Checked, Facts, fail_if};
+use crate::{api::json::Json, report::Verdict};
+
+pub fn pod(facts: &Facts) -> Checked {
+    let status = facts.status;
+    // The spec is as sent, without the server's defaults.
+    let runs_for_ever = facts.spec["restartPolicy"].as_str().is_none_or(|policy| policy == "Always");
+    let containers =
+        || ["initContainerStatuses", "containerStatuses"].into_iter().flat_map(|list| status[list].items());
+    let Some(phase) = facts.needed("phase").map(Json::text) else { return Ok(()) };
+    if phase == "Succeeded" {
+        return Ok(());
+    }
+    fail_if(phase == "Failed", || {
+        let exits =
+            containers().map(|container| &container["state"]["terminated"]).filter(|exit| exit["exitCode"] != 0);
+        let cause = std::iter::once(status).chain(exits).map(Json::explanation).find(|text| !text.is_empty());
+        Verdict::degraded("PodFailed", format!("failed: {}", cause.unwrap_or("no cause given")))
+    })?;
+    if let Some(waiting) =
+        containers().map(|container| &container["state"]["waiting"]).find(|waiting| runs_for_ever && is_stuck(waiting))
+    {
+        return Err(Verdict::degraded(
+            "ContainerFailing",
+            format!("{}: {}", waiting["reason"].text(), waiting["message"].text()),
+        ));
+    }
+    let scheduled = status.condition("PodScheduled");
+    fail_if(scheduled["reason"] == "Unschedulable", || Verdict::degraded("Unschedulable", scheduled.explanation()))?;
+    fail_if(phase != "Running" || !runs_for_ever, || {
+        Verdict::progressing("PodPending", format!("its phase is {phase:?}"))
+    })?;
+    if facts.needed("conditions").is_none() || status.condition("Ready").holds() {
+        return Ok(());
+    }
+    let has_restarted = containers().any(|container| container["lastState"]["terminated"].is_object());
+    fail_if(has_restarted, || Verdict::degraded("ContainerFailing", "not ready after a restart"))?;
+    Err(Verdict::progressing("PodPending", "running, but not ready"))
+}
+
+fn is_stuck(waiting: &Value) -> bool {
+    let reason = waiting["reason"].text();
+    reason.starts_with("Err")
+        || reason.ends_with("Error")
+        || reason.ends_with("BackOff")
+        || reason == "InvalidImageName"
+}

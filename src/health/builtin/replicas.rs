@@ -1,0 +1,98 @@
+//! The kinds that run a number of pods.
+
+use super::{Checked, Facts, fail_if};
+use crate::{api::json::Json, report::Verdict};
+
+pub fn deployment(facts: &Facts) -> Checked {
+    let desired = desired(facts);
+    let [progressing, available, failure] =
+        ["Progressing", "Available", "ReplicaFailure"].map(|name| facts.status.condition(name));
+    fail_if(facts.spec["paused"] == true, || Verdict::suspended("Paused", "is paused"))?;
+    fail_if(progressing["reason"] == "ProgressDeadlineExceeded", || {
+        let counts = facts.count("availableReplicas").map(|count| format!(", {count} of {desired} replicas available"));
+        let cause = if failure.holds() { format!(": {}", failure.explanation()) } else { String::new() };
+        Verdict::degraded(
+            "ProgressDeadlineExceeded",
+            format!("exceeded its progress deadline{}{cause}", counts.unwrap_or_default()),
+        )
+    })?;
+    let counted = updated(facts.needed_count("updatedReplicas"), desired)
+        .and_then(|()| running(facts.needed_count("availableReplicas"), desired, "available"))
+        .and_then(|()| running(facts.count("readyReplicas"), desired, "ready"))
+        .and_then(|()| no_surplus(facts, desired));
+    // A refused pod explains the counts, and the controller keeps trying until its deadline.
+    fail_if(counted.is_err() && failure.holds(), || Verdict::progressing("ReplicaFailure", failure.explanation()))?;
+    counted?;
+    fail_if(available.is_denied(), || Verdict::progressing("ReplicasUnavailable", available.explanation()))?;
+    let is_rolling = progressing["reason"].as_str().is_some_and(|reason| reason != "NewReplicaSetAvailable");
+    fail_if(is_rolling, || Verdict::progressing("RollingOut", progressing.explanation()))
+}
+
+pub fn stateful_set(facts: &Facts) -> Checked {
+    let desired = desired(facts);
+    let strategy = &facts.spec["updateStrategy"];
+    let partition = strategy["rollingUpdate"]["partition"].as_i64().unwrap_or(0).max(0);
+    running(facts.needed_count("readyReplicas"), desired, "ready")?;
+    no_surplus(facts, desired)?;
+    if strategy["type"] == "OnDelete" {
+        return Ok(());
+    }
+    let (current, update) = (facts.status["currentRevision"].text(), facts.status["updateRevision"].text());
+    // Old servers drop updatedReplicas once the revisions agree.
+    if !current.is_empty() && current == update && facts.count("currentReplicas") == Some(desired) {
+        return Ok(());
+    }
+    updated(facts.needed_count("updatedReplicas"), desired.saturating_sub(partition))?;
+    let is_rolling = partition == 0 && desired > 0 && !current.is_empty() && !update.is_empty() && current != update;
+    fail_if(is_rolling, || Verdict::progressing("RollingOut", "not yet at its new revision"))
+}
+
+pub fn replica_set(facts: &Facts) -> Checked {
+    let failure = facts.status.condition("ReplicaFailure");
+    fail_if(failure.holds(), || Verdict::degraded("ReplicaFailure", failure.explanation()))?;
+    running(facts.needed_count("availableReplicas"), desired(facts), "available")
+}
+
+pub fn daemon_set(facts: &Facts) -> Checked {
+    let Some(desired) = facts.needed_count("desiredNumberScheduled") else { return Ok(()) };
+    // The server fills a new DaemonSet's status with zeros, which would read as "no node wants it".
+    fail_if(desired == 0 && facts.needed_count("observedGeneration") == Some(0), || {
+        Verdict::progressing("AwaitingStatus", "its controller has not seen it yet")
+    })?;
+    if facts.spec["updateStrategy"]["type"] != "OnDelete" {
+        updated(facts.needed_count("updatedNumberScheduled"), desired)?;
+    }
+    running(facts.needed_count("numberAvailable"), desired, "available")
+}
+
+fn desired(facts: &Facts) -> i64 {
+    // Without spec.replicas an autoscaler may own the count.
+    facts.spec["replicas"].as_i64().unwrap_or_else(|| facts.count("replicas").unwrap_or(0).max(1))
+}
+
+fn updated(count: Option<i64>, desired: i64) -> Checked {
+    match count {
+        Some(count) if count < desired => {
+            Err(Verdict::progressing("RollingOut", format!("{count} of {desired} replicas updated")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn running(count: Option<i64>, desired: i64, state: &str) -> Checked {
+    match count {
+        Some(count) if count < desired => {
+            Err(Verdict::progressing("ReplicasUnavailable", format!("{count} of {desired} replicas {state}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn no_surplus(facts: &Facts, desired: i64) -> Checked {
+    match facts.needed_count("replicas") {
+        Some(count) if count > desired => {
+            Err(Verdict::progressing("ReplicasSurplus", format!("{count} replicas where {desired} are wanted")))
+        }
+        _ => Ok(()),
+    }
+}

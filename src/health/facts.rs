@@ -1,0 +1,65 @@
+//! What a rule may look at, and a record of what it needed but the source did not report.
+
+use std::cell::RefCell;
+
+use serde_json::Value;
+
+use crate::report::{Partial, Verdict};
+
+pub struct Facts<'a> {
+    pub kind: &'a str,
+    pub metadata: &'a Value,
+    pub spec: &'a Value,
+    pub status: &'a Value,
+    partial: Option<&'a Partial>,
+    gaps: RefCell<Vec<&'static str>>,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(kind: &'a str, body: &'a Value, status: &'a Value, partial: Option<&'a Partial>) -> Self {
+        Self { kind, metadata: &body["metadata"], spec: &body["spec"], status, partial, gaps: RefCell::default() }
+    }
+
+    /// A counter, if the source reports it. Kubernetes leaves out zeros.
+    pub fn count(&self, name: &str) -> Option<i64> {
+        self.is_reported(name).then(|| self.status[name].as_i64().unwrap_or(0))
+    }
+
+    /// A counter without which the resource cannot be called Healthy.
+    pub fn needed_count(&self, name: &'static str) -> Option<i64> {
+        self.needed(name).and(self.count(name))
+    }
+
+    /// A field without which the resource cannot be called Healthy.
+    pub fn needed(&self, name: &'static str) -> Option<&'a Value> {
+        if self.is_reported(name) {
+            return Some(&self.status[name]);
+        }
+        self.gaps.borrow_mut().push(name);
+        None
+    }
+
+    /// Turns Healthy into Unknown if a needed field was not reported.
+    pub fn unless_unverifiable(&self, verdict: Verdict) -> Verdict {
+        let gaps = self.gaps.borrow();
+        match self.partial {
+            Some(partial) if verdict.is_healthy() && !gaps.is_empty() => {
+                let paths: Vec<String> = gaps.iter().map(|name| format!(".status.{name}")).collect();
+                Verdict::unknown(
+                    "IncompleteReport",
+                    format!("cannot tell that it is done: {} {}", partial.remedy, paths.join(", ")),
+                )
+            }
+            _ => verdict,
+        }
+    }
+
+    /// How to get a field reported, if it is not.
+    pub fn remedy_for(&self, name: &str) -> Option<&'static str> {
+        self.partial.filter(|_| !self.is_reported(name)).map(|partial| partial.remedy)
+    }
+
+    fn is_reported(&self, name: &str) -> bool {
+        self.partial.is_none_or(|partial| partial.fields.iter().any(|field| field == name))
+    }
+}

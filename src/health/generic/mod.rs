@@ -1,0 +1,179 @@
+//! The rule for custom kinds that have no rule of their own. It gathers every sign in the
+//! status; one bad sign outweighs any number of good ones, and no sign at all is Unknown.
+
+mod words;
+
+use serde_json::Value;
+
+use self::words::{is_a_run, meaning, sounds_failed};
+use super::facts::Facts;
+use crate::{
+    api::{json::Json, status::Health},
+    report::Verdict,
+};
+
+/// Conditions that speak for the whole object, so that False always counts.
+const PRINCIPAL: [&str; 14] = [
+    "Ready",
+    "Available",
+    "Healthy",
+    "Synced",
+    "Accepted",
+    "Programmed",
+    "ResolvedRefs",
+    "Established",
+    "Reconciled",
+    "Valid",
+    "Succeeded",
+    "Installed",
+    "Deployed",
+    "Admitted",
+];
+const PHASE_FIELDS: [&str; 8] =
+    ["phase", "state", "health", "status", "currentStatus", "printableStatus", "overallStatus", "provisioningState"];
+const ERROR_FIELDS: [&str; 5] = ["error", "errors", "errorMessage", "failureReason", "failureMessage"];
+
+pub fn judge(facts: &Facts) -> Verdict {
+    if facts.spec["suspend"] == true || facts.spec["paused"] == true {
+        return Verdict::suspended("Paused", "is paused");
+    }
+    let mut signs = condition_signs(facts);
+    signs.extend(phase_signs(facts));
+    signs.extend(error_sign(facts.status));
+    signs.extend(replica_sign(facts));
+    // An object that is paused is often not ready either, and the pause is the cause.
+    let weight = |sign: &Verdict| match sign.health {
+        Health::Degraded => 3,
+        Health::Suspended => 2,
+        Health::Progressing | Health::Unknown => 1,
+        Health::Healthy => 0,
+    };
+    let gravest = signs.into_iter().rev().max_by_key(weight);
+    gravest.unwrap_or_else(|| {
+        Verdict::unknown("NoRule", format!("cannot read this status; add a HealthRule for {}", facts.kind))
+    })
+}
+
+/// Words for a verdict that a rule gave without any.
+pub fn explain(facts: &Facts) -> Option<String> {
+    let sign = condition_signs(facts).into_iter().chain(phase_signs(facts)).filter(|sign| !sign.is_healthy()).max();
+    sign.map(|sign| sign.message.to_string()).or_else(|| facts.status["message"].as_str().map(str::to_owned))
+}
+
+fn sign(health: Health, message: impl AsRef<str>) -> Verdict {
+    match health {
+        Health::Healthy => Verdict::healthy(),
+        Health::Suspended => Verdict::suspended("Paused", message),
+        Health::Degraded => Verdict::degraded("StatusFailed", message),
+        Health::Progressing | Health::Unknown => Verdict::progressing("StatusNotReady", message),
+    }
+}
+
+fn condition_signs(facts: &Facts) -> Vec<Verdict> {
+    let status = facts.status;
+    // Gateway API, and the policies modelled on it, report per parent or listener.
+    let nested = ["parents", "ancestors", "listeners"].into_iter().flat_map(|list| status[list].items());
+    let mut signs = Vec::new();
+    for holder in std::iter::once(status).chain(nested) {
+        let is_ready = ["Ready", "Available", "Healthy"].iter().any(|name| holder.condition(name).holds());
+        for condition in holder["conditions"].items() {
+            let Some(mut health) = condition_health(condition, is_ready, facts.kind) else { continue };
+            let generations = condition["observedGeneration"].as_i64().zip(facts.metadata["generation"].as_i64());
+            let is_principal = PRINCIPAL.contains(&condition["type"].text());
+            if is_principal && generations.is_some_and(|(seen, latest)| seen < latest) {
+                health = Health::Progressing;
+            }
+            signs.push(sign(
+                health,
+                format!("{}={}: {}", condition["type"].text(), condition["status"].text(), condition.explanation()),
+            ));
+        }
+    }
+    signs
+}
+
+fn condition_health(condition: &Value, is_ready: bool, kind: &str) -> Option<Health> {
+    let (name, reason) = (condition["type"].text(), condition["reason"].text());
+    let is_principal = PRINCIPAL.contains(&name);
+    let named = if is_principal { Some(Health::Healthy) } else { phase_health(name, kind) };
+    let cause = meaning(reason);
+    let blames_failure = condition["severity"] == "Error"
+        || cause == Some(Health::Degraded)
+        || (cause != Some(Health::Progressing) && sounds_failed(condition["message"].text()));
+    let unmet = match cause {
+        Some(Health::Suspended) => Health::Suspended,
+        _ if blames_failure => Health::Degraded,
+        _ => Health::Progressing,
+    };
+    match named? {
+        Health::Healthy if condition.holds() => Some(Health::Healthy),
+        Health::Healthy if condition.is_denied() => {
+            (is_principal || !is_ready || cause == Some(Health::Degraded)).then_some(unmet)
+        }
+        Health::Healthy => (is_principal || !is_ready).then_some(Health::Progressing),
+        // As on a Deployment, Progressing can stay True when all is done, and False can mean that it gave up.
+        Health::Progressing if name == "Progressing" && condition.holds() => {
+            (cause != Some(Health::Healthy)).then_some(unmet)
+        }
+        Health::Progressing if name == "Progressing" => cause.filter(|cause| *cause == Health::Degraded),
+        Health::Progressing if condition.holds() => {
+            Some(if name.starts_with("Not") { unmet } else { Health::Progressing })
+        }
+        other => condition.holds().then_some(other),
+    }
+}
+
+fn phase_health(phase: &str, kind: &str) -> Option<Health> {
+    let is_under_way = ["running", "active", "started", "created"].iter().any(|word| phase.eq_ignore_ascii_case(word));
+    if is_under_way && is_a_run(kind) { Some(Health::Progressing) } else { meaning(phase) }
+}
+
+fn phase_signs(facts: &Facts) -> Vec<Verdict> {
+    let status = facts.status;
+    let mut signs = Vec::new();
+    for field in PHASE_FIELDS {
+        let value = &status[field];
+        let Some(phase) =
+            [value, &value["status"], &value["state"], &value["phase"]].into_iter().find_map(Value::as_str)
+        else {
+            continue;
+        };
+        let detail = [&value["message"], &status["message"], &status["reason"]].into_iter().find_map(Value::as_str);
+        let message =
+            format!("its {field} is {phase}{}", detail.map(|detail| format!(": {detail}")).unwrap_or_default());
+        signs.extend(phase_health(phase, facts.kind).map(|health| sign(health, message)));
+    }
+    for field in ["ready", "healthy", "available", "readyToUse"] {
+        let health = status[field].as_bool().map(|holds| if holds { Health::Healthy } else { Health::Progressing });
+        signs.extend(health.map(|health| sign(health, format!("{field} is false"))));
+    }
+    signs
+}
+
+fn error_sign(status: &Value) -> Option<Verdict> {
+    let errors = ERROR_FIELDS.iter().map(|field| status[field].items().first().unwrap_or(&status[field]));
+    let message =
+        errors.map(|error| error.as_str().unwrap_or_else(|| error["message"].text())).find(|text| !text.is_empty())?;
+    Some(sign(Health::Degraded, message))
+}
+
+fn replica_sign(facts: &Facts) -> Option<Verdict> {
+    let count = |name: &str| facts.status[name].as_i64();
+    let daemons =
+        count("desiredNumberScheduled").map(|desired| (desired, count("numberAvailable").or(count("numberReady"))));
+    let (desired, ready) = daemons.or_else(|| {
+        let ready = count("availableReplicas").or(count("readyReplicas"));
+        // Zeros are left out, but a bare `replicas` may only be there for the scale subresource.
+        let counts_pods = ready.or(count("updatedReplicas")).or(count("unavailableReplicas")).is_some();
+        Some((facts.spec["replicas"].as_i64().or(count("replicas")).filter(|_| counts_pods)?, ready))
+    })?;
+    let ready = ready.unwrap_or(0);
+    let updated = count("updatedReplicas").or(count("updatedNumberScheduled")).unwrap_or(desired);
+    Some(if ready < desired {
+        Verdict::progressing("ReplicasUnavailable", format!("{ready} of {desired} replicas available"))
+    } else if updated < desired {
+        Verdict::progressing("RollingOut", format!("{updated} of {desired} replicas updated"))
+    } else {
+        Verdict::healthy()
+    })
+}

@@ -1,0 +1,77 @@
+//! What operators mean by the words in their statuses.
+
+use crate::api::status::Health;
+
+/// Stems, matched at the start of a word.
+const FAILING: &str = "fail err invalid degrad unhealthy broken crash denied reject refus forbid unauthor exception fatal abort \
+    exceed timeout timedout misconfig conflict unable cannot unschedulable unreachable backoff expired lost missing unsupported \
+    stall terminal critical faulted blocked incompatible insufficient";
+const WORKING: &str = "pending progress creating provisioning updating upgrading reconciling initializing initialising installing \
+    starting waiting awaiting deploying scaling deleting terminating processing syncing building preparing restarting restoring \
+    migrating configuring applying issuing queued scheduling rolling stopping recovering resizing bootstrapping unready \
+    promoting finalizing pausing resuming importing cloning validating verifying";
+const RESTING: &str = "paused suspend hibernat stopped halted";
+/// Whole words, since their stems are too common.
+const GOOD: &str = "ready available healthy running active succeeded successful success successfully complete completed bound \
+    established deployed installed synced synchronized reconciled provisioned created ok green online valid applied accepted \
+    programmed admitted approved done finished current stable up operational connected configured started passed published enabled";
+const NEGATING: &str = "no not non without";
+
+/// `ReconcileError`, `HEALTH_OK` and `in progress` all become lower-case words.
+fn words(text: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut after_lower = false;
+    for c in text.chars().take(512) {
+        if c.is_ascii_uppercase() && after_lower {
+            spaced.push(' ');
+        }
+        after_lower = c.is_ascii_lowercase();
+        spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
+    }
+    let joined = spaced.replace("timed out", "timedout").replace("back off", "backoff").replace("not found", "missing");
+    joined.split_whitespace().filter(|word| !word.starts_with("failover")).map(str::to_owned).collect()
+}
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|entry| entry == word)
+}
+
+fn has_stem(words: &[String], stems: &str) -> bool {
+    let is_negated = |at: usize| words[..at].iter().rev().take(2).any(|word| is_among(word, NEGATING));
+    words
+        .iter()
+        .enumerate()
+        .any(|(at, word)| stems.split_whitespace().any(|stem| word.starts_with(stem)) && !is_negated(at))
+}
+
+pub fn sounds_failed(text: &str) -> bool {
+    has_stem(&words(text), FAILING)
+}
+
+/// The health that a phase, a reason or a condition's type speaks of.
+pub fn meaning(text: &str) -> Option<Health> {
+    let words = words(text);
+    let is_good = words.iter().any(|word| is_among(word, GOOD));
+    let has_any = |list: &str| words.iter().any(|word| is_among(word, list));
+    if has_stem(&words, FAILING) || words == ["red"] {
+        Some(Health::Degraded)
+    } else if has_stem(&words, RESTING) {
+        Some(Health::Suspended)
+    } else if has_stem(&words, WORKING)
+        || has_any("yellow warn unavailable")
+        || (is_good && has_any("not partial partially"))
+    {
+        Some(Health::Progressing)
+    } else {
+        is_good.then_some(Health::Healthy)
+    }
+}
+
+/// Whether objects of this kind end, so that "Running" means "not done".
+pub fn is_a_run(kind: &str) -> bool {
+    let words = words(kind);
+    let ends = words
+        .last()
+        .is_some_and(|last| is_among(last, "job run workflow experiment backup restore migration build test task"));
+    ends && !words.iter().any(|word| is_among(word, "cron scheduled scaled"))
+}

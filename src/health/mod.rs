@@ -1,0 +1,107 @@
+//! One resource in one cluster → a verdict.
+
+mod builtin;
+mod cel;
+mod facts;
+mod generic;
+mod rules;
+
+use serde_json::Value;
+
+use self::facts::Facts;
+pub use self::{cel::Rule, rules::Rules};
+use crate::{
+    api::{
+        json::Json,
+        status::{Health, ResourceId},
+    },
+    report::{Evidence, Kind, Observation, Reading, Sent, Status, Verdict},
+};
+
+/// The reason of a custom kind that has no rule and no status. The fold may still hold it back.
+pub const NO_STATUS: &str = "NoStatus";
+
+/// Judges a resource that has been applied.
+pub fn judge(observation: &Observation, rules: &Rules) -> Verdict {
+    let rule = rules.find(&observation.sent.id);
+    let by = rule.map(|rule| rule.digest()).unwrap_or_default();
+    observation.remembered(by).unwrap_or_else(|| {
+        let sent = &observation.sent;
+        let verdict = judge_evidence(sent, &sent.body(), &observation.evidence, rule.map(AsRef::as_ref));
+        observation.remember(by, verdict.clone());
+        verdict
+    })
+}
+
+/// Whether judging this would run a user's CEL, which should not happen where others wait for it.
+pub fn needs_user_rule(observation: &Observation, rules: &Rules) -> bool {
+    rules.of_user(&observation.sent.id).is_some_and(|rule| observation.remembered(rule.digest()).is_none())
+}
+
+/// Judges a whole object, whose metadata also tells of its generation and deletion.
+pub fn judge_saved(object: &Value, rules: &Rules) -> Verdict {
+    let id = ResourceId::new(object["apiVersion"].text(), object["kind"].text(), "", "");
+    let rule = rules.find(&id).map(AsRef::as_ref);
+    let sent = Sent::named(id);
+    if !object["metadata"]["deletionTimestamp"].is_null() {
+        return Verdict::progressing("Terminating", "is being deleted");
+    }
+    if let Some((seen, latest)) =
+        object["status"]["observedGeneration"].as_i64().zip(object["metadata"]["generation"].as_i64())
+        && (0..latest).contains(&seen)
+    {
+        return Verdict::progressing(
+            "AwaitingReport",
+            format!("its controller has seen generation {seen} of {latest}"),
+        );
+    }
+    judge_evidence(&sent, object, &Evidence::of(sent.kind, Reading::Whole(object["status"].clone())), rule)
+}
+
+/// Whether a built-in kind cannot be called Healthy without a status.
+pub fn needs_status(sent: &Sent) -> bool {
+    builtin::needs_status(sent.kind, &sent.body()["spec"])
+}
+
+/// How many pods a cluster was asked to run, for the kinds that say.
+pub fn desired_replicas(observation: &Observation) -> Option<i32> {
+    let running = observation.status().map_or(0, |status| status.counters.replicas);
+    match observation.sent.kind {
+        Kind::DaemonSet => Some(running),
+        // Without spec.replicas an autoscaler may own the count.
+        kind if kind.is_replicated() => Some(observation.sent.replicas.unwrap_or(running.max(1))),
+        _ => None,
+    }
+}
+
+fn judge_evidence(sent: &Sent, body: &Value, evidence: &Evidence, rule: Option<&Rule>) -> Verdict {
+    let needs_status = rule.is_some() || builtin::needs_status(sent.kind, &body["spec"]);
+    let is_custom = sent.kind == Kind::Custom;
+    match evidence {
+        Evidence::Unreadable(verdict) => verdict.clone(),
+        Evidence::Status(status) => judge_status(sent, body, status, rule),
+        Evidence::Withheld(verdict) if needs_status || is_custom => verdict.clone(),
+        Evidence::Missing(verdict) if needs_status => verdict.clone(),
+        Evidence::Empty if needs_status => {
+            Verdict::progressing("AwaitingStatus", "applied, but its status is still empty")
+        }
+        _ if is_custom => Verdict::new(Health::Healthy, NO_STATUS, "applied; this kind reports no status"),
+        _ => Verdict::healthy(),
+    }
+}
+
+fn judge_status(sent: &Sent, body: &Value, status: &Status, rule: Option<&Rule>) -> Verdict {
+    let value = status.value();
+    let facts = Facts::new(&sent.id.kind, body, &value, status.partial.as_deref());
+    match rule {
+        Some(rule) if !rule.is_bundled() && (sent.is_cut || status.is_cut) => {
+            Verdict::unknown("RuleFailed", "the spec or status is larger than the 64 KiB that a HealthRule is given")
+        }
+        Some(rule) => rule.judge(&facts),
+        None if sent.kind == Kind::Custom => generic::judge(&facts),
+        None => facts.unless_unverifiable(builtin::judge(sent.kind, &facts)),
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,5 @@
+//! The `statusfold` program.
+
+fn main() -> std::process::ExitCode {
+    statusfold::main(std::env::args_os())
+}

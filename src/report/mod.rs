@@ -1,0 +1,101 @@
+//! The source-neutral `Report`: what one cluster was sent, and what it said about it.
+
+mod cluster;
+mod digest;
+mod kind;
+mod observation;
+mod pool;
+mod secrets;
+mod sent;
+mod verdict;
+mod volatile;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+pub use self::{
+    cluster::{Cluster, Heartbeat},
+    digest::Digest,
+    kind::Kind,
+    observation::{Evidence, Observation, Partial, Reading, Status},
+    pool::{Pool, RuledKinds},
+    secrets::redact,
+    sent::{MAX_KEPT_BYTES, Sent},
+    verdict::{Verdict, printable, with_causes},
+};
+use crate::api::status::Drift;
+
+/// One delivery to one cluster: a Description, a HelmRelease or a work.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// Differs when the delivery is deleted and created again.
+    pub identity: Digest,
+    /// The delivery's own generation.
+    pub revision: i64,
+    pub dating: Dating,
+    pub sent_at: Option<Timestamp>,
+    pub reported_at: Option<Timestamp>,
+    pub resources: Box<[Resource]>,
+    /// Why `resources` may lack some of what was sent.
+    pub flaw: Option<Box<Verdict>>,
+}
+
+/// How to tell whether a report is about the spec that was last sent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Dating {
+    /// The source says so, through `Outcome::Outdated`.
+    #[default]
+    Stated,
+    /// Only by waiting for the resource's marker to move, which it does for every change of spec.
+    ByMarker,
+    /// The same, but some changes of spec leave the marker where it is, so the wait is bounded.
+    ByLooseMarker,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resource {
+    pub observation: Arc<Observation>,
+    pub outcome: Outcome,
+    pub drift: Option<Box<Drift>>,
+}
+
+/// What became of the attempt to apply a resource.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Applied,
+    /// The cluster has said nothing yet.
+    Pending(Arc<Verdict>),
+    Failed(Arc<Verdict>),
+    /// The cluster's last word is about an earlier spec.
+    Outdated(Arc<Verdict>),
+    /// Whatever the status says, the resource is no better than this.
+    Limited(Arc<Verdict>),
+}
+
+impl Report {
+    /// Whether the hub dates the last change of spec after the last report. The same second is not after.
+    pub fn predates_spec(&self) -> bool {
+        self.revision > 1 && self.sent_at.zip(self.reported_at).is_some_and(|(sent, reported)| sent > reported)
+    }
+
+    /// Equal but for the time of the report, which moves with every heartbeat in a status.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        (self.identity, self.revision, self.sent_at, self.predates_spec())
+            == (other.identity, other.revision, other.sent_at, other.predates_spec())
+            && (&self.resources, &self.flaw) == (&other.resources, &other.flaw)
+    }
+}
+
+impl Resource {
+    pub fn new(observation: Arc<Observation>, outcome: Outcome) -> Self {
+        Self { observation, outcome, drift: None }
+    }
+
+    pub fn sent(&self) -> &Sent {
+        &self.observation.sent
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,251 @@
+//! One resource as sent, with what its cluster reported about it.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::Value;
+
+use super::{Digest, Kind, MAX_KEPT_BYTES, Sent, Verdict, volatile};
+use crate::api::{
+    json::{Json, int32},
+    status::Counters,
+};
+
+#[derive(Debug)]
+pub struct Observation {
+    pub sent: Arc<Sent>,
+    pub evidence: Evidence,
+    /// The last verdict and the rule that gave it, so that a report is judged once rather than at every fold.
+    judged: Mutex<Option<(Digest, Verdict)>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Evidence {
+    /// No entry, though one is expected. The verdict holds if the kind needs a status.
+    Missing(Verdict),
+    /// The source does not carry statuses. Its own verdict holds unless the kind is known to need none.
+    Withheld(Verdict),
+    /// The object has no status.
+    Empty,
+    Status(Status),
+    Unreadable(Verdict),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Status {
+    json: Box<str>,
+    pub counters: Counters,
+    /// Moves when the cluster's controller has seen a new spec; usually `observedGeneration`.
+    pub marker: Option<Digest>,
+    pub partial: Option<Box<Partial>>,
+    /// Large fields were dropped.
+    pub is_cut: bool,
+}
+
+/// Says that a status holds only some fields. The others are unknown, not 0.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Partial {
+    pub fields: Vec<String>,
+    /// How to get a missing field reported; the fields' paths follow it.
+    pub remedy: &'static str,
+}
+
+/// What a source read about a resource, before it is checked and shared.
+pub enum Reading {
+    Missing(Verdict),
+    Withheld(Verdict),
+    Unreadable(Verdict),
+    Whole(Value),
+    Partial(Value, Partial),
+}
+
+impl PartialEq for Observation {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.sent, &self.evidence) == (&other.sent, &other.evidence)
+    }
+}
+
+impl Observation {
+    pub(super) fn new(sent: Arc<Sent>, evidence: Evidence) -> Self {
+        Self { sent, evidence, judged: Mutex::new(None) }
+    }
+
+    pub fn status(&self) -> Option<&Status> {
+        match &self.evidence {
+            Evidence::Status(status) => Some(status),
+            _ => None,
+        }
+    }
+
+    pub fn remembered(&self, rule: Digest) -> Option<Verdict> {
+        let judged = self.judged.lock().ok()?;
+        judged.as_ref().filter(|(by, _)| *by == rule).map(|(_, verdict)| verdict.clone())
+    }
+
+    pub fn remember(&self, rule: Digest, verdict: Verdict) {
+        if let Ok(mut judged) = self.judged.lock() {
+            *judged = Some((rule, verdict));
+        }
+    }
+}
+
+impl Status {
+    pub fn value(&self) -> Value {
+        serde_json::from_str(&self.json).unwrap_or_default()
+    }
+}
+
+impl Evidence {
+    pub fn of(kind: Kind, reading: Reading) -> Self {
+        match reading {
+            Reading::Missing(verdict) => Self::Missing(verdict),
+            Reading::Withheld(verdict) => Self::Withheld(verdict),
+            Reading::Unreadable(verdict) => Self::Unreadable(verdict),
+            Reading::Whole(status) if status.is_null() || status.as_object().is_some_and(|s| s.is_empty()) => {
+                Self::Empty
+            }
+            Reading::Whole(status) => Self::checked(kind, status, None),
+            Reading::Partial(status, partial) => Self::checked(kind, status, Some(Box::new(partial))),
+        }
+    }
+
+    fn checked(kind: Kind, mut status: Value, partial: Option<Box<Partial>>) -> Self {
+        if let Err(problem) = check_types(kind, &status) {
+            return Self::Unreadable(Verdict::unknown("UnreadableReport", problem));
+        }
+        volatile::strip_status(&mut status);
+        if kind != Kind::Custom {
+            drop_transition_times(&mut status);
+        }
+        let (counters, marker) = (counters_of(kind, &status), marker_of(kind, &status));
+        let mut json = status.to_string();
+        let is_cut = json.len() > MAX_KEPT_BYTES;
+        if is_cut {
+            shrink(&mut status);
+            json = status.to_string();
+        }
+        if json.len() > MAX_KEPT_BYTES {
+            return Self::Unreadable(Verdict::unknown("UnreadableReport", "the status is larger than 64 KiB"));
+        }
+        Self::Status(Status { json: json.into(), counters, marker, partial, is_cut })
+    }
+
+    /// Equal for evidence that can be shared.
+    pub(super) fn fingerprint(&self) -> Digest {
+        match self {
+            Self::Status(Status { json, partial: None, is_cut: false, .. }) => Digest::of(json.as_bytes()),
+            other => Digest::of(format!("{other:?}")),
+        }
+    }
+}
+
+/// Without them, clusters that run the same thing report the same bytes, and share one copy.
+fn drop_transition_times(status: &mut Value) {
+    let conditions = status.get_mut("conditions").and_then(Value::as_array_mut);
+    for condition in conditions.into_iter().flatten().filter_map(Value::as_object_mut) {
+        condition.remove("lastTransitionTime");
+    }
+}
+
+/// Drops inventories and histories, and shortens messages. Conditions stay, since health rests on them.
+fn shrink(status: &mut Value) {
+    let Some(members) = status.as_object_mut() else { return };
+    members.retain(|key, value| key == "conditions" || value.to_string().len() <= MAX_KEPT_BYTES / 16);
+    for condition in members.get_mut("conditions").and_then(Value::as_array_mut).into_iter().flatten() {
+        if let Some(Value::String(message)) = condition.get_mut("message") {
+            message.truncate(message.floor_char_boundary(1024));
+        }
+    }
+}
+
+const REPLICA_COUNTERS: [&str; 6] =
+    ["replicas", "updatedReplicas", "currentReplicas", "readyReplicas", "availableReplicas", "unavailableReplicas"];
+const DAEMON_COUNTERS: [&str; 6] = [
+    "desiredNumberScheduled",
+    "updatedNumberScheduled",
+    "currentNumberScheduled",
+    "numberReady",
+    "numberAvailable",
+    "numberUnavailable",
+];
+
+fn counter_names(kind: Kind) -> &'static [&'static str] {
+    match kind {
+        Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet => &REPLICA_COUNTERS,
+        Kind::DaemonSet => &DAEMON_COUNTERS,
+        Kind::Job => &["active", "succeeded", "failed", "ready"],
+        Kind::Autoscaler => &["currentReplicas", "desiredReplicas"],
+        Kind::DisruptionBudget => &["currentHealthy", "desiredHealthy", "disruptionsAllowed", "expectedPods"],
+        _ => &[],
+    }
+}
+
+/// Names the first field of a built-in kind that has the wrong type. It never quotes the value.
+fn check_types(kind: Kind, status: &Value) -> Result<(), String> {
+    if !status.is_object() {
+        return Err("the status is not an object".into());
+    }
+    if matches!(kind, Kind::Custom | Kind::Plain) {
+        return Ok(());
+    }
+    let check = |names: &[&str], wanted: &str, fits: &dyn Fn(&Value) -> bool| {
+        let wrong = names.iter().find(|name| !status[**name].is_null() && !fits(&status[**name]));
+        wrong.map_or(Ok(()), |name| Err(format!("status.{name} is not {wanted}")))
+    };
+    let is_object_list = |value: &Value| value.as_array().is_some_and(|items| items.iter().all(Value::is_object));
+    check(counter_names(kind), "a count", &Value::is_u64)?;
+    check(&["observedGeneration"], "a count", &Value::is_u64)?;
+    check(&["conditions", "containerStatuses", "initContainerStatuses"], "a list of objects", &is_object_list)?;
+    check(&["phase", "currentRevision", "updateRevision"], "a string", &Value::is_string)?;
+    check(&["startTime", "completionTime", "lastScheduleTime", "lastSuccessfulTime"], "a time", &|v| {
+        v.time().is_some()
+    })?;
+    check(&["loadBalancer"], "an object with a list of addresses", &|v| {
+        v.is_object() && (v["ingress"].is_null() || is_object_list(&v["ingress"]))
+    })
+}
+
+fn counters_of(kind: Kind, status: &Value) -> Counters {
+    let count = |name: &str| status[name].as_u64().map_or(0, int32);
+    let names = match kind {
+        Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet | Kind::Custom => REPLICA_COUNTERS,
+        Kind::DaemonSet => DAEMON_COUNTERS,
+        Kind::Job => {
+            return Counters {
+                active: count("active"),
+                succeeded: count("succeeded"),
+                failed: count("failed"),
+                ..Counters::default()
+            };
+        }
+        _ => return Counters::default(),
+    };
+    let [replicas, updated_replicas, current_replicas, ready_replicas, available_replicas, unavailable_replicas] =
+        names.map(count);
+    Counters {
+        observed_generation: status["observedGeneration"].as_i64().unwrap_or(0).max(0),
+        replicas,
+        updated_replicas,
+        current_replicas,
+        ready_replicas,
+        available_replicas,
+        unavailable_replicas,
+        ..Counters::default()
+    }
+}
+
+fn marker_of(kind: Kind, status: &Value) -> Option<Digest> {
+    let generation = &status["observedGeneration"];
+    match kind {
+        Kind::HelmChart => Some(Digest::of_json(&status["version"]).and(status["phase"].text())),
+        _ if !generation.is_null() => Some(Digest::of_json(generation)),
+        Kind::Custom => newest_condition_generation(status).map(|generation| Digest::of(generation.to_string())),
+        _ => None,
+    }
+}
+
+/// Many operators date only their conditions. Gateway API nests those under each parent.
+fn newest_condition_generation(status: &Value) -> Option<i64> {
+    let nested = ["parents", "ancestors"].into_iter().flat_map(|list| status[list].items());
+    let conditions = std::iter::once(status).chain(nested).flat_map(|holder| holder["conditions"].items());
+    conditions.filter_map(|condition| condition["observedGeneration"].as_i64()).max()
+}

@@ -1,0 +1,102 @@
+//! What is kept of an object that was sent to a cluster: its name, digests, and the few fields that health needs.
+
+use serde_json::{Map, Value, json};
+
+use super::{Digest, Kind, volatile};
+use crate::api::{
+    json::{Json, int32},
+    status::ResourceId,
+};
+
+/// The most that is kept of one object's spec, and of its status.
+pub const MAX_KEPT_BYTES: usize = 64 * 1024;
+
+/// The fields of a spec that the built-in and generic rules read.
+const FACTS: [&str; 6] = ["replicas", "paused", "suspend", "type", "restartPolicy", "updateStrategy"];
+
+#[derive(Debug, PartialEq)]
+pub struct Sent {
+    pub id: ResourceId,
+    pub kind: Kind,
+    /// Of group, kind, namespace and name.
+    pub key: Digest,
+    /// Of the spec without its replicas, which Dividing sets per cluster.
+    pub shape: Digest,
+    /// Of the whole object without its replicas and volatile fields.
+    pub content: Digest,
+    pub replicas: Option<i32>,
+    /// JSON of `{metadata, spec}`. Text takes a tenth of the memory of a parsed tree.
+    body: Box<str>,
+    /// The body was wanted whole, but was too large.
+    pub is_cut: bool,
+}
+
+impl Sent {
+    /// `None` unless the object names its kind and itself. `keep_whole` says which built-in kinds have a HealthRule.
+    pub fn of(object: Value, keep_whole: impl Fn(&ResourceId) -> bool) -> Option<Self> {
+        let id = id_of(&object)?;
+        let kind = Kind::of(&id);
+        let Value::Object(mut object) = object else { return None };
+        volatile::strip_desired(&mut object);
+
+        let whole = (kind == Kind::Custom || keep_whole(&id)).then(|| whole_body(&object));
+        let is_cut = whole.as_ref().is_some_and(|body| body.len() > MAX_KEPT_BYTES);
+        let body = whole.filter(|_| !is_cut).unwrap_or_else(|| facts(&object));
+
+        let spec = object.get_mut("spec").and_then(Value::as_object_mut);
+        let replicas = spec.and_then(|spec| {
+            let count = spec.get("replicas")?.as_u64()?;
+            spec.remove("replicas");
+            Some(int32(count))
+        });
+        let shape = Digest::of_json(&object.remove("spec").unwrap_or_default());
+        let content = Digest::of_json(&object.into()).and_digest(shape);
+        Some(Self { key: key_of(&id), id, kind, shape, content, replicas, body: body.into(), is_cut })
+    }
+
+    /// An object of which only the name is known.
+    pub fn named(id: ResourceId) -> Self {
+        let (key, kind, none) = (key_of(&id), Kind::of(&id), Digest::default());
+        Self { id, kind, key, shape: none, content: none, replicas: None, body: "{}".into(), is_cut: false }
+    }
+
+    /// Of the whole spec.
+    pub fn spec_digest(&self) -> Digest {
+        self.shape.and_number(self.replicas.map_or(-1, i64::from))
+    }
+
+    pub fn body(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap_or_default()
+    }
+
+    /// Equal for copies that can be shared.
+    pub(super) fn fingerprint(&self) -> Digest {
+        self.key.and(&*self.id.api_version).and_digest(self.content).and_digest(self.spec_digest())
+    }
+}
+
+fn id_of(object: &Value) -> Option<ResourceId> {
+    let metadata = &object["metadata"];
+    let (api_version, kind) = (object["apiVersion"].as_str()?, object["kind"].as_str()?);
+    Some(ResourceId::new(api_version, kind, metadata["namespace"].text(), metadata["name"].as_str()?))
+}
+
+fn key_of(id: &ResourceId) -> Digest {
+    Digest::of(id.group()).and(&*id.kind).and(&*id.namespace).and(&*id.name)
+}
+
+fn whole_body(object: &Map<String, Value>) -> String {
+    let mut metadata = object.get("metadata").cloned().unwrap_or_default();
+    // These annotations repeat the whole object, a Secret's data included.
+    if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
+        annotations.retain(|key, _| !key.ends_with("last-applied-configuration"));
+    }
+    json!({"metadata": metadata, "spec": object.get("spec")}).to_string()
+}
+
+fn facts(object: &Map<String, Value>) -> String {
+    let spec = object.get("spec").unwrap_or(&Value::Null);
+    let present = FACTS.iter().filter_map(|name| Some(((*name).to_owned(), spec.get(name)?.clone())));
+    let facts: Map<String, Value> = present.filter(|(_, value)| value.to_string().len() <= 512).collect();
+    json!({"spec": facts}).to_string()
+}

@@ -1,0 +1,104 @@
+//! A Subscription: the user's spec and the scheduler's answer.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use kube::core::Selector;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::feed_id;
+use crate::{
+    api::{
+        Text,
+        json::Json,
+        object::{Key, Object, Part},
+        status::ResourceId,
+    },
+    report::Digest,
+    source::ours::{Stored, our_annotations, parse_selector},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Subscription {
+    pub stored: Stored,
+    pub intent: Intent,
+    /// Another manager that owns `aggregatedStatuses`.
+    pub rival: Option<Text>,
+}
+
+/// Everything in a Subscription that others write and the fold reads.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Intent {
+    pub feeds: Vec<ResourceId>,
+    pub subscribers: Vec<Selector>,
+    pub is_divided: bool,
+    /// Every cluster that matches a subscriber is meant to run it.
+    pub wants_every_match: bool,
+    pub annotations: Value,
+    pub spec: Digest,
+    pub edited_at: Option<Timestamp>,
+    pub bound: Vec<Key>,
+    shares: BTreeMap<String, Option<Vec<i32>>>,
+    pub spec_hash: Option<i64>,
+    /// The hub dates the spec later than the scheduler's hash.
+    pub is_schedule_older: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Scheduled<'a> {
+    #[serde(borrow)]
+    binding_clusters: Part<'a>,
+    #[serde(borrow)]
+    replicas: Part<'a>,
+    #[serde(borrow)]
+    spec_hash: Part<'a>,
+}
+
+impl Subscription {
+    pub fn of(object: &Object) -> Self {
+        let (spec, writes) = (object.spec.value(), object.metadata.writes());
+        let scheduled: Scheduled = object.status.decode().unwrap_or_default();
+        let bound: Vec<String> = scheduled.binding_clusters.decode().unwrap_or_default();
+        let is_divided = spec["schedulingStrategy"] == "Dividing";
+        let hashed_at = writes.latest(|write| write.owns("specHash"));
+        let intent = Intent {
+            feeds: spec["feeds"].items().iter().map(feed_id).collect(),
+            subscribers: spec["subscribers"]
+                .items()
+                .iter()
+                .filter_map(|entry| parse_selector(&entry["clusterAffinity"]).ok())
+                .collect(),
+            is_divided,
+            wants_every_match: !is_divided && spec["schedulingBySubGroup"] != true,
+            annotations: our_annotations(object),
+            spec: Digest::of_json(&spec),
+            edited_at: writes.of_spec(),
+            bound: bound
+                .iter()
+                .map(|name| name.split_once('/').map_or_else(|| Key::new("", name), |(ns, name)| Key::new(ns, name)))
+                .collect(),
+            shares: scheduled.replicas.decode().unwrap_or_default(),
+            spec_hash: scheduled.spec_hash.decode().flatten(),
+            is_schedule_older: object.metadata.generation > 1 && hashed_at.is_some() && writes.of_spec() > hashed_at,
+        };
+        let rival = writes.iter().find(|write| !write.is_ours() && write.owns("aggregatedStatuses"));
+        Self {
+            stored: Stored::of(object, scheduled.binding_clusters.json().len() + scheduled.replicas.json().len()),
+            intent,
+            rival: rival.map(|write| write.manager.as_ref().into()),
+        }
+    }
+}
+
+impl Intent {
+    /// Each bound cluster's replicas of a feed. The list can be short, or empty.
+    pub fn shares(&self, feed: &ResourceId) -> &[i32] {
+        let key = match &*feed.namespace {
+            "" => format!("{}/{}/{}", feed.api_version, feed.kind, feed.name),
+            namespace => format!("{}/{}/{namespace}/{}", feed.api_version, feed.kind, feed.name),
+        };
+        self.shares.get(&key).and_then(Option::as_deref).unwrap_or_default()
+    }
+}

@@ -1,0 +1,85 @@
+//! Karmada's Work: one manifest, and a selection of its status.
+
+use serde_json::Value;
+
+use super::work::{Finding, Work, entry_of, outdated, report_on};
+use crate::{
+    api::{json::Json, kinds::group_of, object::Object},
+    report::{Kind, Outcome, Pool, Reading, Verdict},
+};
+
+const BINDING_LABELS: [&str; 2] =
+    ["resourcebinding.karmada.io/permanent-id", "clusterresourcebinding.karmada.io/permanent-id"];
+
+/// `None` for Karmada's own works, such as those that sync namespaces.
+pub fn work(object: &Object, pool: &mut Pool) -> Option<Work> {
+    let cluster = object.metadata.namespace.strip_prefix("karmada-es-")?;
+    let mut labels = object.metadata.label_map();
+    if !BINDING_LABELS.iter().any(|label| labels.contains_key(*label)) {
+        return None;
+    }
+    let (spec, status) = (object.spec.value(), object.status.value());
+    let manifests = spec["workload"]["manifests"].items();
+    // The application's own labels are on the manifest, not on the work.
+    for (key, value) in manifests.iter().filter_map(|manifest| manifest["metadata"]["labels"].as_object()).flatten() {
+        labels.entry(key.clone()).or_insert_with(|| value.text().to_owned());
+    }
+    let report = report_on(manifests, pool, |ordinal, manifest| {
+        let applied = status.condition("Applied");
+        let mut finding = match applied {
+            _ if applied.holds() => {
+                read(entry_of(status["manifestStatuses"].items(), "identifier", (ordinal, manifest), false), manifest)
+            }
+            _ if applied.is_denied() => Finding::failed(applied, manifests),
+            _ => Finding::pending(),
+        };
+        if spec["suspendDispatching"] == true || status.condition("Dispatching").is_denied() {
+            finding.outcome = Outcome::Outdated(
+                Verdict::suspended("SuspendDispatching", "dispatching is suspended, so changes are not sent").into(),
+            );
+        }
+        finding
+    });
+    Some(Work { labels: Some(labels), ..Work::of(object, cluster, report) })
+}
+
+fn read(entry: &Value, manifest: &Value) -> Finding {
+    if entry.is_null() {
+        return Finding::new(
+            Outcome::Applied,
+            Reading::Missing(Verdict::progressing("AwaitingStatus", "applied, but no status yet")),
+        );
+    }
+    let kind = Kind::named(group_of(manifest["apiVersion"].text()), manifest["kind"].text());
+    let mut status = entry["status"].clone();
+    let outcome = match entry["health"].text() {
+        _ if is_outdated(kind, &status, manifest) => outdated(),
+        // Karmada has no word for a failure, and calls every Job healthy: only its doubts count.
+        "Unhealthy" => {
+            Outcome::Limited(Verdict::progressing("NotAvailable", "Karmada reports it as not healthy yet").into())
+        }
+        "Unknown" => Outcome::Limited(Verdict::unknown("SourceUnsure", "Karmada's health test failed on it").into()),
+        _ => Outcome::Applied,
+    };
+    if let Some(status) = status.as_object_mut() {
+        status.retain(|key, _| key != "generation" && key != "resourceTemplateGeneration");
+    }
+    match kind {
+        // The selection lacks the conditions that our rule reads, so Karmada's own test stands in.
+        Kind::DisruptionBudget if entry["health"].is_string() => {
+            Finding::new(outcome, Reading::Withheld(Verdict::healthy()))
+        }
+        _ => Finding::new(outcome, Reading::Whole(status)),
+    }
+}
+
+/// Without Karmada's two added fields, freshness is unknown rather than stale.
+fn is_outdated(kind: Kind, status: &Value, manifest: &Value) -> bool {
+    let sent: Option<i64> =
+        manifest["metadata"]["annotations"]["resourcetemplate.karmada.io/generation"].text().parse().ok();
+    let always_observes = matches!(kind, Kind::Deployment | Kind::ReplicaSet | Kind::DaemonSet);
+    let observed = status["observedGeneration"].as_i64().or(always_observes.then_some(0));
+    let is_behind =
+        |seen: Option<i64>, latest: Option<i64>| seen.zip(latest).is_some_and(|(seen, latest)| seen < latest);
+    is_behind(status["resourceTemplateGeneration"].as_i64(), sent) || is_behind(observed, status["generation"].as_i64())
+}

@@ -1,0 +1,197 @@
+//! Rebuilds a workload's status from OCM's status feedback.
+
+use serde_json::{Map, Value, json};
+
+use crate::{
+    api::json::Json,
+    report::{Partial, Reading, Verdict},
+};
+
+const REMEDY: &str = "add a JSONPaths feedback rule for";
+/// A deeper path than this is not followed.
+const MAX_PATH_DEPTH: usize = 16;
+
+/// The names and paths behind `WellKnownStatus`.
+fn well_known(meta: &Value) -> &'static [(&'static str, &'static str)] {
+    match (meta["group"].text(), meta["kind"].text()) {
+        ("apps", "Deployment") => &[
+            ("Replicas", ".status.replicas"),
+            ("ReadyReplicas", ".status.readyReplicas"),
+            ("AvailableReplicas", ".status.availableReplicas"),
+        ],
+        ("apps", "DaemonSet") => &[
+            ("DesiredNumberScheduled", ".status.desiredNumberScheduled"),
+            ("NumberReady", ".status.numberReady"),
+            ("NumberAvailable", ".status.numberAvailable"),
+        ],
+        ("batch", "Job") => &[
+            ("JobSucceeded", ".status.succeeded"),
+            ("JobComplete", r#".status.conditions[?(@.type=="Complete")].status"#),
+        ],
+        ("", "Pod") => {
+            &[("PodPhase", ".status.phase"), ("PodReady", r#".status.conditions[?(@.type=="Ready")].status"#)]
+        }
+        _ => &[],
+    }
+}
+
+#[derive(Default)]
+pub struct Feedback {
+    status: Map<String, Value>,
+    is_whole: bool,
+    /// The fields of the status that are known, be it to be absent.
+    fields: Vec<String>,
+    /// Of the object in the cluster.
+    generation: Option<i64>,
+    problem: Option<Verdict>,
+}
+
+impl Feedback {
+    pub fn of(entry: &Value, configs: &[Value]) -> Self {
+        let values = entry["statusFeedback"]["values"].items();
+        let synced = entry.condition("StatusFeedbackSynced");
+        let mut feedback = Self::default();
+        if synced.is_denied() {
+            let message = format!(
+                "feedback failed (an object needs the agent's RawFeedbackJsonString gate, and 1024 bytes at most): {}",
+                synced.explanation()
+            );
+            feedback.problem = Some(Verdict::unknown("StatusFeedbackSyncFailed", message));
+        }
+        for (name, path) in asked_for(&entry["resourceMeta"], configs, values) {
+            match values.iter().find(|value| value["name"] == name).map(|value| decode(&value["fieldValue"])) {
+                Some(Some(value)) => feedback.set(path, value),
+                Some(None) => {
+                    feedback.problem =
+                        Some(Verdict::unknown("UnreadableReport", format!("the feedback value {name} cannot be read")))
+                }
+                // Kubernetes leaves out zeros, but so does the agent what it failed to read.
+                None if synced["reason"] == "StatusFeedbackSynced" => feedback.set(path, Value::Null),
+                None => {}
+            }
+        }
+        feedback
+    }
+
+    /// Whether the workload's own controller has yet to see its latest spec.
+    pub fn is_behind(&self) -> bool {
+        let is_known = self.fields.iter().any(|field| field == "observedGeneration");
+        let observed = self.status.get("observedGeneration").and_then(Value::as_i64).or(is_known.then_some(0));
+        observed.zip(self.generation).is_some_and(|(observed, generation)| observed < generation)
+    }
+
+    pub fn into_reading(self) -> Reading {
+        match self.problem {
+            _ if self.is_whole => Reading::Whole(self.status.into()),
+            _ if !self.fields.is_empty() => {
+                Reading::Partial(self.status.into(), Partial { fields: self.fields, remedy: REMEDY })
+            }
+            Some(problem) => Reading::Withheld(problem),
+            None => Reading::Withheld(Verdict::unknown(
+                "NoFeedback",
+                format!("it exists, but its health is unknown: {REMEDY} .status, or for its fields"),
+            )),
+        }
+    }
+
+    fn set(&mut self, path: &str, value: Value) {
+        let path = path.trim().trim_start_matches(['{', '$']).trim_end_matches('}').trim_start_matches('.');
+        match (path, path.strip_prefix("status.")) {
+            ("metadata.generation", _) => self.generation = value.as_i64(),
+            ("status", _) => match value {
+                Value::Object(status) => {
+                    self.status.extend(status);
+                    self.is_whole = true;
+                }
+                Value::Null => self.is_whole = true,
+                _ => {
+                    self.problem =
+                        Some(Verdict::unknown("UnreadableReport", "the feedback for .status is not an object"))
+                }
+            },
+            (_, Some(rest)) => match condition_member(rest) {
+                Some((name, member)) => self.set_condition(name, member, value),
+                None => self.set_field(rest, value),
+            },
+            _ => {}
+        }
+    }
+
+    fn set_field(&mut self, path: &str, value: Value) {
+        let names: Vec<&str> = path.split('.').collect();
+        let Some((last, parents)) =
+            names.split_last().filter(|_| !path.contains(['[', '*', '\\']) && names.len() <= MAX_PATH_DEPTH)
+        else {
+            return;
+        };
+        self.fields.extend(names.first().map(|name| (*name).to_owned()));
+        let parent = parents.iter().try_fold(&mut self.status, |holder, name| {
+            holder.entry(*name).or_insert_with(|| json!({})).as_object_mut()
+        });
+        if let Some(parent) = parent.filter(|_| !value.is_null()) {
+            parent.insert((*last).to_owned(), value);
+        }
+    }
+
+    fn set_condition(&mut self, name: &str, member: &str, value: Value) {
+        self.fields.push("conditions".into());
+        let conditions = self.status.entry("conditions").or_insert_with(|| json!([]));
+        let Some(conditions) = conditions.as_array_mut().filter(|_| !value.is_null()) else { return };
+        match conditions.iter_mut().find(|condition| condition["type"] == name).and_then(Value::as_object_mut) {
+            Some(condition) => drop(condition.insert(member.to_owned(), value)),
+            None => conditions.push(json!({"type": name, member: value})),
+        }
+    }
+}
+
+/// `conditions[?(@.type=="X")].status` → X and status.
+fn condition_member(path: &str) -> Option<(&str, &str)> {
+    let (filter, member) = path.strip_prefix("conditions[?(@.type")?.split_once(")].")?;
+    Some((filter.trim().strip_prefix("==")?.trim().trim_matches(['"', '\'']), member))
+}
+
+fn decode(field: &Value) -> Option<Value> {
+    match field["type"].text() {
+        "Integer" => field.get("integer").cloned(),
+        "String" => field.get("string").cloned(),
+        "Boolean" => field.get("boolean").cloned(),
+        "JsonRaw" => serde_json::from_str(field["jsonRaw"].as_str()?).ok(),
+        _ => None,
+    }
+}
+
+/// The names and paths that the work asks for. Without its rules, the names that arrived must tell.
+fn asked_for<'a>(meta: &Value, configs: &'a [Value], values: &[Value]) -> Vec<(&'a str, &'a str)> {
+    let covers = |config: &&Value| {
+        let id = &config["resourceIdentifier"];
+        ["group", "resource"].iter().all(|key| id[key].text() == meta[key].text())
+            && ["namespace", "name"].iter().all(|key| matches_glob(id[key].text(), meta[key].text()))
+    };
+    let Some(rules) =
+        configs.iter().filter(covers).map(|config| config["feedbackRules"].items()).find(|rules| !rules.is_empty())
+    else {
+        let arrived = |name: &str| values.iter().any(|value| value["name"] == name);
+        let set = Some(well_known(meta)).filter(|set| set.iter().any(|(name, _)| arrived(name)));
+        return set
+            .unwrap_or_default()
+            .iter()
+            .copied()
+            .chain(arrived("status").then_some(("status", ".status")))
+            .collect();
+    };
+    let of_rule = |rule: &'a Value| match rule["type"].text() {
+        "WellKnownStatus" => well_known(meta).to_vec(),
+        _ => rule["jsonPaths"].items().iter().map(|path| (path["name"].text(), path["path"].text())).collect(),
+    };
+    rules.iter().flat_map(of_rule).collect()
+}
+
+/// `*` matches any run of characters.
+fn matches_glob(pattern: &str, text: &str) -> bool {
+    let Some(((head, _), (_, tail))) = pattern.split_once('*').zip(pattern.rsplit_once('*')) else {
+        return pattern == text;
+    };
+    let middle = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
+    let mut parts = pattern[head.len()..pattern.len() - tail.len()].split('*');
+    middle.and_then(|middle| parts.try_fold(middle, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+}

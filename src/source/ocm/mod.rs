@@ -1,0 +1,173 @@
+//! Open Cluster Management's ManifestWork. The same reading serves works that arrive as events.
+
+mod feedback;
+
+use serde_json::Value;
+
+use self::feedback::Feedback;
+use super::work::{Finding, Owner, Revision, Work, entry_of, outdated, reason_or, report_on};
+use crate::{
+    api::{
+        json::Json,
+        object::{Key, Object},
+        status::{Health, ResourceId},
+    },
+    report::{Digest, Outcome, Pool, Reading, Report, Resource, Verdict},
+};
+
+const REPLICA_SET_LABEL: &str = "work.open-cluster-management.io/manifestworkreplicaset";
+const ADD_ON_LABEL: &str = "open-cluster-management.io/addon-name";
+const HOSTED_ADD_ON_LABEL: &str = "open-cluster-management.io/addon-namespace";
+
+/// `None` for an add-on's removal hook, which is no part of the running add-on.
+pub fn work(object: &Object, pool: &mut Pool) -> Option<Work> {
+    let (metadata, labels) = (&object.metadata, object.metadata.label_map());
+    if labels.get(ADD_ON_LABEL).is_some_and(|add_on| metadata.name.starts_with(&format!("addon-{add_on}-pre-delete"))) {
+        return None;
+    }
+    let (spec, status) = (object.spec.value(), object.status.value());
+    let report = Snapshot {
+        manifests: Some(spec["workload"]["manifests"].items()),
+        configs: spec["manifestConfigs"].items(),
+        status: &status,
+        entries: status["resourceStatus"]["manifests"].items(),
+        generations: &[metadata.generation],
+    }
+    .report(pool);
+    let made_by = labels.get(REPLICA_SET_LABEL).and_then(|owner| owner.split_once('.'));
+    let made_by = made_by.map(|(namespace, name)| Owner {
+        key: Key::new(namespace, name),
+        clusters: 0,
+        revision: revision_of(&spec),
+    });
+    let hosted = labels.get(HOSTED_ADD_ON_LABEL).filter(|cluster| **cluster != metadata.namespace);
+    let host = hosted.map(|_| metadata.namespace.as_ref().into());
+    Some(Work { made_by, host, ..Work::of(object, hosted.map_or(&metadata.namespace, String::as_str), report) })
+}
+
+pub fn replica_set(object: &Object) -> Owner {
+    let summary = &object.status.value()["summary"];
+    let clusters =
+        ["total", "desiredTotal"].iter().filter_map(|field| u16::try_from(summary[field].as_u64()?).ok()).max();
+    Owner {
+        key: object.metadata.key(),
+        clusters: clusters.unwrap_or(0).into(),
+        revision: revision_of(&object.spec.value()["manifestWorkTemplate"]),
+    }
+}
+
+fn revision_of(spec: &Value) -> Revision {
+    match spec["workload"]["manifests"].items() {
+        [] => Revision::Unknown,
+        _ => Revision::Content(Digest::of_json(&spec["workload"]["manifests"])),
+    }
+}
+
+/// One version of a work, however it arrived.
+pub struct Snapshot<'a> {
+    /// `None` if only the status is at hand.
+    pub manifests: Option<&'a [Value]>,
+    pub configs: &'a [Value],
+    /// Holds the work's conditions.
+    pub status: &'a Value,
+    pub entries: &'a [Value],
+    /// The generations that a current condition may name. Empty if the source does not count them.
+    pub generations: &'a [i64],
+}
+
+impl Snapshot<'_> {
+    pub fn report(&self, pool: &mut Pool) -> Report {
+        if let Some(manifests) = self.manifests {
+            let is_current = self.is_current("Applied");
+            return report_on(manifests, pool, |ordinal, manifest| {
+                self.finding(entry_of(self.entries, "resourceMeta", (ordinal, manifest), is_current))
+            });
+        }
+        let resource_of = |entry: &Value| -> Resource {
+            let [group, version, kind, namespace, name] =
+                ["group", "version", "kind", "namespace", "name"].map(|key| entry["resourceMeta"][key].text());
+            let api_version = if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") };
+            let sent = pool.named(ResourceId::new(&api_version, kind, namespace, name));
+            self.finding(entry).into_resource(sent, pool)
+        };
+        let flaw = match self.finding(&Value::Null).outcome {
+            Outcome::Failed(verdict) | Outcome::Pending(verdict) if self.entries.is_empty() => {
+                Some(Box::new((*verdict).clone()))
+            }
+            _ => None,
+        };
+        Report { resources: self.entries.iter().map(resource_of).collect(), flaw, ..Report::default() }
+    }
+
+    fn is_current(&self, condition: &str) -> bool {
+        let condition = self.status.condition(condition);
+        let is_of = |generation: &i64| condition["observedGeneration"] == *generation;
+        !condition.is_null() && (self.generations.is_empty() || self.generations.iter().any(is_of))
+    }
+
+    fn finding(&self, entry: &Value) -> Finding {
+        let applied = if entry.is_null() { self.status.condition("Applied") } else { entry.condition("Applied") };
+        if applied.is_denied() && self.is_current("Applied") {
+            return Finding::failed(applied, self.manifests.unwrap_or_default());
+        } else if entry.is_null() || self.status.condition("Applied").is_null() {
+            return Finding::pending();
+        }
+        let mut finding = self.existing(entry);
+        // Two loops write the status, and either may be the first to reach a new generation.
+        if !self.is_current("Applied") || !self.is_current("Available") {
+            finding.outcome = outdated();
+        }
+        finding
+    }
+
+    /// OCM's Available says only that the object exists.
+    fn existing(&self, entry: &Value) -> Finding {
+        let available = entry.condition("Available");
+        // While the object is missing, the agent leaves its old feedback in place.
+        if !available.holds() {
+            let health = if available["status"] == "Unknown" { Health::Unknown } else { Health::Progressing };
+            let message = format!("not found to exist in the cluster: {}", available.explanation());
+            return Finding::bare(
+                Outcome::Limited,
+                Verdict::new(health, reason_or(available, "AwaitingStatus"), message),
+            );
+        }
+        let (by_rules, feedback) = (rule_verdict(entry), Feedback::of(entry, self.configs));
+        let outcome = match &by_rules {
+            _ if feedback.is_behind() => outdated(),
+            Some(verdict) if matches!(verdict.health, Health::Progressing | Health::Degraded) => {
+                Outcome::Limited(verdict.clone().into())
+            }
+            _ => Outcome::Applied,
+        };
+        match (feedback.into_reading(), by_rules) {
+            (Reading::Withheld(_), Some(verdict)) => Finding::new(outcome, Reading::Withheld(verdict)),
+            (reading, _) => Finding::new(outcome, reading),
+        }
+    }
+}
+
+/// The worst of what the work's own `conditionRules` say.
+fn rule_verdict(entry: &Value) -> Option<Verdict> {
+    let ruled =
+        entry["conditions"].items().iter().filter(|condition| condition["reason"].text().starts_with("ConditionRule"));
+    let verdicts = ruled.filter_map(|condition| {
+        let name = condition["type"].text();
+        let message = format!("{name}={}: {}", condition["status"].text(), condition.explanation());
+        Some(match (name, condition.holds()) {
+            _ if condition["reason"] != "ConditionRuleEvaluated" => {
+                Verdict::unknown(condition["reason"].text(), message)
+            }
+            ("Degraded" | "Failed", true) => Verdict::degraded("StatusFailed", message),
+            ("Degraded" | "Failed", false) => return None,
+            ("Complete", true) => Verdict::unknown(
+                "NoFeedback",
+                "it has finished, but OCM does not say how; add a feedback rule for its conditions",
+            ),
+            ("Progressing", false) => Verdict::healthy(),
+            ("Progressing", true) | (_, false) => Verdict::progressing("StatusNotReady", message),
+            (_, true) => Verdict::healthy(),
+        })
+    });
+    verdicts.max()
+}
