@@ -51,9 +51,14 @@ impl Snapshot {
     }
 
     pub(crate) fn with_config(config: Config, now: Timestamp) -> Self {
-        let mut state = State::new(config);
-        HubKind::all().filter(|kind| kind.is_cluster()).for_each(|kind| state.confirm_clusters(kind, now));
-        Self { state, kinds: BTreeSet::new(), pool: Pool::default(), now }
+        let mut snapshot = Self { state: State::new(config), kinds: BTreeSet::new(), pool: Pool::default(), now };
+        snapshot.advance_to(now);
+        snapshot
+    }
+
+    pub(crate) fn advance_to(&mut self, now: Timestamp) {
+        HubKind::all().filter(|kind| kind.is_cluster()).for_each(|kind| self.state.confirm_clusters(kind, now));
+        self.now = now;
     }
 
     /// Adds or replaces one object, given as JSON. Kinds that have no bearing on a status are skipped.

@@ -156,9 +156,9 @@ spec:
     status.?updatedReplicas.orValue(0) >= status.expectedUpdatedReplicas && status.?updatedReplicas.orValue(0) < spec.?replicas.orValue(1)
   failed: >-
     status.?conditions.orValue([]).exists(c, c.type in ['FailedScale', 'FailedUpdate'] && c.status == 'True') &&
-    status.?updatedReadyReplicas.orValue(0) < spec.?replicas.orValue(1)
+    status.?updatedAvailableReplicas.or(status.?updatedReadyReplicas).orValue(0) < spec.?replicas.orValue(1)
   current: >-
-    status.?updatedReadyReplicas.orValue(0) >= spec.?replicas.orValue(1) && status.?replicas.orValue(0) <= spec.?replicas.orValue(1)
+    status.?updatedAvailableReplicas.or(status.?updatedReadyReplicas).orValue(0) >= spec.?replicas.orValue(1) && status.?replicas.orValue(0) <= spec.?replicas.orValue(1)
 ---
 apiVersion: statusfold.io/v1alpha1
 kind: HealthRule

@@ -46,8 +46,10 @@ pub fn judge_saved(object: &Value, rules: &Rules) -> Verdict {
     if !object["metadata"]["deletionTimestamp"].is_null() {
         return Verdict::progressing("Terminating", "is being deleted");
     }
+    // Argo Rollouts writes it as a string.
+    let observed = &object["status"]["observedGeneration"];
     if let Some((seen, latest)) =
-        object["status"]["observedGeneration"].as_i64().zip(object["metadata"]["generation"].as_i64())
+        observed.as_i64().or_else(|| observed.text().parse().ok()).zip(object["metadata"]["generation"].as_i64())
         && (0..latest).contains(&seen)
     {
         return Verdict::progressing(

@@ -1,1 +1,197 @@
+use std::sync::Arc;
 
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use super::*;
+use crate::fixtures::*;
+
+fn verdict_of(api_version: &str, kind: &str, spec: &Value, status: &Value, rules: &Rules) -> Verdict {
+    judge_saved(
+        &json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "x"}, "spec": spec, "status": status}),
+        rules,
+    )
+}
+
+/// A line is `apiVersion kind | spec | status | health reason`, with spec and status in YAML's flow style.
+/// In a status, `Type=Status/Reason` stands for a condition.
+fn check(table: &str) {
+    let expand = |word: &str| match word.trim_end_matches([',', ']', '}']).split_once('=') {
+        Some((name, rest)) => {
+            let ((status, reason), ending) =
+                (rest.split_once('/').unwrap_or((rest, "")), &word[name.len() + 1 + rest.len()..]);
+            format!(
+                "{}{}{ending}",
+                &name[..usize::from(name.starts_with('['))],
+                condition(name.trim_start_matches('['), status, reason)
+            )
+        }
+        None => word.to_owned(),
+    };
+    let parse = |text: &str| {
+        serde_saphyr::from_str::<Value>(&format!("{{{}}}", text.split(' ').map(expand).collect::<Vec<_>>().join(" ")))
+            .unwrap()
+    };
+    for line in table.lines().filter(|line| !line.trim().is_empty()) {
+        let [name, spec, status, expected] = line.split('|').map(str::trim).collect::<Vec<_>>()[..] else {
+            panic!("{line}")
+        };
+        let (api_version, kind) = name.split_once(' ').unwrap();
+        let verdict = verdict_of(api_version, kind, &parse(spec), &parse(status), &Rules::default());
+        assert_eq!(format!("{} {}", verdict.health, verdict.reason).trim(), expected, "{line}: {}", verdict.message);
+    }
+}
+
+#[test]
+fn workloads() {
+    check("
+        apps/v1 Deployment | replicas: 2 | replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 2 | Healthy
+        apps/v1 Deployment | replicas: 0 | observedGeneration: 1 | Healthy
+        apps/v1 Deployment | replicas: 0 | | Progressing AwaitingStatus
+        apps/v1 Deployment | | replicas: 5, updatedReplicas: 5, readyReplicas: 5, availableReplicas: 5 | Healthy
+        apps/v1 Deployment | | observedGeneration: 1 | Progressing RollingOut
+        apps/v1 Deployment | replicas: 1 | replicas: 2, updatedReplicas: 1, readyReplicas: 2, availableReplicas: 2 | Progressing ReplicasSurplus
+        apps/v1 Deployment | replicas: 0 | conditions: [Progressing=True/ReplicaSetUpdated] | Progressing RollingOut
+        apps/v1 Deployment | replicas: 1 | conditions: [ReplicaFailure=True/FailedCreate] | Progressing ReplicaFailure
+        apps/v1 Deployment | replicas: 1 | conditions: [Progressing=False/ProgressDeadlineExceeded] | Degraded ProgressDeadlineExceeded
+        apps/v1 Deployment | paused: true | replicas: 1 | Suspended Paused
+        apps/v1 StatefulSet | replicas: 2 | replicas: 2, readyReplicas: 2, updatedReplicas: 1 | Progressing RollingOut
+        apps/v1 StatefulSet | replicas: 2 | replicas: 2, readyReplicas: 2, updatedReplicas: 2, currentRevision: a, updateRevision: b | Progressing RollingOut
+        apps/v1 StatefulSet | replicas: 2, updateStrategy: {rollingUpdate: {partition: 1}} | replicas: 2, readyReplicas: 2, updatedReplicas: 1 | Healthy
+        apps/v1 StatefulSet | replicas: 2, updateStrategy: {type: OnDelete} | replicas: 2 | Progressing ReplicasUnavailable
+        apps/v1 DaemonSet | | desiredNumberScheduled: 0, numberReady: 0 | Progressing AwaitingStatus
+        apps/v1 DaemonSet | | desiredNumberScheduled: 0, observedGeneration: 1 | Healthy
+        apps/v1 DaemonSet | | desiredNumberScheduled: 2, numberAvailable: 2 | Progressing RollingOut
+        apps/v1 DaemonSet | updateStrategy: {type: OnDelete} | desiredNumberScheduled: 2, numberAvailable: 2 | Healthy
+        apps/v1 ReplicaSet | replicas: 1 | availableReplicas: 1 | Healthy
+        apps/v1 ReplicaSet | replicas: 1 | conditions: [ReplicaFailure=True] | Degraded ReplicaFailure
+        batch/v1 Job | | conditions: [Complete=True] | Healthy
+        batch/v1 Job | | conditions: [Suspended=False] | Progressing JobRunning
+        batch/v1 Job | | conditions: [Suspended=True] | Suspended Paused
+        batch/v1 Job | | conditions: [Failed=True] | Degraded JobFailed
+        batch/v1 CronJob | | lastScheduleTime: '2026-01-01T00:00:00Z' | Healthy
+        v1 Pod | | phase: Running, conditions: [Ready=True] | Healthy
+        v1 Pod | restartPolicy: Never | phase: Running, conditions: [Ready=True] | Progressing PodPending
+        v1 Pod | | phase: Pending, containerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}] | Degraded ContainerFailing
+        v1 Pod | | phase: Pending, conditions: [PodScheduled=False/Unschedulable] | Degraded Unschedulable
+        v1 Pod | | phase: Failed | Degraded PodFailed");
+}
+
+#[test]
+fn other_built_in_kinds() {
+    check("
+        v1 Service | | | Healthy
+        v1 Service | type: LoadBalancer | loadBalancer: {} | Progressing AwaitingAddress
+        networking.k8s.io/v1 Ingress | | loadBalancer: {ingress: [{ip: 192.0.2.1}]} | Healthy
+        v1 PersistentVolumeClaim | | phase: Pending | Progressing VolumeUnbound
+        v1 PersistentVolumeClaim | | phase: Lost | Degraded VolumeLost
+        v1 PersistentVolume | | phase: Available | Healthy
+        autoscaling/v2 HorizontalPodAutoscaler | | conditions: [AbleToScale=True] | Healthy
+        autoscaling/v2 HorizontalPodAutoscaler | | conditions: [AbleToScale=True, ScalingActive=False/FailedGetResourceMetric] | Degraded AutoscalerFailing
+        policy/v1 PodDisruptionBudget | | conditions: [DisruptionAllowed=False/InsufficientPods] | Healthy
+        policy/v1 PodDisruptionBudget | | conditions: [DisruptionAllowed=False/SyncFailed] | Degraded BudgetFailing
+        apiregistration.k8s.io/v1 APIService | | conditions: [Available=False] | Progressing NotAvailable
+        apiextensions.k8s.io/v1 CustomResourceDefinition | | conditions: [Established=False/Installing] | Progressing NotEstablished
+        apiextensions.k8s.io/v1 CustomResourceDefinition | | conditions: [NamesAccepted=False] | Degraded DefinitionRefused
+        v1 Namespace | | phase: Terminating | Progressing Terminating
+        rbac.authorization.k8s.io/v1 Role | | | Healthy");
+    let failing = json!({"conditions": [condition("AbleToScale", "False", "FailedGetScale")]});
+    assert!(
+        !verdict_of("autoscaling/v2", "HorizontalPodAutoscaler", &json!({}), &failing, &Rules::default()).can_stall
+    );
+}
+
+#[test]
+fn the_generic_rule() {
+    check(
+        "
+        x.io/v1 Thing | | | Healthy NoStatus
+        x.io/v1 Thing | | spinning: 2 | Unknown NoRule
+        x.io/v1 Thing | suspend: true | conditions: [Ready=True] | Suspended Paused
+        x.io/v1 Thing | | conditions: [Ready=True, Degraded=False, NoErrors=True, Progressing=True/Succeeded] | Healthy
+        x.io/v1 Thing | | conditions: [Ready=True, Synced=False/ReconcileError] | Degraded StatusFailed
+        x.io/v1 Thing | | conditions: [Ready=True, Reconciling=True] | Progressing StatusNotReady
+        x.io/v1 Thing | | conditions: [Ready=False/Creating] | Progressing StatusNotReady
+        x.io/v1 Thing | | conditions: [Ready=Unknown] | Progressing StatusNotReady
+        x.io/v1 Thing | | conditions: [Stalled=True] | Degraded StatusFailed
+        x.io/v1 Thing | | conditions: [Running=True] | Unknown NoRule
+        x.io/v1 Thing | | phase: NotReady | Progressing StatusNotReady
+        x.io/v1 Thing | | phase: Running | Healthy
+        x.io/v1 BuildJob | | phase: Running | Progressing StatusNotReady
+        x.io/v1 Thing | | phase: Ready, health: red | Degraded StatusFailed
+        x.io/v1 Thing | | state: ready, error: no quota | Degraded StatusFailed
+        x.io/v1 Thing | replicas: 3 | phase: Running, readyReplicas: 1 | Progressing ReplicasUnavailable",
+    );
+}
+
+#[test]
+fn bundled_rules() {
+    check("
+        cert-manager.io/v1 Certificate | | conditions: [Ready=False/DoesNotExist, Issuing=True] | Progressing StatusNotReady
+        cert-manager.io/v1 Certificate | | conditions: [Ready=False/DoesNotExist, Issuing=False/Failed] | Degraded StatusFailed
+        argoproj.io/v1alpha1 Rollout | | phase: Paused, pauseConditions: [{}] | Suspended Paused
+        argoproj.io/v1alpha1 Rollout | | phase: Healthy | Healthy
+        helm.toolkit.fluxcd.io/v2 HelmRelease | | conditions: [Ready=False/RollbackSucceeded] | Degraded StatusFailed
+        keda.sh/v1alpha1 ScaledObject | | conditions: [Ready=True, Active=False, Fallback=True] | Degraded StatusFailed
+        gateway.networking.k8s.io/v1 HTTPRoute | | parents: [{conditions: [Accepted=True]}, {conditions: []}] | Progressing StatusNotReady
+        postgresql.cnpg.io/v1 Cluster | | phase: Cluster in healthy state | Healthy
+        apps.kruise.io/v1alpha1 CloneSet | replicas: 2 | replicas: 2, updatedReadyReplicas: 2 | Healthy
+        pkg.crossplane.io/v1 Provider | | conditions: [Installed=True] | Progressing StatusNotReady");
+}
+
+fn by_rule(spec: Value, status: Value) -> Verdict {
+    let mut rules = Rules::default();
+    let spec = serde_json::from_value(merged(json!({"group": "apps", "kind": "Deployment"}), spec)).unwrap();
+    rules.insert("mine".into(), None, Arc::new(Rule::new("mine", spec)));
+    verdict_of("apps/v1", "Deployment", &json!({"size": 2, "token": "hunter2"}), &status, &rules)
+}
+
+#[test]
+fn a_rule_wins_over_the_built_in_one_and_is_tested_in_fluxs_order() {
+    let rule = json!({"suspended": "status.n >= 4", "inProgress": "status.n >= 3", "failed": "status.n >= 2", "current": "status.n + 1 >= spec.size", "message": "'n=' + string(status.n)"});
+    let verdicts = [4, 3, 2, 1, 0].map(|n| by_rule(rule.clone(), json!({"n": n})));
+    assert_eq!(
+        verdicts.each_ref().map(|verdict| verdict.health.as_str()),
+        ["Suspended", "Progressing", "Degraded", "Healthy", "Progressing"]
+    );
+    assert_eq!(&*verdicts[2].message, "n=2");
+}
+
+#[test]
+fn a_rule_that_fails_or_passes_a_limit_gives_unknown_with_the_cause_and_no_value() {
+    let doubling = format!("['xxxxxxxx']{} == []", ".map(a, a + a + a + a + a + a + a + a)".repeat(14));
+    for (current, cause) in [
+        ("status.absent == 1".to_owned(), "no such key: absent"),
+        ("spec.token + 1 == 2".to_owned(), "current: "),
+        ("int(spec.token) == 2".to_owned(), "current: "),
+        ("spec.size".to_owned(), "not a boolean"),
+        ("status.n ==".to_owned(), "line 1"),
+        ("stats.n == 1".to_owned(), "unknown name stats"),
+        ("true || ".repeat(600) + "true", "4096 bytes"),
+        (format!("{}1{} == 1", "(".repeat(2000), ")".repeat(2000)), "current: "),
+        (format!("{}1 == 1", "1+".repeat(2000)), "current: "),
+        ("status.all.all(a, status.all.all(b, status.all.all(c, true))) || true".to_owned(), "cost limit"),
+        (doubling, "cost limit"),
+    ] {
+        let verdict = by_rule(json!({"current": current}), json!({"all": (0..300).collect::<Vec<_>>()}));
+        assert!(
+            verdict.health == Health::Unknown
+                && verdict.message.contains(cause)
+                && !verdict.message.contains("hunter2"),
+            "{verdict:?}"
+        );
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn any_spec_and_status_get_a_verdict_that_says_why(spec in any_json(), status in any_json()) {
+        let kinds = "apps/v1 Deployment,apps/v1 StatefulSet,apps/v1 DaemonSet,batch/v1 Job,v1 Pod,x.io/v1 Thing,argoproj.io/v1 Rollout,autoscaling/v2 HorizontalPodAutoscaler";
+        for (api_version, kind) in kinds.split(',').filter_map(|name| name.split_once(' ')) {
+            let verdict = verdict_of(api_version, kind, &spec, &status, &Rules::default());
+            prop_assert!(verdict.is_healthy() || !verdict.reason.is_empty());
+        }
+    }
+}

@@ -1,1 +1,324 @@
+//! Every condition reason of the three other hubs, as the row that it makes.
 
+use serde_json::{Value, json};
+
+use super::events::{Link, Notice, notices_of};
+use crate::{api::status::ClusterRow, controller::state::Config, fixtures::*};
+
+fn job() -> Value {
+    object("batch/v1", "Job", "shop", "migrate", json!({"spec": {}}))
+}
+
+/// The row of a Healthy work for `manifest` after `change` has had the work and its cluster.
+fn row_after(source: &str, manifest: &Value, change: impl FnOnce(&mut Value, &mut Value)) -> ClusterRow {
+    let mut hub = MemoryHub::new(rollup(source), Config::default());
+    let [mut work, mut cluster] = work_and_cluster(source, "a", manifest, &rollout(3, 3, 1));
+    change(&mut work, &mut cluster);
+    hub.put(&work);
+    hub.put(&cluster);
+    hub.rows().remove(0)
+}
+
+fn verdict(row: &ClusterRow) -> String {
+    format!("{} {}", row.health.unwrap(), row.reason).trim().to_owned()
+}
+
+/// Each line is `where type status reason -> health reason`, and sets one condition; `=` repeats the reason.
+fn check(source: &str, places: &[(&str, &str)], prepare: impl Fn(&mut Value), table: &str) {
+    for line in table.lines().map(str::trim).filter(|line| !line.is_empty()) {
+        let (given, expected) = line.split_once(" -> ").unwrap();
+        let [place, name, status, reason] = given.split_whitespace().collect::<Vec<_>>()[..] else { panic!("{line}") };
+        let row = row_after(source, &deployment("web:1", 3), |work, cluster| {
+            prepare(work);
+            let pointer = places.iter().find(|(known, _)| *known == place).unwrap().1;
+            let conditions =
+                if place == "cluster" { cluster } else { work }.pointer_mut(pointer).unwrap().as_array_mut().unwrap();
+            conditions.retain(|condition| condition["type"] != name);
+            conditions.push(merged(condition(name, status, reason), json!({"observedGeneration": 1})));
+        });
+        assert_eq!(verdict(&row), expected.replace('=', reason), "{line}: {}", row.message);
+    }
+}
+
+const OCM: [(&str, &str); 3] = [
+    ("work", "/status/conditions"),
+    ("manifest", "/status/resourceStatus/manifests/0/conditions"),
+    ("cluster", "/status/conditions"),
+];
+
+#[test]
+fn ocm_reasons() {
+    let table = "
+        work Applied True AppliedManifestWorkComplete -> Healthy
+        work Applied False AppliedManifestWorkFailed -> Healthy
+        work Available True ResourcesAvailable -> Healthy
+        work Available False ResourcesNotAvailable -> Healthy
+        work Available Unknown ResourcesStatusUnknown -> Healthy
+        work Deleting True WorkDeleting -> Progressing Terminating
+        work Degraded True ConditionRulesAggregated -> Healthy
+        manifest Applied True AppliedManifestComplete -> Healthy
+        manifest Applied False AppliedManifestFailed -> Degraded =
+        manifest Applied False AppliedManifestSSAIgnoreFieldError -> Degraded =
+        manifest Available True ResourceAvailable -> Healthy
+        manifest Available False ResourceNotAvailable -> Progressing =
+        manifest Available Unknown FetchingResourceFailed -> Unknown =
+        manifest Available Unknown IncompleteResourceMeta -> Unknown =
+        manifest StatusFeedbackSynced True StatusFeedbackSynced -> Healthy
+        manifest StatusFeedbackSynced False StatusFeedbackSyncFailed -> Healthy
+        manifest Degraded True ConditionRuleEvaluated -> Degraded StatusFailed
+        cluster ManagedClusterConditionAvailable True ManagedClusterAvailable -> Healthy
+        cluster ManagedClusterConditionAvailable False ManagedClusterKubeAPIServerUnavailable -> Unknown ClusterNotReady
+        cluster ManagedClusterConditionAvailable Unknown ManagedClusterLeaseUpdateStopped -> Unknown ClusterNotReady";
+    check("OCM", &OCM, |_| {}, table);
+}
+
+#[test]
+fn ocm_reasons_without_feedback() {
+    let table = "
+        manifest StatusFeedbackSynced True NoStatusFeedbackSynced -> Unknown NoFeedback
+        manifest StatusFeedbackSynced False StatusFeedbackSyncFailed -> Unknown =
+        manifest Ready True ConditionRuleEvaluated -> Healthy
+        manifest Ready False ConditionRuleEvaluated -> Progressing StatusNotReady
+        manifest Progressing True ConditionRuleEvaluated -> Progressing StatusNotReady
+        manifest Complete True ConditionRuleEvaluated -> Unknown NoFeedback
+        manifest Ready False ConditionRuleExpressionError -> Unknown =
+        manifest Ready Unknown ConditionRuleInvalid -> Unknown =
+        manifest Ready Unknown ConditionRuleInternalError -> Unknown =";
+    check("OCM", &OCM, |work| work["status"]["resourceStatus"]["manifests"][0]["statusFeedback"] = json!({}), table);
+}
+
+#[test]
+fn an_ocm_report_is_current_only_when_applied_and_available_both_are() {
+    for behind in 0..2 {
+        let row = row_after("OCM", &deployment("web:1", 3), |work, _| {
+            work["status"]["conditions"][behind]["observedGeneration"] = json!(0)
+        });
+        assert_eq!(verdict(&row), "Progressing AwaitingReport");
+    }
+}
+
+#[test]
+fn ocm_feedback_that_was_not_asked_for_is_unknown_and_what_was_is_zero() {
+    let paths = |names: &str| json!({"type": "JSONPaths", "jsonPaths": names.split(' ').map(|path| json!({"name": path.rsplit('.').next(), "path": path})).collect::<Vec<_>>()});
+    let suggested = paths(
+        ".metadata.generation .status.observedGeneration .status.replicas .status.updatedReplicas .status.availableReplicas",
+    );
+    let done =
+        json!({"generation": 4, "observedGeneration": 4, "replicas": 3, "updatedReplicas": 3, "availableReplicas": 3});
+    let (well_known, web) = (json!({"type": "WellKnownStatus"}), deployment("web:1", 3));
+    for (manifest, rule, values, expected, hint) in [
+        (
+            &web,
+            &well_known,
+            json!({"Replicas": 3, "ReadyReplicas": 2, "AvailableReplicas": 2}),
+            "Progressing ReplicasUnavailable",
+            "2 of 3",
+        ),
+        (
+            &web,
+            &well_known,
+            json!({"Replicas": 3, "ReadyReplicas": 3, "AvailableReplicas": 3}),
+            "Unknown IncompleteReport",
+            "rule for .status.updatedReplicas",
+        ),
+        (&web, &suggested, done.clone(), "Healthy", ""),
+        (
+            &web,
+            &suggested,
+            merged(done.clone(), json!({"availableReplicas": null})),
+            "Progressing ReplicasUnavailable",
+            "0 of 3",
+        ),
+        (&web, &suggested, merged(done, json!({"generation": 5})), "Progressing AwaitingReport", ""),
+        (
+            &web,
+            &paths(r#".status.conditions[?(@.type=="Progressing")].reason"#),
+            json!({"reason": "ProgressDeadlineExceeded"}),
+            "Degraded ProgressDeadlineExceeded",
+            "",
+        ),
+        (&job(), &well_known, json!({"JobSucceeded": 1, "JobComplete": "True"}), "Healthy", ""),
+        (&job(), &well_known, json!({}), "Progressing JobRunning", "to see a failure"),
+    ] {
+        let row = row_after("OCM", manifest, |work, _| {
+            let typed = |value: &Value| {
+                if value.is_string() {
+                    json!({"type": "String", "string": value})
+                } else {
+                    json!({"type": "Integer", "integer": value})
+                }
+            };
+            let values = values
+                .as_object()
+                .unwrap()
+                .iter()
+                .map(|(name, value)| json!({"name": name, "fieldValue": typed(value)}));
+            work["status"]["resourceStatus"]["manifests"][0]["statusFeedback"]["values"] = values.collect();
+            work["spec"]["manifestConfigs"] = json!([{"resourceIdentifier": merged(identifier(manifest), json!({"namespace": "s*o*", "name": "*"})), "feedbackRules": [rule]}]);
+        });
+        assert!(verdict(&row) == expected && row.message.contains(hint), "{values}: {row:?}");
+    }
+}
+
+const FLEET: [(&str, &str); 3] = [
+    ("work", "/status/conditions"),
+    ("manifest", "/status/manifestConditions/0/conditions"),
+    ("cluster", "/status/agentStatus/0/conditions"),
+];
+
+#[test]
+fn kubefleet_reasons() {
+    let table = "
+        work Applied True AllManifestsApplied -> Healthy
+        work Applied False SomeManifestsAreNotApplied -> Healthy
+        work Available True AllManifestsAvailable -> Healthy
+        work Available True WorkNotTrackable -> Healthy
+        work Available False SomeManifestsAreNotAvailable -> Healthy
+        work StatusTrimmed True Oversized -> Healthy
+        manifest Applied True Applied -> Healthy
+        manifest Applied True AppliedWithFailedDriftDetection -> Healthy
+        manifest Applied False PreparingToProcess -> Progressing AwaitingApply
+        manifest Applied False DecodingErred -> Degraded =
+        manifest Applied False FoundGenerateName -> Degraded =
+        manifest Applied False Duplicated -> Degraded =
+        manifest Applied False FailedToFindObjInMemberCluster -> Degraded =
+        manifest Applied False FailedToTakeOver -> Degraded =
+        manifest Applied False NotTakenOver -> Degraded =
+        manifest Applied False FailedToRunDriftDetection -> Degraded =
+        manifest Applied False FoundDrifts -> Degraded =
+        manifest Applied False FoundDriftsInDegradedMode -> Degraded =
+        manifest Applied False ManifestApplyFailed -> Degraded =
+        manifest Applied False SomethingNew -> Degraded =
+        manifest Available True Available -> Healthy
+        manifest Available True NotTrackable -> Unknown =
+        manifest Available False ManifestNotAvailableYet -> Progressing =
+        manifest Available False Failed -> Unknown SourceUnsure
+        cluster Joined True InternalMemberClusterJoined -> Healthy
+        cluster Joined False InternalMemberClusterLeft -> Unknown ClusterNotReady
+        cluster Joined Unknown InternalMemberClusterFailedToJoin -> Unknown ClusterNotReady
+        cluster Joined Unknown InternalMemberClusterFailedToLeave -> Unknown ClusterNotReady
+        cluster Healthy True InternalMemberClusterHealthy -> Healthy
+        cluster Healthy False InternalMemberClusterUnhealthy -> Unknown ClusterNotReady";
+    check("KubeFleet", &FLEET, |work| work["spec"]["reportBackStrategy"] = Value::Null, table);
+}
+
+#[test]
+fn kubefleet_reasons_in_report_only_mode() {
+    let table = "
+        work DiffReported True AllManifestsDiffReported -> Progressing AwaitingApply
+        work DiffReported False SomeManifestsHaveNotReportedDiff -> Progressing AwaitingApply
+        manifest DiffReported True NoDiffFound -> Unknown ReportOnly
+        manifest DiffReported True FoundDiff -> Suspended =
+        manifest DiffReported True FoundDiffInDegradedMode -> Suspended =
+        manifest DiffReported False FailedToReportDiff -> Unknown =";
+    let prepare = |work: &mut Value| {
+        work["spec"]["applyStrategy"] = json!({"type": "ReportDiff"});
+        work["status"]["conditions"][0]["type"] = json!("DiffReported");
+    };
+    check("KubeFleet", &FLEET, prepare, table);
+}
+
+#[test]
+fn kubefleet_drift_keeps_paths_and_counts_but_no_values() {
+    let drifts = |entries: Value| {
+        let details = json!({"firstDriftedObservedTime": THEN, "observationTime": THEN, "observedDrifts": entries});
+        json!(
+            row_after("KubeFleet", &job(), |work, _| work["status"]["manifestConditions"][0]["driftDetails"] = details)
+                .drift
+        )
+    };
+    let many = drifts((10..25).map(|n| json!({"path": format!("/{n}"), "valueInMember": "hunter2"})).collect());
+    assert!(many["omittedPaths"] == 5 && !many.to_string().contains("hunter2"));
+    assert_eq!(
+        drifts(json!([{"path": "/a and 7 more path(s)"}])),
+        json!({"kind": "Drift", "since": THEN, "paths": ["/a"], "omittedPaths": 7})
+    );
+}
+
+#[test]
+fn a_kubefleet_agent_is_out_after_five_silent_or_unhealthy_minutes() {
+    for (heartbeat, unhealthy_since, expected) in [
+        ("09:55:01", "09:55:01", "Healthy"),
+        ("09:54:59", "09:59:00", "Unknown HeartbeatMissed"),
+        ("09:59:00", "09:54:59", "Unknown ClusterNotReady"),
+    ] {
+        let row = row_after("KubeFleet", &deployment("web:1", 3), |_, cluster| {
+            let agent = &mut cluster["status"]["agentStatus"][0];
+            agent["lastReceivedHeartbeat"] = json!(format!("2026-03-02T{heartbeat}Z"));
+            agent["conditions"][1] = json!({"type": "Healthy", "status": "False", "lastTransitionTime": format!("2026-03-02T{unhealthy_since}Z")});
+        });
+        assert_eq!(verdict(&row), expected);
+    }
+}
+
+#[test]
+fn karmada_reasons() {
+    let table = "
+        work Applied True AppliedSuccessful -> Healthy
+        work Applied False AppliedFailed -> Degraded =
+        work Dispatching True Dispatching -> Healthy
+        work Dispatching False SuspendDispatching -> Suspended =
+        cluster Ready True ClusterReady -> Healthy
+        cluster Ready False ClusterNotReady -> Unknown ClusterNotReady
+        cluster Ready False ClusterNotReachable -> Unknown ClusterNotReady
+        cluster Ready False StatusCollectionFailed -> Unknown ClusterNotReady
+        cluster Ready Unknown ClusterStatusUnknown -> Unknown ClusterNotReady
+        cluster Ready Unknown ClusterStatusNeverUpdated -> Unknown ClusterNotReady";
+    check("Karmada", &[("work", "/status/conditions"), ("cluster", "/status/conditions")], |_| {}, table);
+}
+
+#[test]
+fn karmadas_generations_and_doubts_count_but_not_its_word_on_a_job() {
+    let web = merged(
+        deployment("web:1", 3),
+        json!({"metadata": {"annotations": {"resourcetemplate.karmada.io/generation": "5"}}}),
+    );
+    for (manifest, entry, expected) in [
+        (&web, json!({"status": {"resourceTemplateGeneration": 5, "generation": 1}}), "Healthy"),
+        (&web, json!({"status": {"resourceTemplateGeneration": 4}}), "Progressing AwaitingReport"),
+        (&web, json!({"status": {"generation": 2}}), "Progressing AwaitingReport"),
+        (&web, json!({"health": "Unhealthy"}), "Progressing NotAvailable"),
+        (&web, json!({"health": "Unknown"}), "Unknown SourceUnsure"),
+        (
+            &job(),
+            json!({"status": {"conditions": [condition("Failed", "True", "BackoffLimitExceeded")]}}),
+            "Degraded JobFailed",
+        ),
+    ] {
+        let row = row_after("Karmada", manifest, |work, _| {
+            let old = &mut work["status"]["manifestStatuses"][0];
+            *old = merged(old.clone(), entry.clone());
+        });
+        assert_eq!(verdict(&row), expected, "{entry}");
+    }
+}
+
+#[test]
+fn one_fleet_gets_the_same_verdicts_through_every_source() {
+    let fleet =
+        [("a", rollout(3, 3, 1)), ("b", rollout(1, 3, 1)), ("c", stuck(3, 1)), ("d", json!({"replicas": "three"}))];
+    let outcome = |mut hub: MemoryHub| {
+        let rows: Vec<ClusterRow> = hub.rows().into_iter().map(|row| ClusterRow { cluster_id: None, ..row }).collect();
+        (rows, hub.fold().summary.clone(), hub.fold().conditions[0].message.clone())
+    };
+    let mut clusternet = MemoryHub::subscribed(&[deployment("web:1", 3)], &["a", "b", "c", "d"], Config::default());
+    fleet.iter().for_each(|(name, status)| clusternet.report(name, status));
+    let expected = outcome(clusternet);
+    assert_eq!(
+        expected.0.iter().map(|row| row.health.unwrap().as_str()).collect::<Vec<_>>(),
+        ["Healthy", "Progressing", "Degraded", "Unknown"]
+    );
+
+    for source in ["OCM", "KubeFleet", "Karmada"] {
+        let mut hub = MemoryHub::new(rollup(source), Config::default());
+        fleet
+            .iter()
+            .flat_map(|(name, status)| work_and_cluster(source, name, &deployment("web:1", 3), status))
+            .for_each(|object| drop(hub.put(&object)));
+        assert_eq!(outcome(hub), expected, "{source}");
+    }
+    let mut hub = MemoryHub::new(rollup("CloudEvents"), Config::default());
+    let notices = notices_of(fleet.iter().map(|(name, status)| status_event(name, "web", 1, status)));
+    notices.into_iter().chain([Notice::Link(Link::Up)]).for_each(|notice| hub.controller().apply_notice(notice));
+    assert_eq!(outcome(hub), expected, "CloudEvents");
+}

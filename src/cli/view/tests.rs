@@ -1,1 +1,85 @@
+use insta::assert_snapshot;
+use serde_json::json;
+use unicode_width::UnicodeWidthStr;
 
+use super::*;
+use crate::{controller::state::Config, fixtures::*};
+
+const PLAIN: Style = Style { width: 80, has_colour: false, is_wide: false };
+
+fn picture_of(hub: &mut MemoryHub) -> Picture {
+    let (target, now) = (hub.target(), hub.now);
+    Picture::take(hub.controller(), &target, now).unwrap()
+}
+
+fn outage() -> Picture {
+    let mut hub = MemoryHub::ready(&["berlin", "lima", "osaka", "perth"], Config::default());
+    hub.patch_subject(json!({"metadata": {"creationTimestamp": THEN}}));
+    hub.report("lima", &rollout(1, 3, 1));
+    hub.report("perth", &rollout(1, 3, 1));
+    hub.set_description_status("osaka", json!({"phase": "Failure", "reason": "quota exceeded \x1b[2J"}));
+    picture_of(&mut hub)
+}
+
+#[test]
+fn detail_of_an_outage() {
+    assert_snapshot!(detail(&outage(), PLAIN));
+}
+
+#[test]
+fn colour_adds_nothing_but_colour() {
+    let coloured = detail(&outage(), Style { has_colour: true, ..PLAIN });
+    let stripped =
+        [0, 31, 32, 33].iter().fold(coloured.clone(), |text, code| text.replace(&format!("\x1b[{code}m"), ""));
+    assert!(coloured != stripped && stripped == detail(&outage(), PLAIN));
+}
+
+#[test]
+fn detail_of_a_thousand_clusters_fits_80_columns() {
+    let names: Vec<String> = (0..1000).map(|n| format!("edge-{n:03}")).collect();
+    let mut hub = MemoryHub::subscribed(
+        &[deployment("web:1", 30)],
+        &names.iter().map(String::as_str).collect::<Vec<_>>(),
+        Config::default(),
+    );
+    for (n, name) in (0..).zip(&names) {
+        hub.report(name, &if n % 250 == 7 { stuck(30, 1) } else { rollout(if n > 880 { n % 30 } else { 30 }, 30, 1) });
+    }
+    let text = detail(&picture_of(&mut hub), PLAIN);
+    assert!(text.lines().all(|line| line.width() <= 80));
+    assert_snapshot!(text);
+}
+
+#[test]
+fn overview_narrow_and_wide() {
+    let now = "2026-01-04T00:00:00Z".parse().ok();
+    assert_snapshot!(
+        overview(&[outage()], false, now, PLAIN) + &overview(&[outage()], true, now, Style { is_wide: true, ..PLAIN })
+    );
+}
+
+#[test]
+fn progress_on_a_terminal_and_in_a_log() {
+    assert_snapshot!(progress(&outage(), true, PLAIN) + &progress(&outage(), false, PLAIN));
+}
+
+#[test]
+fn drift_with_its_values() {
+    let mut hub = MemoryHub::new(rollup("KubeFleet"), Config::default());
+    let [mut work, cluster] = work_and_cluster("KubeFleet", "lima", &deployment("web:1", 3), &rollout(3, 3, 1));
+    let drifts = json!([{"path": "/spec/replicas", "valueInMember": "5\x1b[2J", "valueInHub": "3"}]);
+    work["status"]["manifestConditions"][0]["driftDetails"] =
+        json!({"firstDriftedObservedTime": THEN, "observedDrifts": drifts});
+    hub.put(&work);
+    hub.put(&cluster);
+    let values: Vec<_> = crate::source::kubefleet::differing_values(&work)
+        .into_iter()
+        .map(|values| ("lima".to_owned(), values))
+        .collect();
+    assert_snapshot!(detail(&picture_of(&mut hub), PLAIN) + &differences(&values, 2, PLAIN));
+}
+
+#[test]
+fn findings_with_their_fixes() {
+    assert_snapshot!(findings(&[(&"A long problem. ".repeat(7), "Run `this`.")], PLAIN) + &findings(&[], PLAIN));
+}

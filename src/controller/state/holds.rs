@@ -21,7 +21,7 @@ const RENDER_TAKES: SignedDuration = SignedDuration::from_secs(30);
 pub struct Renders {
     /// Our writes to the Subscription's Manifests.
     writes: u64,
-    /// For the copies that have not changed since our first write.
+    /// For the copies that have not changed since our first look.
     first: Option<Render>,
     by_report: HashMap<Digest, Render>,
 }
@@ -68,12 +68,22 @@ impl State {
         }
     }
 
+    /// Takes the copies as we first find them to have been rendered from what exists now.
+    pub(super) fn note_first_look(&mut self, key: &Key) -> Option<&mut Renders> {
+        let target = Target::new(HubKind::Subscription, key);
+        let first = self
+            .memories
+            .get(&target)?
+            .renders
+            .first
+            .or_else(|| Some(self.render_now(self.index.subscriptions.get(key)?, 0)));
+        let renders = &mut self.memories.get_mut(&target)?.renders;
+        renders.first = first;
+        Some(renders)
+    }
+
     pub(super) fn note_write(&mut self, key: &Key) {
-        let render = self.index.subscriptions.get(key).map(|subscription| self.render_now(subscription, 0));
-        if let Some(memory) = self.memories.get_mut(&Target::new(HubKind::Subscription, key)) {
-            memory.renders.first = memory.renders.first.or(render);
-            memory.renders.writes += 1;
-        }
+        self.note_first_look(key).into_iter().for_each(|renders| renders.writes += 1);
     }
 
     /// The Description at `key` has just replaced `old`. If a copy changed with nothing but our write to explain it, renders are unstable.

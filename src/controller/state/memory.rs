@@ -110,9 +110,12 @@ impl State {
         }
         (memory.ledger, memory.has_folded) = (ledger, true);
         let status = memory.status.clone();
-        // A workload fails when its Subscription stalls, which no event announces.
-        if has_turned && target.kind == HubKind::Subscription {
-            self.changed.extend(self.workloads_of(&target.key));
+        if target.kind == HubKind::Subscription {
+            self.note_first_look(&target.key);
+            // A workload fails when its Subscription stalls, which no event announces.
+            if has_turned {
+                self.changed.extend(self.workloads_of(&target.key));
+            }
         }
         Some((Reconciled { status, wake }, inspected))
     }

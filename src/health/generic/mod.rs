@@ -106,6 +106,8 @@ fn condition_health(condition: &Value, is_ready: bool, kind: &str) -> Option<Hea
         _ => Health::Progressing,
     };
     match named? {
+        // These say that something is going on, not that it is well; False is often just "idle".
+        Health::Healthy if name == "Running" || name == "Active" => None,
         Health::Healthy if condition.holds() => Some(Health::Healthy),
         Health::Healthy if condition.is_denied() => {
             (is_principal || !is_ready || cause == Some(Health::Degraded)).then_some(unmet)

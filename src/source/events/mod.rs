@@ -191,3 +191,5 @@ async fn forward<M: From<Notice>>(session: &Session, sink: mpsc::Sender<M>) {
 
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+pub use tests::notices_of;

@@ -188,7 +188,7 @@ impl Store {
         if round.speaking.len() >= MAX_WORKS {
             return;
         }
-        let asked = round.asked.get(cluster).copied().or(round.all_asked.then_some(round.started));
+        let asked = round.asked.get(cluster).or(round.asked.get("")).copied();
         let was_missed =
             asked.map_or(self.recovery == Recovery::AskEach, |asked| now.duration_since(asked) > REQUEST_MISSED);
         if round.speaking.insert(cluster.clone(), Some(now)).is_none()

@@ -117,6 +117,10 @@ impl Snapshot<'_> {
         if !self.is_current("Applied") || !self.is_current("Available") {
             finding.outcome = outdated();
         }
+        // An event has no deletion time, so only this condition tells.
+        if self.status.condition("Deleting").holds() {
+            finding.outcome = Outcome::Outdated(Verdict::progressing("Terminating", "is being deleted").into());
+        }
         finding
     }
 

@@ -1,0 +1,371 @@
+# Generated: UPDATE_CRDS=1 cargo test --lib crds
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: statusrollups.statusfold.io
+spec:
+  group: statusfold.io
+  names:
+    kind: StatusRollup
+    plural: statusrollups
+    shortNames:
+    - rollup
+    singular: statusrollup
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.source
+      name: Source
+      type: string
+    - jsonPath: .status.summary.ready
+      name: READY
+      type: string
+    - jsonPath: .status.summary.health
+      name: HEALTH
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: MESSAGE
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One status over the works that send an application to many clusters.
+        properties:
+          spec:
+            description: The works to fold into one status.
+            properties:
+              clusters:
+                description: >-
+                  The clusters that must run the application. Otherwise the owner's count, or the
+                  clusters seen.
+                items:
+                  maxLength: 63
+                  minLength: 1
+                  type: string
+                maxItems: 5000
+                type: array
+              minHealthyClusters:
+                description: "How many clusters must be Healthy for Ready: a count, or a percentage that is rounded up."
+                minimum: 0.0
+                nullable: true
+                pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
+                x-kubernetes-int-or-string: true
+              selector:
+                description: Matches the works' labels, and for Karmada also the manifest's.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: >-
+                      matchExpressions is a list of label selector requirements. The requirements are
+                      ANDed.
+                    items:
+                      description: >-
+                        A label selector requirement is a selector that contains values, a key, and an
+                        operator that relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: >-
+                            operator represents a key's relationship to a set of values. Valid operators
+                            are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: >-
+                            values is an array of string values. If the operator is In or NotIn, the values
+                            array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                            array must be empty. This array is replaced during a strategic merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                      matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                      "key", the operator is "In", and the values array contains only "value". The
+                      requirements are ANDed.
+                    type: object
+                type: object
+              source:
+                description: The system that delivers the works.
+                enum:
+                - OCM
+                - KubeFleet
+                - Karmada
+                - CloudEvents
+                type: string
+              workName:
+                description: Matches the works' name, for agents that send no labels.
+                maxLength: 253
+                minLength: 1
+                nullable: true
+                type: string
+            required:
+            - source
+            type: object
+            x-kubernetes-validations:
+            - message: set selector, workName or both
+              rule: has(self.selector) || has(self.workName)
+          status:
+            default:
+              observedGeneration: -1
+            description: Every cluster's report, folded into one status.
+            properties:
+              aggregatedStatuses:
+                description: One entry per feed.
+                items:
+                  properties:
+                    apiVersion:
+                      type: string
+                    feedStatusDetails:
+                      description: One row per cluster.
+                      items:
+                        properties:
+                          available:
+                            description: The cluster has reported on the feed, whatever its health.
+                            type: boolean
+                          clusterId:
+                            type: string
+                          clusterName:
+                            type: string
+                          drift:
+                            description: >-
+                              Where the object in the cluster differs from the hub's. Values are left out,
+                              since they can be secret.
+                            properties:
+                              kind:
+                                description: Drift for an object that the fleet owns, Diff for one that it does not.
+                                type: string
+                              omittedPaths:
+                                format: int32
+                                type: integer
+                              paths:
+                                items:
+                                  type: string
+                                type: array
+                              since:
+                                format: date-time
+                                type: string
+                            type: object
+                          health:
+                            description: "From best to worst: Healthy, Suspended, Progressing, Unknown, Degraded."
+                            enum:
+                            - Healthy
+                            - Suspended
+                            - Progressing
+                            - Unknown
+                            - Degraded
+                            type: string
+                          message:
+                            description: The cause, for people.
+                            type: string
+                          reason:
+                            description: The cause, in CamelCase.
+                            type: string
+                          replicaStatus:
+                            description: Clusternet's counters. An absent one is 0.
+                            properties:
+                              active:
+                                format: int32
+                                type: integer
+                              availableReplicas:
+                                format: int32
+                                type: integer
+                              currentReplicas:
+                                format: int32
+                                type: integer
+                              failed:
+                                format: int32
+                                type: integer
+                              observedGeneration:
+                                format: int64
+                                type: integer
+                              readyReplicas:
+                                format: int32
+                                type: integer
+                              replicas:
+                                format: int32
+                                type: integer
+                              succeeded:
+                                format: int32
+                                type: integer
+                              unavailableReplicas:
+                                format: int32
+                                type: integer
+                              updatedReplicas:
+                                format: int32
+                                type: integer
+                            type: object
+                        type: object
+                      type: array
+                    feedStatusSummary:
+                      properties:
+                        available:
+                          description: Every cluster has reported on the feed, whatever its health.
+                          type: boolean
+                        desiredReplicas:
+                          description: The replicas that the clusters were asked to run, in total.
+                          format: int32
+                          type: integer
+                        health:
+                          description: "From best to worst: Healthy, Suspended, Progressing, Unknown, Degraded."
+                          enum:
+                          - Healthy
+                          - Suspended
+                          - Progressing
+                          - Unknown
+                          - Degraded
+                          type: string
+                        replicaStatus:
+                          description: Clusternet's counters. An absent one is 0.
+                          properties:
+                            active:
+                              format: int32
+                              type: integer
+                            availableReplicas:
+                              format: int32
+                              type: integer
+                            currentReplicas:
+                              format: int32
+                              type: integer
+                            failed:
+                              format: int32
+                              type: integer
+                            observedGeneration:
+                              format: int64
+                              type: integer
+                            readyReplicas:
+                              format: int32
+                              type: integer
+                            replicas:
+                              format: int32
+                              type: integer
+                            succeeded:
+                              format: int32
+                              type: integer
+                            unavailableReplicas:
+                              format: int32
+                              type: integer
+                            updatedReplicas:
+                              format: int32
+                              type: integer
+                          type: object
+                      type: object
+                    kind:
+                      type: string
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                    omittedClusters:
+                      description: Rows left out to keep the object small. Totals still count them.
+                      format: int32
+                      type: integer
+                  type: object
+                type: array
+              completedReleases:
+                description: Clusters where every feed is Healthy.
+                format: int32
+                type: integer
+              conditions:
+                description: Ready, and while that is False, either Reconciling or Stalled.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      format: date-time
+                      type: string
+                    message:
+                      type: string
+                    observedGeneration:
+                      format: int64
+                      type: integer
+                    reason:
+                      type: string
+                    status:
+                      type: string
+                    type:
+                      type: string
+                  type: object
+                type: array
+              knownClusters:
+                description: "For an event source: the clusters that must answer again after a restart."
+                items:
+                  type: string
+                type: array
+              ledger:
+                description: >-
+                  What statusfold must remember across restarts to tell old reports from new.
+                  Opaque.
+                type: string
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until statusfold has written it.
+                format: int64
+                type: integer
+              omittedFeeds:
+                description: >-
+                  Feeds left out to keep the object small. They still count in summary and
+                  conditions.
+                format: int32
+                type: integer
+              summary:
+                description: Clusters by health. A cluster's health is the worst of its feeds.
+                properties:
+                  degraded:
+                    format: int32
+                    type: integer
+                  health:
+                    description: "From best to worst: Healthy, Suspended, Progressing, Unknown, Degraded."
+                    enum:
+                    - Healthy
+                    - Suspended
+                    - Progressing
+                    - Unknown
+                    - Degraded
+                    type: string
+                  healthy:
+                    format: int32
+                    type: integer
+                  lost:
+                    description: >-
+                      Dead clusters that the scheduler has unbound. They also count in total and
+                      unknown.
+                    format: int32
+                    type: integer
+                  progressing:
+                    format: int32
+                    type: integer
+                  ready:
+                    description: Healthy clusters over all clusters, such as "1/2".
+                    type: string
+                  suspended:
+                    format: int32
+                    type: integer
+                  total:
+                    format: int32
+                    type: integer
+                  unknown:
+                    format: int32
+                    type: integer
+                type: object
+            type: object
+        required:
+        - spec
+        title: StatusRollup
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

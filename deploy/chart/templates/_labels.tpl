@@ -1,0 +1,3 @@
+{{- define "statusfold.labels" -}}
+{{ dict "app.kubernetes.io/name" "statusfold" "app.kubernetes.io/instance" .Release.Name | toJson }}
+{{- end }}

@@ -1,0 +1,16 @@
+# The controller. CRDs are a separate, privileged step: statusfold crds install.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: statusfold
+labels:
+- pairs:
+    app.kubernetes.io/name: statusfold
+    app.kubernetes.io/instance: statusfold
+  includeSelectors: true
+resources:
+- namespace.yaml
+- rbac.yaml
+- controller.yaml
+images:
+- name: statusfold
+  newTag: 0.1.0

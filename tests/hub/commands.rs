@@ -1,0 +1,80 @@
+//! `status`, `wait` and `doctor`, with no controller running.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
+
+use crate::support::*;
+
+#[test]
+fn status_and_wait_follow_a_rollout_and_have_an_exit_code_for_each_end() {
+    let hub = extended_hub();
+    let fleet = shop(&hub, &["east", "west"]);
+    assert_eq!(statusfold(&hub, "wait shop").0, 0);
+    assert_eq!(
+        statusfold(&hub, "status -A").1.lines().nth(1).unwrap().split_whitespace().take(5).collect::<Vec<_>>(),
+        ["default", "shop", "2/2", "Healthy", "Ready"]
+    );
+    let mut watch = hub.command(STATUSFOLD).args(["status", "shop", "--watch"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(watch.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "Subscription default/shop: Ready");
+
+    fleet.afflict("west", Trouble::Silent);
+    let second = jiff::Timestamp::now().as_second();
+    until(true, || jiff::Timestamp::now().as_second() > second);
+    fleet.apply(&deployment("web:2", 3));
+    let (code, said, _) = statusfold(&hub, "wait shop --timeout=3s");
+    assert!(
+        code == 3 && said.contains("Timed out after 3s") && said.contains("west") && !said.contains('\x1b'),
+        "{said}"
+    );
+    assert!(lines.any(|line| line.contains("AwaitingReport")));
+    drop(lines);
+
+    fleet.afflict("west", Trouble::Stuck);
+    let (code, said, _) = statusfold(&hub, "wait shop --stall-after=1s");
+    assert!(code == 1 && said.contains("ProgressDeadlineExceeded"), "{said}");
+    until(Some(0), || watch.try_wait().unwrap().and_then(|status| status.code()));
+    watch.wait().unwrap();
+
+    for arguments in [
+        "wait shpo",
+        "status rollup/shop",
+        "status shop -n other",
+        &format!("status --kubeconfig={}", hub.kubeconfig("nobody").display()),
+    ] {
+        let (code, _, error) = statusfold(&hub, arguments);
+        assert_eq!((code, error.lines().count()), (2, 1), "{arguments}: {error}");
+    }
+}
+
+#[test]
+fn doctor_names_each_fault_with_its_fix() {
+    let hub = Hub::start();
+    let fleet = Clusternet::start(&hub, &["east", "west"], 3600);
+    fleet.afflict("west", Trouble::NoRecovery);
+    fleet.subscribe("shop", &[deployment("web:1", 3), object("v1", "Service", "shop", "web", json!({"spec": {}}))]);
+    fleet.subscribe("shop.v2", &[config_map("1")]);
+    fleet.catch_up();
+    hub.as_manager("clusternet-controller-manager")
+        .patch(&format!("{SHOP}/status"), json!({"status": {"aggregatedStatuses": [feed(&config_map("1"))]}}));
+
+    let (code, said, _) = statusfold(&hub, "doctor");
+
+    let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+    for words in [
+        "not extended",
+        "no leader",
+        "agents of west apply",
+        "Recovery=true",
+        "share a name",
+        "shop.v2 has a dot",
+        "own aggregator",
+    ] {
+        assert!(said.contains(words), "{words}: {said}");
+    }
+    assert!(code == 1 && said.ends_with(&format!("{} problems found.", said.matches("Fix: ").count())), "{said}");
+    let (code, said, _) = statusfold(&hub, &format!("doctor --kubeconfig={}", hub.kubeconfig("nobody").display()));
+    assert!(code == 1 && said.contains("Permission is missing"), "{said}");
+}

@@ -1,0 +1,140 @@
+//! `fold` and `health`, on files as people save them. No hub is needed.
+
+use std::process::{Command, Stdio};
+
+use crate::support::*;
+
+fn run(arguments: &[&str]) -> (i32, String, String) {
+    outcome(Command::new(STATUSFOLD).args(arguments).output().unwrap())
+}
+
+fn dump() -> (String, Vec<Value>) {
+    let yaml = std::fs::read_to_string(in_repository("examples/dump.yaml")).unwrap();
+    let objects = items(&serde_saphyr::from_str::<Value>(&yaml).unwrap()["items"]).to_vec();
+    (yaml, objects)
+}
+
+fn fold_bytes(bytes: impl AsRef<[u8]>) -> (i32, String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    run(&["fold", "-o", "json", "-f", write_file(folder.path(), "saved.txt", bytes).to_str().unwrap()])
+}
+
+#[test]
+fn the_example_dump_is_judged_as_of_its_own_time_unless_told_otherwise() {
+    let path = in_repository("examples/dump.yaml");
+    let (code, said, notes) = run(&["fold", "-f", &path]);
+    assert_eq!((code, notes.as_str()), (0, ""));
+    insta::assert_snapshot!(said);
+    assert!(run(&["fold", "-f", &path, "--now", "2027-01-01T00:00:00Z"]).1.contains("0/4 clusters healthy, 4 unknown"));
+}
+
+#[test]
+fn every_way_of_saving_a_dump_gives_the_same_result() {
+    let (yaml, objects) = dump();
+    let (crlf, lines) = (yaml.replace('\n', "\r\n"), objects.iter().rev().map(Value::to_string).collect::<Vec<_>>());
+    let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
+        format!("{mark}{crlf}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
+    };
+    let forms = [
+        format!("{:#}", json!({"apiVersion": "v1", "kind": "List", "items": objects})).into_bytes(),
+        json!(objects).to_string().into_bytes(),
+        lines.join("\r\n").into_bytes(),
+        format!("{}\n---\n{}\n---\n", lines.join("\n---\n"), deployment("unrelated", 1)).into_bytes(),
+        format!("\u{feff}{crlf}\r\n---\r\n\u{feff}{crlf}").into_bytes(),
+        [b"# caf\xe9\n", yaml.as_bytes()].concat(),
+        utf16("\u{feff}", u16::to_le_bytes),
+        utf16("\u{feff}", u16::to_be_bytes),
+        utf16("", u16::to_le_bytes),
+    ];
+    let clean = fold_bytes(&yaml);
+    assert!(clean.1.contains(r#""ready": "1/4""#) && clean.1.contains("bindingClusters"));
+    forms.iter().enumerate().for_each(|(number, form)| assert_eq!(fold_bytes(form), clean, "form {number}"));
+
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("more")).unwrap();
+    lines
+        .iter()
+        .enumerate()
+        .for_each(|(number, line)| drop(write_file(folder.path(), &format!("more/{number}.JSON"), line)));
+    ["README.md", "values.yaml"].iter().for_each(|name| drop(write_file(folder.path(), name, "not: an object")));
+    assert_eq!(run(&["fold", "-o", "json", "-f", folder.path().to_str().unwrap()]), clean);
+    let piped = Command::new(STATUSFOLD)
+        .args(["fold", "-o", "json", "-f", "-"])
+        .stdin(std::fs::File::open(in_repository("examples/dump.yaml")).unwrap())
+        .output();
+    assert_eq!(outcome(piped.unwrap()), clean);
+}
+
+#[test]
+fn a_missing_kind_is_named_with_its_cost() {
+    let objects: Vec<Value> = dump().1.into_iter().filter(|object| object["kind"] != "ManagedCluster").collect();
+    assert_eq!(
+        fold_bytes(json!(objects).to_string()).2,
+        "note: no managedclusters.clusters.clusternet.io in the input, so every cluster is Unknown\n"
+    );
+}
+
+#[test]
+fn a_broken_or_hostile_file_is_refused_by_name_and_line_and_is_not_quoted() {
+    let laughs: String = (0..40).map(|n| format!("a{}: &a{} [*a{n}, *a{n}]\n", n + 1, n + 1)).collect();
+    let wide = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a, ".repeat(40_000));
+    let yaml = dump().0;
+    for (content, cause) in [
+        ("{\n\"kind\": \"hunter2".to_owned(), "line 2: the JSON is cut off"),
+        ("kind: List\nsecret: hunter2\n  indented: too far\n".to_owned(), "line 3"),
+        (yaml.replace("kind: List", ""), "cut off"),
+        (yaml.repeat(2), "a key is repeated"),
+        ("[".repeat(100_000), "limit of 128"),
+        (format!("a: {}", "[".repeat(100_000)), "limit of 128"),
+        (format!("a0: &a0 hunter2\n{laughs}"), "aliases expand"),
+        (wide, "aliases expand"),
+        ("NAME READY\nshop 1/2".to_owned(), "not a Kubernetes object"),
+        (String::new(), "no Kubernetes object"),
+        (yaml.replace("config.version: v1", "config.version: 1"), "label without quotes"),
+    ] {
+        let (code, said, error) = fold_bytes(content);
+        assert!(
+            code == 2
+                && said.is_empty()
+                && error.contains("saved.txt")
+                && error.contains(cause)
+                && !error.contains("hunter2"),
+            "{cause}: {error}"
+        );
+    }
+    let huge = tempfile::NamedTempFile::new().unwrap();
+    huge.as_file().set_len(1 << 30).unwrap();
+    assert!(run(&["health", "-f", huge.path().to_str().unwrap()]).2.contains("limit of 256 MiB"));
+}
+
+#[test]
+fn health_prints_a_line_per_object_and_tries_a_rule() {
+    let (widgets, rule) = (in_repository("examples/widgets.yaml"), in_repository("examples/rules/widget.yaml"));
+    assert_eq!(
+        run(&["health", "-f", &widgets, "--rules", &rule, "-o", "json"]).1,
+        r#"{"kind":"Widget","name":"left","health":"Healthy","reason":"","message":""}
+{"kind":"Widget","name":"right","health":"Progressing","reason":"StatusNotReady","message":"Serving, 1 spinning"}
+"#
+    );
+    let folder = tempfile::tempdir().unwrap();
+    for (wrong, right, cause) in
+        [("faild:", "failed:", "unknown field spec.faild"), ("== ==", "==", "inProgress: line 1")]
+    {
+        let broken =
+            write_file(folder.path(), "rule.yaml", std::fs::read_to_string(&rule).unwrap().replace(right, wrong));
+        let (code, _, error) = run(&["health", "-f", &widgets, "--rules", broken.to_str().unwrap()]);
+        assert!(code == 2 && error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_not_an_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = Command::new(STATUSFOLD)
+        .args(["fold", "-f", &in_repository("examples/dump.yaml")])
+        .stdout(writer)
+        .stderr(Stdio::piped())
+        .output();
+    assert_eq!(outcome(output.unwrap()), (0, String::new(), String::new()));
+}

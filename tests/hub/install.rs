@@ -1,0 +1,112 @@
+//! What `deploy/` and `crds/` ship.
+
+use std::{collections::BTreeMap, process::Command};
+
+use testbed::programs;
+
+use crate::support::*;
+
+fn by_kind_and_name(command: &mut Command) -> BTreeMap<String, Value> {
+    let (code, yaml, error) = outcome(command.output().unwrap());
+    assert_eq!(code, 0, "{error}");
+    let objects: Vec<Value> = serde_saphyr::from_str_multiple(&yaml).unwrap();
+    objects.into_iter().map(|object| (format!("{} {}", object["kind"], object["metadata"]["name"]), object)).collect()
+}
+
+#[test]
+fn the_chart_equals_the_kustomize_base() {
+    let Some(helm) = programs::optional("helm", "kubernetes-helm>=4") else { return };
+    let mut base =
+        by_kind_and_name(Command::new(programs::required("kubectl")).args(["kustomize", &in_repository("deploy")]));
+    base.retain(|_, object| object["kind"] != "Namespace");
+    let chart = by_kind_and_name(Command::new(helm).args([
+        "template",
+        "statusfold",
+        &in_repository("deploy/chart"),
+        "--namespace=statusfold",
+    ]));
+    assert_eq!(chart, base);
+    let image = &base[r#""Deployment" "statusfold""#]["spec"]["template"]["spec"]["containers"][0]["image"];
+    assert_eq!(image, concat!("statusfold:", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn the_kustomize_patch_extends_the_stock_crd_as_crds_install_does() {
+    let hub = Hub::start();
+    hub.kubectl(&["apply", "-f", &in_repository("crds")]);
+    let patch = in_repository("crds/extension/subscriptions.patch.yaml");
+    hub.kubectl(&["patch", "crd", "subscriptions.apps.clusternet.io", "--type=json", "--patch-file", &patch]);
+
+    let (code, said, _) = statusfold(&hub, "crds install");
+    assert!(code == 0 && said.lines().all(|line| line.ends_with("unchanged")), "{said}");
+}
+
+#[test]
+fn it_runs_restricted_with_only_the_shipped_permissions_and_doctor_sees_one_go() {
+    let hub = extended_hub();
+    let (code, _, warnings) =
+        outcome(hub.run(programs::required("kubectl"), &["apply", "-k", &in_repository("deploy")]));
+    assert_eq!((code, warnings.as_str()), (0, ""), "Pod Security has nothing to warn of");
+    let token = hub.kubectl(&["create", "token", "statusfold", "-n", "statusfold"]);
+    let _fleet = shop(&hub, &["a"]);
+    let controller = Controller::start(
+        STATUSFOLD,
+        &hub.kubeconfig(token.trim()),
+        &["--leader-elect", "--leader-election-namespace=statusfold"],
+    );
+    until("Ready 1/1", || state(&hub, SHOP));
+    until(true, || source_status(&hub, &deployment("", 0)).is_object() && hub.writes("events") > 0);
+    assert_eq!(statusfold(&hub, "doctor").1, "No problem found.\n");
+    hub.kubectl(&["apply", "-f", &in_repository("examples/rollups")]);
+    until(true, || {
+        hub.items("/apis/statusfold.io/v1alpha1/statusrollups")
+            .iter()
+            .all(|rollup| rollup["status"]["observedGeneration"] == 1)
+    });
+
+    assert_eq!(hub.requests().iter().find(|(_, _, code)| *code == 403), None);
+    assert_eq!(controller.metric("clusters", &["name=\"shop\"", "Healthy"]), 1.0);
+    if let Some(promtool) = programs::optional("promtool", "prometheus") {
+        let alerts = in_repository("deploy/prometheus/alerts.yaml");
+        assert_eq!(outcome(Command::new(promtool).args(["check", "rules", &alerts]).output().unwrap()).0, 0);
+        let (rules, source) = (
+            std::fs::read_to_string(alerts).unwrap(),
+            std::fs::read_to_string(in_repository("src/controller/metrics.rs")).unwrap(),
+        );
+        for name in rules
+            .split("statusfold_")
+            .skip(1)
+            .filter_map(|rest| rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next())
+        {
+            assert!(
+                source.contains(&format!("\"{}\"", name.trim_end_matches("_total").trim_end_matches("_bucket"))),
+                "no metric {name}"
+            );
+        }
+    }
+    hub.delete("/apis/rbac.authorization.k8s.io/v1/namespaces/statusfold/rolebindings/statusfold");
+    until(true, || statusfold(&hub, "doctor").1.contains("update leases"));
+}
+
+#[test]
+fn shards_see_only_their_own_namespaces_and_hold_a_lease_each() {
+    let hub = extended_hub();
+    let fleet = shop(&hub, &["a"]);
+    fleet.apply(&config_map("1"));
+    let other = path_of(
+        &hub.create(&merged(subscription("settings", &[config_map("1")]), json!({"metadata": {"namespace": "blue"}}))),
+    );
+
+    let _default = controller(&hub, &["--leader-elect", "--watch-namespaces=default"]);
+    until("Ready 1/1", || state(&hub, SHOP));
+    assert_eq!(state(&hub, &other), "unseen");
+    let _blue = controller(&hub, &["--leader-elect", "--watch-namespaces=green,blue"]);
+    until("Ready 1/1", || state(&hub, &other));
+
+    let leases: Vec<Value> = hub
+        .items("/apis/coordination.k8s.io/v1/namespaces/default/leases")
+        .iter()
+        .map(|lease| lease["metadata"]["name"].clone())
+        .collect();
+    assert_eq!(leases, ["statusfold-blue.green", "statusfold-default"]);
+}

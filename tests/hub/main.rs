@@ -1,0 +1,14 @@
+//! The built program against a real etcd and kube-apiserver.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of tests may panic as tests do")]
+
+mod commands;
+mod events;
+mod faults;
+mod files;
+mod fold;
+mod gitops;
+mod install;
+mod rollups;
+mod support;
+mod workload;

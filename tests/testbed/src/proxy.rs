@@ -1,0 +1,144 @@
+//! A proxy in front of the API server that injects faults and records writes.
+
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+    time::Instant,
+};
+
+use axum::{
+    body::Body,
+    extract::{Request, State},
+    response::Response,
+};
+use futures::StreamExt;
+use http_body_util::BodyExt;
+use serde_json::json;
+use tokio::sync::watch;
+
+use crate::{Api, Hub, RUNTIME, hub::write_kubeconfig};
+
+/// What the proxy does to requests.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// Passes everything on.
+    None,
+    /// Breaks open responses, and every new one.
+    Cut,
+    /// Holds everything, without closing anything.
+    Hang,
+    /// Answers status writes with this code, and a `Retry-After` for 429.
+    RefuseWrites(u16),
+    /// Breaks open responses, and answers new watches with this code.
+    RefuseWatches(u16),
+    /// Answers status writes of more than this many bytes with 413.
+    LimitSize(usize),
+    /// Passes status writes on, but never their replies.
+    SwallowReplies,
+}
+
+/// Serves plain HTTP on loopback, and forwards as the user `controller`.
+pub struct Proxy {
+    /// Leads to the proxy.
+    pub kubeconfig: PathBuf,
+    shared: Arc<Shared>,
+    server: tokio::task::JoinHandle<()>,
+}
+
+struct Shared {
+    upstream: Api,
+    fault: watch::Sender<Fault>,
+    /// When each status write arrived, and whether it was passed on.
+    writes: Mutex<Vec<(Instant, bool)>>,
+}
+
+impl Proxy {
+    /// With no fault.
+    pub fn start(hub: &Hub) -> Self {
+        let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).expect("a port");
+        let kubeconfig = write_kubeconfig(
+            hub.folder(),
+            &format!("http://{}", listener.local_addr().expect("an address")),
+            "proxied",
+        );
+        let shared = Arc::new(Shared {
+            upstream: Api::connect(&hub.kubeconfig("controller")),
+            fault: watch::Sender::new(Fault::None),
+            writes: Mutex::default(),
+        });
+        let routes = axum::Router::new().fallback(forward).with_state(shared.clone());
+        let server = RUNTIME.spawn(async { axum::serve(listener, routes).await.expect("the proxy") });
+        Self { kubeconfig, shared, server }
+    }
+
+    /// Applies to open responses too.
+    pub fn set(&self, fault: Fault) {
+        self.shared.fault.send_replace(fault);
+    }
+
+    /// When each status write arrived, and whether it was passed on at once.
+    pub fn writes(&self) -> Vec<(Instant, bool)> {
+        self.shared.writes.lock().expect("the writes").clone()
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.set(Fault::Cut);
+        self.server.abort();
+    }
+}
+
+fn broken() -> Response {
+    Response::new(Body::from_stream(futures::stream::once(async { Err::<Vec<u8>, _>(std::io::Error::other("cut")) })))
+}
+
+fn refusal(code: u16) -> Response {
+    let status = json!({"kind": "Status", "code": code, "message": "refused by the proxy"}).to_string();
+    let response = if code == 429 { Response::builder().header("retry-after", "2") } else { Response::builder() };
+    response.status(code).body(status.into()).expect("a response")
+}
+
+async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Response {
+    let (mut head, body) = request.into_parts();
+    let Ok(body) = body.collect().await.map(|body| body.to_bytes()) else { return broken() };
+    let (is_write, is_watch) =
+        (head.method == "PATCH", head.uri.query().is_some_and(|query| query.contains("watch=true")));
+    let mut faults = shared.fault.subscribe();
+    let fault = *faults.borrow_and_update();
+    let answer = match fault {
+        Fault::Cut => Some(broken()),
+        Fault::RefuseWrites(code) if is_write => Some(refusal(code)),
+        Fault::RefuseWatches(code) if is_watch => Some(refusal(code)),
+        Fault::LimitSize(limit) if is_write && body.len() > limit => Some(refusal(413)),
+        _ => None,
+    };
+    if is_write {
+        shared.writes.lock().expect("the writes").push((Instant::now(), answer.is_none() && fault != Fault::Hang));
+    }
+    if let Some(answer) = answer {
+        return answer;
+    }
+    let _ = faults.wait_for(|fault| *fault != Fault::Hang).await;
+    head.headers.remove("authorization");
+    head.headers.remove("host");
+    let Ok(response) = shared.upstream.client.send(Request::from_parts(head, body.into())).await else {
+        return broken();
+    };
+    if is_write && fault == Fault::SwallowReplies {
+        return std::future::pending().await;
+    }
+    let is_cut = move |fault: &Fault| *fault == Fault::Cut || (is_watch && matches!(fault, Fault::RefuseWatches(_)));
+    response.map(|body| {
+        let chunks =
+            futures::stream::unfold((body.into_data_stream(), faults), move |(mut chunks, mut faults)| async move {
+                let chunk = tokio::select! {
+                    chunk = chunks.next() => chunk.map(|chunk| chunk.map_err(std::io::Error::other)),
+                    _ = faults.wait_for(is_cut) => Some(Err(std::io::Error::other("cut"))),
+                };
+                let _ = faults.wait_for(|fault| *fault != Fault::Hang).await;
+                Some((chunk?, (chunks, faults)))
+            });
+        Body::from_stream(chunks)
+    })
+}
