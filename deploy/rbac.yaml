@@ -16,7 +16,7 @@ rules:
   verbs: [list, watch]
 - apiGroups: [apps.clusternet.io]
   resources: [subscriptions/status]
-  verbs: [patch]
+  verbs: [update]
 # Manifests have no status subresource. With --workload-status=off this rule can go.
 - apiGroups: [apps.clusternet.io]
   resources: [manifests]
@@ -26,7 +26,7 @@ rules:
   verbs: [list, watch]
 - apiGroups: [statusfold.io]
   resources: [healthrules/status, statusrollups/status]
-  verbs: [patch]
+  verbs: [update]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create]

@@ -11,7 +11,6 @@ use super::status::FoldedStatus;
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "statusfold.io", version = "v1alpha1", kind = "StatusRollup", status = "FoldedStatus")]
 #[kube(shortname = "rollup", doc = "One status over the works that send an application to many clusters.")]
-#[kube(printcolumn(name = "Source", type_ = "string", json_path = ".spec.source"))]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [
     {"rule": "has(self.selector) || has(self.workName)", "message": "set selector, workName or both"}

@@ -11,10 +11,6 @@ use super::status::Condition;
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "statusfold.io", version = "v1alpha1", kind = "HealthRule", status = "HealthRuleStatus")]
 #[kube(doc = "How statusfold reads the status of one kind. It wins over built-in and bundled rules.")]
-#[kube(printcolumn(name = "Group", type_ = "string", json_path = ".spec.group"))]
-#[kube(printcolumn(name = "Kind", type_ = "string", json_path = ".spec.kind"))]
-#[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
-#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
 #[serde(rename_all = "camelCase")]
 pub struct HealthRuleSpec {
     /// The kind's API group; empty for the core group.

@@ -182,7 +182,10 @@ fn flatten(document: Value, skip_others: bool, objects: &mut Vec<Value>) -> Resu
             }
             flatten(items, false, objects)
         }
-        _ if is_object => Ok(objects.push(document)),
+        _ if is_object => {
+            objects.push(document);
+            Ok(())
+        }
         // kubectl prints `kind: List` last.
         _ if api_version.is_string() && document["items"].is_array() => {
             Err("has items but no kind, as a List does that was cut off")

@@ -13,11 +13,8 @@ use super::{
 };
 use crate::{
     Snapshot,
-    api::{json::Json, kinds::HubKind, object::Key, rollup::Source},
-    controller::{
-        state::{Config, Target},
-        writer::OwnFields,
-    },
+    api::{json::Json, kinds::HubKind, object::Key, rollup::Source, status::ForeignStatus},
+    controller::state::{Config, Target},
     fold::Settings,
     report::Kind,
 };
@@ -146,9 +143,9 @@ fn missing_kinds(snapshot: &Snapshot) -> impl Iterator<Item = (HubKind, &'static
 
 /// The object as the controller's write would leave it.
 fn with_status(mut object: Value, picture: &Picture) -> Value {
-    let mut status = object["status"].as_object().cloned().unwrap_or_default();
-    status.extend(json!(OwnFields::of(&picture.written)).as_object().cloned().unwrap_or_default());
-    status.retain(|_, value| !value.is_null());
+    let foreign = ForeignStatus::of(&object["status"].to_string());
+    let mut status: serde_json::Map<String, Value> = serde_json::from_str(foreign.json()).unwrap_or_default();
+    status.extend(json!(picture.written).as_object().cloned().unwrap_or_default());
     object["status"] = status.into();
     object
 }

@@ -17,7 +17,7 @@ use super::{
     queue::Queue,
     state::{State, Target},
     transitions,
-    writer::{self, OwnFields, Patch},
+    writer::{self, Write},
 };
 use crate::{
     api::{Text, kinds::HubKind, object::Key, status::FoldedStatus},
@@ -27,6 +27,12 @@ use crate::{
 
 /// Reconciles in one go, after which the watches get their turn.
 const BATCH: usize = 16;
+/// As long as it can be while a storm still settles within 1.5 s.
+const STATUS_WINDOW: Duration = Duration::from_millis(1200);
+/// Longer, since each write makes Clusternet render again.
+const MANIFEST_WINDOW: Duration = Duration::from_secs(3);
+/// Lets the Subscription's write have the API server first.
+const MANIFEST_DELAY: Duration = Duration::from_millis(100);
 const MAX_EVENTS_IN_FLIGHT: usize = 16;
 
 /// The queue of one kind. Kinds share nothing, so a Manifest that is held or refused delays no Subscription.
@@ -84,13 +90,11 @@ pub struct Dispatcher {
 
 impl Dispatcher {
     pub fn new(hub: Hub, metrics: Arc<Metrics>) -> Self {
-        let second = Duration::from_secs(1);
         let lanes = BTreeMap::from([
-            (HubKind::Subscription, Lane::new(second, Duration::ZERO, 4)),
-            (HubKind::StatusRollup, Lane::new(second, Duration::ZERO, 4)),
-            // The delay lets the Subscription's write have the API server first.
-            (HubKind::Manifest, Lane::new(3 * second, second / 10, 2)),
-            (HubKind::HealthRule, Lane::new(second, Duration::ZERO, 1)),
+            (HubKind::Subscription, Lane::new(STATUS_WINDOW, Duration::ZERO, 4)),
+            (HubKind::StatusRollup, Lane::new(STATUS_WINDOW, Duration::ZERO, 4)),
+            (HubKind::Manifest, Lane::new(MANIFEST_WINDOW, MANIFEST_DELAY, 2)),
+            (HubKind::HealthRule, Lane::new(STATUS_WINDOW, Duration::ZERO, 1)),
         ]);
         Self {
             hub,
@@ -160,7 +164,12 @@ impl Dispatcher {
             HubKind::Manifest => self.plan_workload(state, target, now),
             HubKind::HealthRule => state.index().rules.get(&target.key).map(|rule| {
                 let status = state.rule_status(&target.key, now);
-                (status.map(|status| (Patch::of_status(target, &rule.resource_version, &status), Written::Rule)), None)
+                (
+                    status.map(|status| {
+                        (Write::of_status(target, &rule.resource_version, &status, &Default::default()), Written::Rule)
+                    }),
+                    None,
+                )
             }),
             _ => self.plan_status(state, target, now),
         };
@@ -170,12 +179,12 @@ impl Dispatcher {
             // A stored time far in the future must not overflow the clock.
             lane.queue.wake(&target.key, Instant::now() + wait.min(Duration::from_hours(1)));
         }
-        let Some((patch, written)) = write else { return lane.queue.finish(&target.key, attempt.started) };
+        let Some((write, written)) = write else { return lane.queue.finish(&target.key, attempt.started) };
         lane.free_slots -= 1;
         let (hub, manager) = (self.hub.clone(), state.manager().to_owned());
         self.jobs.spawn(async move {
-            let (over, bytes) = (patch.over.clone(), patch.body.len());
-            Done(attempt, Outcome::Sent { over, bytes, written, result: patch.send(&hub, &manager).await })
+            let (over, bytes) = (write.over.clone(), write.body.len());
+            Done(attempt, Outcome::Sent { over, bytes, written, result: write.send(&hub, &manager).await })
         });
     }
 
@@ -186,7 +195,7 @@ impl Dispatcher {
             self.metrics.count_skip(target.kind, if plan.is_held { "held" } else { "unchanged" });
         }
         Some((
-            plan.write.map(|status| (Patch::of_template_status(target, over, &status), Written::Workload(status))),
+            plan.write.map(|status| (Write::of_template_status(target, over, &status), Written::Workload(status))),
             plan.wake,
         ))
     }
@@ -225,8 +234,8 @@ impl Dispatcher {
                 (stored.uid.clone(), if stored.is_extended() { stored.status.clone() } else { status.clone() }),
             )),
         }
-        let patch = Patch::of_status(target, &stored.resource_version, &OwnFields::of(&status));
-        Some((Some((patch, Written::Status(status))), reconciled.wake))
+        let write = Write::of_status(target, &stored.resource_version, &status, &stored.foreign_status);
+        Some((Some((write, Written::Status(status))), reconciled.wake))
     }
 
     pub fn finish(&mut self, state: &mut State, Done(attempt, outcome): Done, may_write: bool) {
@@ -297,4 +306,4 @@ impl Dispatcher {
 }
 
 /// The write to make, if any, and when time alone will call for another look.
-type Plan = (Option<(Patch, Written)>, Option<Timestamp>);
+type Plan = (Option<(Write, Written)>, Option<Timestamp>);

@@ -30,7 +30,10 @@ pub fn between(before: &FoldedStatus, after: &FoldedStatus) -> Vec<Event> {
             _ if ready.holds() => READY,
             _ => &ready.reason,
         };
-        events.push(event(is_worse, reason, ready));
+        // A first status is no transition, and a first start would otherwise make an Event for every object.
+        if is_worse || before.state().is_some() {
+            events.push(event(is_worse, reason, ready));
+        }
     }
     let hold = |status: &FoldedStatus| {
         status.condition(WORKLOAD_SYNCED).filter(|synced| !synced.holds()).map(|synced| synced.reason.clone())

@@ -1,72 +1,51 @@
-//! The writes. Each touches our own fields alone, under a precondition on the version that it was computed from.
+//! The writes. Each changes our own fields alone, under a precondition on the version that it was computed from.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use http::Method;
 use k8s_openapi::api::core::v1::ObjectReference;
 use kube::runtime::events::{Event, Recorder, Reporter};
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{
-    hub::{Call, Hub, HubError},
+    hub::{Call, Hub, HubError, JSON},
     state::Target,
 };
-use crate::api::{
-    NAME, Text,
-    kinds::HubKind,
-    object::Object,
-    status::{Condition, FeedStatus, FoldedStatus, Summary},
-};
+use crate::api::{NAME, Text, kinds::HubKind, object::Object, status::ForeignStatus};
 
 /// The server is told too, so that a write that we have given up on does not land later.
 pub const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 const METADATA_ONLY: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 
-pub struct Patch {
+pub struct Write {
     pub target: Target,
     /// The `resourceVersion` that the object must still have.
     pub over: Text,
     pub body: Vec<u8>,
 }
 
-/// Our fields of a status. In a merge patch null removes a field, and one that is not named stays.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct OwnFields<'a> {
-    observed_generation: Option<i64>,
-    summary: Option<&'a Summary>,
-    conditions: &'a [Condition],
-    completed_releases: Option<i32>,
-    aggregated_statuses: Option<&'a [FeedStatus]>,
-    omitted_feeds: Option<i32>,
-    known_clusters: Option<&'a [Text]>,
-    ledger: Option<&'a str>,
-}
-
-impl<'a> OwnFields<'a> {
-    pub fn of(status: &'a FoldedStatus) -> Self {
-        Self {
-            observed_generation: status.observed_generation,
-            summary: status.summary.as_ref(),
-            conditions: &status.conditions,
-            completed_releases: Some(status.completed_releases).filter(|count| *count != 0),
-            aggregated_statuses: Some(&status.aggregated_statuses[..]).filter(|feeds| !feeds.is_empty()),
-            omitted_feeds: Some(status.omitted_feeds).filter(|count| *count != 0),
-            known_clusters: Some(&status.known_clusters[..]).filter(|names| !names.is_empty()),
-            ledger: Some(status.ledger.as_str()).filter(|ledger| !ledger.is_empty()),
+impl Write {
+    /// Replaces the whole status, which costs the API server a third less than a merge patch. The
+    /// precondition makes that safe: `foreign`, the members that others wrote, go back as they are.
+    pub fn of_status(target: &Target, over: &Text, ours: &impl Serialize, foreign: &ForeignStatus) -> Self {
+        #[derive(Serialize)]
+        struct Status<'a, S> {
+            #[serde(flatten)]
+            ours: S,
+            #[serde(flatten)]
+            foreign: BTreeMap<String, &'a RawValue>,
         }
-    }
-}
-
-impl Patch {
-    pub fn of_status(target: &Target, over: &Text, status: &impl Serialize) -> Self {
         #[derive(Serialize)]
         struct Body<S> {
-            metadata: Value,
+            #[serde(flatten)]
+            head: Value,
             status: S,
         }
-        let body = serde_json::to_vec(&Body { metadata: json!({"resourceVersion": over}), status }).unwrap_or_default();
+        let mut head = target.object();
+        head["metadata"]["resourceVersion"] = json!(over);
+        let body =
+            serde_json::to_vec(&Body { head, status: Status { ours, foreign: foreign.members() } }).unwrap_or_default();
         Self { target: target.clone(), over: over.clone(), body }
     }
 
@@ -83,21 +62,15 @@ impl Patch {
     /// Returns the object's new `resourceVersion` and generation.
     pub async fn send(self, hub: &Hub, manager: &str) -> Result<(Text, i64), HubError> {
         let Target { kind, key } = &self.target;
-        let (subresource, content_type) = match kind {
-            HubKind::Manifest => ("", "application/json-patch+json"),
-            _ => ("/status", "application/merge-patch+json"),
+        let (method, subresource, content_type) = match kind {
+            HubKind::Manifest => (Method::PATCH, "", "application/json-patch+json"),
+            _ => (Method::PUT, "/status", JSON),
         };
         // A stock CRD would otherwise answer with a warning for every field that it prunes.
         let query = format!("fieldManager={manager}&fieldValidation=Ignore&timeout={}s", WRITE_TIMEOUT.as_secs());
         let path = format!("{}/{}{subresource}?{query}", kind.path(&key.namespace), key.name);
-        let call = Call {
-            method: Method::PATCH,
-            path: &path,
-            accept: METADATA_ONLY,
-            content_type,
-            body: self.body,
-            timeout: WRITE_TIMEOUT,
-        };
+        let call =
+            Call { method, path: &path, accept: METADATA_ONLY, content_type, body: self.body, timeout: WRITE_TIMEOUT };
         let reply = hub.bytes(call).await?;
         let object: Object =
             serde_json::from_slice(&reply).map_err(|_| hub.unreachable("its answer is not an object"))?;

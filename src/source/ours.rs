@@ -14,7 +14,7 @@ use crate::api::{
     object::Object,
     rollup::Source,
     rule::{HealthRuleSpec, HealthRuleStatus},
-    status::FoldedStatus,
+    status::{FoldedStatus, ForeignStatus},
 };
 
 /// One version of an object that gets a folded status.
@@ -26,13 +26,14 @@ pub struct Stored {
     pub created_at: Option<Timestamp>,
     pub is_deleting: bool,
     pub status: Arc<FoldedStatus>,
+    pub foreign_status: ForeignStatus,
     /// The size of what others wrote, rounded up so that it rarely changes.
     pub foreign_bytes: usize,
 }
 
 impl Stored {
-    pub(super) fn of(object: &Object, foreign_status_bytes: usize) -> Self {
-        let metadata = &object.metadata;
+    pub(super) fn of(object: &Object) -> Self {
+        let (metadata, foreign_status) = (&object.metadata, ForeignStatus::of(object.status.json()));
         let parts = [object.spec, metadata.labels, metadata.annotations].map(|part| part.json().len());
         Self {
             uid: metadata.uid.as_ref().into(),
@@ -42,7 +43,8 @@ impl Stored {
             is_deleting: metadata.is_deleting(),
             // A status that cannot be read is as good as none, and gets written again.
             status: Arc::new(object.status.decode().unwrap_or_default()),
-            foreign_bytes: (parts.iter().sum::<usize>() + foreign_status_bytes).next_multiple_of(4096),
+            foreign_status: foreign_status.clone(),
+            foreign_bytes: (parts.iter().sum::<usize>() + foreign_status.json().len()).next_multiple_of(4096),
         }
     }
 
@@ -95,7 +97,7 @@ impl Rollup {
                 .map(|count| count.as_str().map_or_else(|| count.to_string(), str::to_owned)),
             annotations: our_annotations(object),
         };
-        Some(Self { stored: Stored::of(object, 0), selection })
+        Some(Self { stored: Stored::of(object), selection })
     }
 }
 

@@ -34,6 +34,12 @@ fn a_rollout_that_fails_and_recovers_shows_in_kubectl_and_a_restart_costs_no_wri
     until_idle(&controller(&hub, &[]));
     assert_eq!(writes(), before);
     assert_eq!(hub.get(SHOP)["status"]["bindingClusters"], json!(["east/east", "west/west"]));
+    let owners = hub.get(SHOP)["metadata"]["managedFields"].clone();
+    let fields_of = |manager: &str| {
+        items(&owners).iter().find(|owner| owner["manager"] == manager).unwrap()["fieldsV1"].to_string()
+    };
+    assert!(fields_of("kubectl").contains("f:feeds") && fields_of("clusternet-scheduler").contains("f:specHash"));
+    assert!(!fields_of("statusfold").contains("f:bindingClusters"));
 }
 
 #[test]

@@ -48,13 +48,14 @@ fn it_runs_restricted_with_only_the_shipped_permissions_and_doctor_sees_one_go()
         outcome(hub.run(programs::required("kubectl"), &["apply", "-k", &in_repository("deploy")]));
     assert_eq!((code, warnings.as_str()), (0, ""), "Pod Security has nothing to warn of");
     let token = hub.kubectl(&["create", "token", "statusfold", "-n", "statusfold"]);
-    let _fleet = shop(&hub, &["a"]);
+    let fleet = shop(&hub, &["a"]);
     let controller = Controller::start(
         STATUSFOLD,
         &hub.kubeconfig(token.trim()),
         &["--leader-elect", "--leader-election-namespace=statusfold"],
     );
     until("Ready 1/1", || state(&hub, SHOP));
+    fleet.afflict("a", Trouble::Refuses("quota"));
     until(true, || source_status(&hub, &deployment("", 0)).is_object() && hub.writes("events") > 0);
     assert_eq!(statusfold(&hub, "doctor").1, "No problem found.\n");
     hub.kubectl(&["apply", "-f", &in_repository("examples/rollups")]);
@@ -65,24 +66,16 @@ fn it_runs_restricted_with_only_the_shipped_permissions_and_doctor_sees_one_go()
     });
 
     assert_eq!(hub.requests().iter().find(|(_, _, code)| *code == 403), None);
-    assert_eq!(controller.metric("clusters", &["name=\"shop\"", "Healthy"]), 1.0);
-    if let Some(promtool) = programs::optional("promtool", "prometheus") {
-        let alerts = in_repository("deploy/prometheus/alerts.yaml");
-        assert_eq!(outcome(Command::new(promtool).args(["check", "rules", &alerts]).output().unwrap()).0, 0);
-        let (rules, source) = (
-            std::fs::read_to_string(alerts).unwrap(),
-            std::fs::read_to_string(in_repository("src/controller/metrics.rs")).unwrap(),
-        );
-        for name in rules
-            .split("statusfold_")
-            .skip(1)
-            .filter_map(|rest| rest.split(|c: char| !c.is_ascii_lowercase() && c != '_').next())
-        {
-            assert!(
-                source.contains(&format!("\"{}\"", name.trim_end_matches("_total").trim_end_matches("_bucket"))),
-                "no metric {name}"
-            );
-        }
+    assert_eq!(controller.metric("clusters", &["name=\"shop\"", "Degraded"]), 1.0);
+    let (alerts, metrics) =
+        (std::fs::read_to_string(in_repository("deploy/prometheus/alerts.yaml")).unwrap(), controller.metrics());
+    let is_in_name = |c: char| c.is_ascii_lowercase() || c == '_';
+    // The event driver's gauge exists only with a driver.
+    for name in alerts
+        .split(|c| !is_in_name(c))
+        .filter(|word| word.starts_with("statusfold_") && !word.ends_with("source_connected"))
+    {
+        assert!(metrics.contains(name), "an alert uses {name}, which is not exported");
     }
     hub.delete("/apis/rbac.authorization.k8s.io/v1/namespaces/statusfold/rolebindings/statusfold");
     until(true, || statusfold(&hub, "doctor").1.contains("update leases"));

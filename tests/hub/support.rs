@@ -83,11 +83,10 @@ pub fn source_status(hub: &Hub, template: &Value) -> Value {
     hub.get(&path_of(&manifest(template)))["template"]["status"].clone()
 }
 
-/// Waits until the controller has looked at a Subscription and a Manifest and found nothing to do, and nothing is queued.
+/// Waits until the controller has looked at a Manifest and found nothing to write, and nothing is queued.
 pub fn until_idle(controller: &Controller) {
-    let is_idle =
-        || ["Subscription", "Manifest"].iter().all(|kind| controller.metric("writes_skipped_total", &[kind]) > 0.0);
-    until(true, || is_idle() && controller.metric("queue_depth", &[]) == 0.0);
+    let has_looked = || controller.metric("writes_skipped_total", &["Manifest"]) > 0.0;
+    until(true, || has_looked() && controller.metric("queue_depth", &[]) == 0.0);
 }
 
 pub fn write_file(folder: &Path, name: &str, content: impl AsRef<[u8]>) -> PathBuf {

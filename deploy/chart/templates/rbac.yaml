@@ -19,7 +19,7 @@ rules:
   verbs: [list, watch]
 - apiGroups: [apps.clusternet.io]
   resources: [subscriptions/status]
-  verbs: [patch]
+  verbs: [update]
 {{- if ne .Values.workloadStatus "off" }}
 # Manifests have no status subresource.
 - apiGroups: [apps.clusternet.io]
@@ -31,7 +31,7 @@ rules:
   verbs: [list, watch]
 - apiGroups: [statusfold.io]
   resources: [healthrules/status, statusrollups/status]
-  verbs: [patch]
+  verbs: [update]
 - apiGroups: [events.k8s.io]
   resources: [events]
   verbs: [create]

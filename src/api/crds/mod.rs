@@ -12,17 +12,23 @@ pub use self::{
 };
 use super::{json::Json, rollup::StatusRollup, rule::HealthRule};
 
+const READY_CONDITION: &str = r#".status.conditions[?(@.type=="Ready")]"#;
 const STATUS_SCHEMA: &str = "/schema/openAPIV3Schema/properties/status";
 
 /// HealthRule and StatusRollup.
 pub fn ours() -> [Value; 2] {
-    let mut rollup = generated::<StatusRollup>();
-    if let Some(columns) = rollup.pointer_mut("/spec/versions/0/additionalPrinterColumns").and_then(Value::as_array_mut)
-    {
-        columns.extend(status_columns());
+    let with_columns = |mut crd: Value, mut columns: Vec<Value>| {
         columns.push(age_column());
-    }
-    [generated::<HealthRule>(), rollup]
+        crd["spec"]["versions"][0]["additionalPrinterColumns"] = columns.into();
+        crd
+    };
+    let rule_columns = vec![
+        column("GROUP", ".spec.group"),
+        column("KIND", ".spec.kind"),
+        column("READY", &format!("{READY_CONDITION}.status")),
+    ];
+    let rollup_columns = [column("SOURCE", ".spec.source")].into_iter().chain(status_columns()).collect();
+    [with_columns(generated::<HealthRule>(), rule_columns), with_columns(generated::<StatusRollup>(), rollup_columns)]
 }
 
 pub fn name_of(crd: &Value) -> &str {
@@ -53,13 +59,14 @@ fn plain(schema: &mut Value) {
     properties.into_iter().flat_map(|properties| properties.values_mut()).for_each(plain);
 }
 
+fn column(name: &str, path: &str) -> Value {
+    json!({"name": name, "type": "string", "jsonPath": path})
+}
+
 fn status_columns() -> [Value; 3] {
-    let message = ".status.conditions[?(@.type==\"Ready\")].message";
-    [
-        json!({"name": "READY", "type": "string", "jsonPath": ".status.summary.ready"}),
-        json!({"name": "HEALTH", "type": "string", "jsonPath": ".status.summary.health"}),
-        json!({"name": "MESSAGE", "type": "string", "jsonPath": message, "priority": 1}),
-    ]
+    let mut message = column("MESSAGE", &format!("{READY_CONDITION}.message"));
+    message["priority"] = json!(1);
+    [column("READY", ".status.summary.ready"), column("HEALTH", ".status.summary.health"), message]
 }
 
 fn age_column() -> Value {

@@ -121,7 +121,7 @@ async fn permissions(hub: &Hub, state: &State, reserved: &str) -> Result<Vec<Fin
             read.into_iter().flat_map(|kind| ["list", "watch"].map(|verb| of_kind(verb, kind, ""))).collect();
         needs.extend(
             [HubKind::Subscription, HubKind::StatusRollup, HubKind::HealthRule]
-                .map(|kind| of_kind("patch", kind, "status")),
+                .map(|kind| of_kind("update", kind, "status")),
         );
         needs.push(json!({"verb": "create", "group": "events.k8s.io", "resource": "events"}));
         needs.extend(["get", "create", "update"].map(

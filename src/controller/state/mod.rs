@@ -39,13 +39,19 @@ impl Target {
         Self { kind, key: key.clone() }
     }
 
-    /// The object with just its name and this status.
-    pub fn object_with(&self, status: Value) -> Value {
+    /// The object with just its name.
+    pub fn object(&self) -> Value {
         let mut metadata = json!({"name": self.key.name});
         if !self.key.namespace.is_empty() {
             metadata["namespace"] = json!(self.key.namespace);
         }
-        json!({"apiVersion": self.kind.api_version(), "kind": self.kind.names().kind, "metadata": metadata, "status": status})
+        json!({"apiVersion": self.kind.api_version(), "kind": self.kind.names().kind, "metadata": metadata})
+    }
+
+    pub fn object_with(&self, status: Value) -> Value {
+        let mut object = self.object();
+        object["status"] = status;
+        object
     }
 }
 

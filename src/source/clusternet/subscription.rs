@@ -59,7 +59,8 @@ struct Scheduled<'a> {
 impl Subscription {
     pub fn of(object: &Object) -> Self {
         let (spec, writes) = (object.spec.value(), object.metadata.writes());
-        let scheduled: Scheduled = object.status.decode().unwrap_or_default();
+        let stored = Stored::of(object);
+        let scheduled: Scheduled = serde_json::from_str(stored.foreign_status.json()).unwrap_or_default();
         let bound: Vec<String> = scheduled.binding_clusters.decode().unwrap_or_default();
         let is_divided = spec["schedulingStrategy"] == "Dividing";
         let hashed_at = writes.latest(|write| write.owns("specHash"));
@@ -84,11 +85,7 @@ impl Subscription {
             is_schedule_older: object.metadata.generation > 1 && hashed_at.is_some() && writes.of_spec() > hashed_at,
         };
         let rival = writes.iter().find(|write| !write.is_ours() && write.owns("aggregatedStatuses"));
-        Self {
-            stored: Stored::of(object, scheduled.binding_clusters.json().len() + scheduled.replicas.json().len()),
-            intent,
-            rival: rival.map(|write| write.manager.as_ref().into()),
-        }
+        Self { stored, intent, rival: rival.map(|write| write.manager.as_ref().into()) }
     }
 }
 

@@ -5,9 +5,10 @@ use std::{
     io::{Read, Write},
     net::TcpStream,
     path::Path,
+    time::Duration,
 };
 
-use crate::{Process, free_port, until};
+use crate::{PATIENCE, Process, free_port, until_within};
 
 /// `statusfold run`, killed when this is dropped. If a test is failing, its log is printed.
 pub struct Controller {
@@ -20,6 +21,11 @@ pub struct Controller {
 impl Controller {
     /// Returns when it is ready. There is no election unless `flags` ask for one.
     pub fn start(program: impl AsRef<OsStr>, kubeconfig: &Path, flags: &[&str]) -> Self {
+        Self::start_within(PATIENCE, program, kubeconfig, flags)
+    }
+
+    /// The same, for a hub that takes long to list.
+    pub fn start_within(patience: Duration, program: impl AsRef<OsStr>, kubeconfig: &Path, flags: &[&str]) -> Self {
         let (metrics_port, probe_port) = (free_port(), free_port());
         let mut arguments = vec![
             "run".to_owned(),
@@ -32,7 +38,7 @@ impl Controller {
         let process =
             Process::spawn(program, arguments, &kubeconfig.with_file_name(format!("controller-{probe_port}.log")));
         let mut controller = Self { process, metrics_port, probe_port };
-        until(true, || {
+        until_within(patience, true, || {
             assert!(controller.process.exit_code().is_none(), "the controller ended");
             controller.is_ready()
         });

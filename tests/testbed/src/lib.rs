@@ -6,6 +6,7 @@ mod broker;
 pub mod clusternet;
 mod controller;
 mod hub;
+pub mod load;
 pub mod objects;
 mod process;
 pub mod programs;
@@ -39,8 +40,18 @@ pub static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
 
 /// Waits until `observe` gives `expected`.
 #[track_caller]
-pub fn until<T: PartialEq<E> + Debug, E: Debug>(expected: E, mut observe: impl FnMut() -> T) {
-    let deadline = Instant::now() + PATIENCE;
+pub fn until<T: PartialEq<E> + Debug, E: Debug>(expected: E, observe: impl FnMut() -> T) {
+    until_within(PATIENCE, expected, observe);
+}
+
+/// The same, for what may take longer.
+#[track_caller]
+pub fn until_within<T: PartialEq<E> + Debug, E: Debug>(
+    patience: Duration,
+    expected: E,
+    mut observe: impl FnMut() -> T,
+) {
+    let deadline = Instant::now() + patience;
     loop {
         let found = observe();
         if found == expected {

@@ -290,3 +290,13 @@ pub fn status_event(cluster: &str, name: &str, sequence: i64, status: &Value) ->
         "data": if status.is_null() { deleted } else { json!({"conditions": conditions, "resourceStatus": entries}) },
     })
 }
+
+/// A Deployment of about 2 KB, as real ones are.
+pub fn realistic_deployment(name: &str, replicas: i64) -> Value {
+    let mut object =
+        merged(deployment("registry.example/shop/web:1.4.2", replicas), json!({"metadata": {"name": name}}));
+    let variables =
+        (0..32).map(|number| json!({"name": format!("SETTING_{number}"), "value": format!("{name}-value-{number}")}));
+    object["spec"]["template"]["spec"]["containers"][0]["env"] = variables.collect();
+    object
+}

@@ -102,8 +102,10 @@ fn refusal(code: u16) -> Response {
 async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let (mut head, body) = request.into_parts();
     let Ok(body) = body.collect().await.map(|body| body.to_bytes()) else { return broken() };
-    let (is_write, is_watch) =
-        (head.method == "PATCH", head.uri.query().is_some_and(|query| query.contains("watch=true")));
+    let (is_write, is_watch) = (
+        head.method == "PATCH" || head.uri.path().ends_with("/status"),
+        head.uri.query().is_some_and(|query| query.contains("watch=true")),
+    );
     let mut faults = shared.fault.subscribe();
     let fault = *faults.borrow_and_update();
     let answer = match fault {

@@ -116,7 +116,7 @@ impl Simulation {
 #[test]
 fn ready_is_true_only_when_the_model_agrees_and_always_in_the_end() {
     let mut checked_after_an_edit = 0;
-    for seed in 0..40 {
+    for seed in 0..64 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut world = Simulation::new(if seed % 2 == 0 { 500 } else { 1 });
         for _ in 0..300 {
