@@ -13,16 +13,16 @@ spec:
   versions:
   - additionalPrinterColumns:
     - jsonPath: .spec.group
-      name: Group
+      name: GROUP
       type: string
     - jsonPath: .spec.kind
-      name: Kind
+      name: KIND
       type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
-      name: Ready
+      name: READY
       type: string
     - jsonPath: .metadata.creationTimestamp
-      name: Age
+      name: AGE
       type: date
     name: v1alpha1
     schema:

@@ -15,7 +15,7 @@ spec:
   versions:
   - additionalPrinterColumns:
     - jsonPath: .spec.source
-      name: Source
+      name: SOURCE
       type: string
     - jsonPath: .status.summary.ready
       name: READY

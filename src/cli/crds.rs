@@ -19,6 +19,9 @@ use crate::{
 pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 #[derive(Subcommand)]
+#[command(after_help = "Examples:
+  statusfold crds install --dry-run
+  statusfold crds print | kubectl apply -f -")]
 pub enum Crds {
     /// Extend the Subscription CRD, create statusfold's own, and create Clusternet's where the hub has none
     Install {

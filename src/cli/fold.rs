@@ -20,6 +20,9 @@ use crate::{
 };
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  statusfold fold -f dump.yaml
+  statusfold fold -f saved/ --now 2026-03-02T10:00:00Z -o json")]
 pub struct Fold {
     /// Files or folders of YAML or JSON; - for standard input
     #[arg(short, long, required = true, num_args = 1.., value_name = "PATH")]

@@ -17,6 +17,9 @@ use crate::{
 };
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  kubectl get deployments -o yaml | statusfold health -f -
+  statusfold health -f widgets.yaml --rules rule.yaml")]
 pub struct Health {
     /// Files or folders of YAML or JSON; - for standard input
     #[arg(short, long, required = true, num_args = 1.., value_name = "PATH")]

@@ -60,15 +60,14 @@ impl Live {
     /// `None` while the view of the hub is stale.
     pub fn picture(&mut self, target: &Target) -> Result<Option<Picture>, Failure> {
         let state = &mut self.observer.state;
-        let (Target { kind, key }, name) = (target, target.kind.names().kind);
+        let kind = &target.kind;
         match state.stored(target) {
             _ if !state.can_write(*kind) => Ok(None),
             Some(_) => Ok(Picture::take(state, target, Timestamp::now())),
             None if *state.sight(*kind) == Sight::Absent => {
                 Err(format!("this hub has no CRD {kind}; check the context, or run `statusfold crds install`").into())
             }
-            None if key.namespace.is_empty() => Err(format!("{name} {:?} not found", key.name).into()),
-            None => Err(format!("{name} {:?} not found in the namespace {}", key.name, key.namespace).into()),
+            None => Err(not_found(target, &state.targets()).into()),
         }
     }
 
@@ -82,5 +81,38 @@ impl Live {
         };
         let _: Result<(), _> = tokio::time::timeout(std::time::Duration::from_millis(100), burst).await;
         self.observer.state.take_changed();
+    }
+}
+
+/// Names the nearest of the objects that do exist, if one is near enough to have been meant.
+fn not_found(Target { kind, key }: &Target, known: &[Target]) -> String {
+    let mut message = format!("{} {:?} not found", kind.names().kind, key.name);
+    if !key.namespace.is_empty() {
+        message += &format!(" in the namespace {}", key.namespace);
+    }
+    let typed = key.name.to_lowercase();
+    let names = known.iter().filter(|other| other.kind == *kind).map(|other| &other.key.name);
+    let near = names
+        .map(|name| (strsim::damerau_levenshtein(&typed, name), name))
+        .filter(|(edits, name)| *edits <= typed.len().div_ceil(3) || (typed.len() >= 3 && name.contains(&typed)));
+    match near.min() {
+        Some((_, name)) => format!("{message}; did you mean {name:?}?"),
+        None => message,
+    }
+}
+
+#[test]
+fn a_mistyped_name_suggests_the_nearest_and_an_unrelated_one_suggests_none() {
+    let known = ["shop", "shop-canary", "billing-europe"].map(|name| target(name, "retail").unwrap());
+    for (typed, ending) in [
+        ("shpo", r#"did you mean "shop"?"#),
+        ("Shop", r#"did you mean "shop"?"#),
+        ("shop-canery", r#"did you mean "shop-canary"?"#),
+        ("billing", r#"did you mean "billing-europe"?"#),
+        ("mail", "not found in the namespace retail"),
+        ("rollup/shop", r#"StatusRollup "shop" not found"#),
+    ] {
+        let message = not_found(&target(typed, "retail").unwrap(), &known);
+        assert!(message.ends_with(ending), "{typed}: {message}");
     }
 }

@@ -1,5 +1,6 @@
 //! The command line: one file per command, and what they share.
 
+mod completions;
 mod crds;
 mod doctor;
 mod files;
@@ -12,9 +13,14 @@ mod status;
 mod view;
 mod wait;
 
-use std::{ffi::OsString, io::Write, path::PathBuf, process::ExitCode};
+use std::{
+    ffi::OsString,
+    io::Write,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jiff::SignedDuration;
 
 use crate::{
@@ -28,6 +34,11 @@ type Failure = Box<dyn std::error::Error>;
 /// Folds each cluster's report into one true status on the hub of a multi-cluster fleet.
 #[derive(Parser)]
 #[command(name = "statusfold", version)]
+#[command(after_help = "Examples:
+  statusfold status -A                 Every Subscription and rollup
+  statusfold status shop -n retail     Which clusters are wrong, and why
+  statusfold wait shop --timeout 10m   Gate a pipeline
+  statusfold doctor                    Check the hub's set-up")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -52,6 +63,8 @@ enum Command {
     Health(health::Health),
     /// Find what on this hub stops status from being right. Exit 1 if anything does
     Doctor(doctor::Doctor),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
 }
 
 #[derive(Args)]
@@ -73,7 +86,7 @@ impl HubArgs {
 
 /// Runs the program. The first argument is its name.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let Cli { command, hub } = match Cli::try_parse_from(arguments) {
+    let Cli { command, hub } = match parse(arguments.into_iter().collect()) {
         Ok(cli) => cli,
         Err(usage) => {
             let _ = usage.print();
@@ -87,6 +100,15 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn parse(arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
+    let program = arguments.first().and_then(|program| Path::new(program).file_stem());
+    let command = match program {
+        Some(name) if name == "kubectl-statusfold" => Cli::command().bin_name("kubectl statusfold"),
+        _ => Cli::command(),
+    };
+    Cli::from_arg_matches(&command.try_get_matches_from(arguments)?)
 }
 
 fn execute(command: Command, hub: &HubArgs) -> Result<u8, Failure> {
@@ -105,6 +127,7 @@ fn execute(command: Command, hub: &HubArgs) -> Result<u8, Failure> {
             Command::Fold(fold) => fold.execute(),
             Command::Health(health) => health.execute(),
             Command::Doctor(doctor) => doctor.execute(hub).await,
+            Command::Completions(completions) => completions.execute(),
         }
     });
     runtime.shutdown_background();
@@ -138,4 +161,17 @@ struct StallAfter {
     /// How long Degraded must last before Stalled
     #[arg(long, default_value = "10s", value_parser = duration, value_name = "DURATION")]
     stall_after: SignedDuration,
+}
+
+#[test]
+fn every_command_has_examples_and_each_of_them_parses() {
+    let root = Cli::command();
+    for command in root.get_subcommands().chain([&root]) {
+        let help = command.get_after_help().unwrap_or_else(|| panic!("{command} has no example")).to_string();
+        for line in help.lines().skip(1) {
+            let example = line[line.find("statusfold ").unwrap()..].split(['|', '>', ')']).next().unwrap();
+            let words = example.split("  ").next().unwrap().split_whitespace();
+            assert!(parse(words.map(OsString::from).collect()).is_ok(), "{line}");
+        }
+    }
 }

@@ -20,6 +20,10 @@ use crate::{
 };
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  statusfold run --leader-elect=false
+  statusfold run --watch-namespaces retail,billing
+  statusfold run --work-driver mqtt --work-driver-config mqtt.yaml --source-id hub")]
 pub struct Run {
     /// Write only while holding the Lease
     #[arg(long, default_value_t = true, action = ArgAction::Set, num_args = 0..=1, default_missing_value = "true", value_name = "BOOL")]

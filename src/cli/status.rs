@@ -22,6 +22,10 @@ use crate::{
 const MAX_WORKS_READ: usize = 10;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  statusfold status -A
+  statusfold status shop -n retail --watch
+  statusfold status rollup/shop -o json")]
 pub struct Status {
     /// A Subscription, or rollup/NAME. Without it, one line for each
     name: Option<String>,

@@ -21,6 +21,9 @@ const EXIT_STALLED: u8 = 1;
 const EXIT_TIMED_OUT: u8 = 3;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  statusfold wait shop -n retail --timeout 10m
+  statusfold wait rollup/shop --stall-after 1m")]
 pub struct Wait {
     /// A Subscription, or rollup/NAME
     name: String,

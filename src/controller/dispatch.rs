@@ -224,7 +224,7 @@ impl Dispatcher {
         match published {
             Some(published) if Arc::ptr_eq(published, &status) && self.metrics.count_overwrite() => tracing::warn!(
                 object = %target.key,
-                "something else overwrites this status, most likely Clusternet's own aggregator; it is repaired once a second at most. \
+                "something else overwrites this status, most likely Clusternet's own aggregator; it is repaired about once a second. \
                  Remove the label apps.clusternet.io/subs.name from Descriptions (Clusternet v0.17 or later); see `statusfold doctor`"
             ),
             Some(_) => {}

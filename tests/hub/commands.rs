@@ -1,8 +1,8 @@
-//! `status`, `wait` and `doctor`, with no controller running.
+//! `status`, `wait`, `doctor` and the help, with no controller running.
 
 use std::{
     io::{BufRead, BufReader},
-    process::Stdio,
+    process::{Command, Stdio},
 };
 
 use crate::support::*;
@@ -38,6 +38,7 @@ fn status_and_wait_follow_a_rollout_and_have_an_exit_code_for_each_end() {
     until(Some(0), || watch.try_wait().unwrap().and_then(|status| status.code()));
     watch.wait().unwrap();
 
+    assert!(statusfold(&hub, "status shpo").2.contains(r#"did you mean "shop"?"#));
     for arguments in [
         "wait shpo",
         "status rollup/shop",
@@ -77,4 +78,32 @@ fn doctor_names_each_fault_with_its_fix() {
     assert!(code == 1 && said.ends_with(&format!("{} problems found.", said.matches("Fix: ").count())), "{said}");
     let (code, said, _) = statusfold(&hub, &format!("doctor --kubeconfig={}", hub.kubeconfig("nobody").display()));
     assert!(code == 1 && said.contains("Permission is missing"), "{said}");
+}
+
+#[test]
+fn linked_under_its_plugin_name_it_is_run_by_kubectl() {
+    let folder = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink(STATUSFOLD, folder.path().join("kubectl-statusfold")).unwrap();
+    let kubectl = |arguments: &[&str]| {
+        let mut command = Command::new(testbed::programs::required("kubectl"));
+        outcome(command.env("PATH", folder.path()).arg("statusfold").args(arguments).output().unwrap())
+    };
+
+    assert!(kubectl(&["status", "--help"]).1.contains("Usage: kubectl statusfold status"));
+    assert_eq!(kubectl(&["--version"]).1, format!("statusfold {}\n", env!("CARGO_PKG_VERSION")));
+    assert!(kubectl(&["fold", "-f", &in_repository("examples/dump.yaml")]).1.contains("1/4 clusters healthy"));
+    let (code, _, error) = kubectl(&["stauts"]);
+    assert!(code == 2 && error.contains("'status'"), "{error}");
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let complete = |words: &str| {
+        let script = format!(
+            r#"eval "$("$0" completions bash)"; COMP_WORDS=(statusfold {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _statusfold statusfold "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"; echo "${{COMPREPLY[@]}}""#
+        );
+        outcome(Command::new("bash").args(["-c", &script, STATUSFOLD]).output().unwrap()).1
+    };
+    assert_eq!([complete("doc"), complete("wait --time")], ["doctor\n", "--timeout\n"]);
 }

@@ -66,7 +66,7 @@ fn it_runs_restricted_with_only_the_shipped_permissions_and_doctor_sees_one_go()
     });
 
     assert_eq!(hub.requests().iter().find(|(_, _, code)| *code == 403), None);
-    assert_eq!(controller.metric("clusters", &["name=\"shop\"", "Degraded"]), 1.0);
+    until(1.0, || controller.metric("clusters", &["name=\"shop\"", "Degraded"]));
     let (alerts, metrics) =
         (std::fs::read_to_string(in_repository("deploy/prometheus/alerts.yaml")).unwrap(), controller.metrics());
     let is_in_name = |c: char| c.is_ascii_lowercase() || c == '_';

@@ -20,6 +20,8 @@ use crate::{
 mod findings;
 
 #[derive(Args)]
+#[command(after_help = "Examples:
+  statusfold doctor --context hub")]
 pub struct Doctor {
     #[command(flatten)]
     reserved: ReservedNamespace,
