@@ -1,0 +1,70 @@
+# Not run yet: it needs GitHub and a container engine.
+name: release
+on:
+  push:
+    tags: ["v*"]
+permissions:
+  contents: read
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    steps:
+    - uses: actions/checkout@v4
+    - name: The tag is the crate's version
+      run: grep -qxF "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+    - uses: EmbarkStudios/cargo-deny-action@v2
+    - uses: mamba-org/setup-micromamba@v2
+    - run: rustup toolchain install 1.95 --profile minimal && cargo +1.95 test --locked
+
+  binaries:
+    needs: check
+    strategy:
+      matrix:
+        include:
+        - {runner: ubuntu-22.04, platform: linux-amd64}
+        - {runner: ubuntu-22.04-arm, platform: linux-arm64}
+        - {runner: macos-14, platform: darwin-arm64}
+    runs-on: ${{ matrix.runner }}
+    steps:
+    - uses: actions/checkout@v4
+    - run: rustup toolchain install 1.95 --profile minimal && cargo +1.95 build --release --locked --package statusfold
+    - run: tar -czf "statusfold-$GITHUB_REF_NAME-${{ matrix.platform }}.tar.gz" LICENSE -C target/release statusfold
+    - uses: actions/upload-artifact@v4
+      with:
+        name: ${{ matrix.platform }}
+        path: "*.tar.gz"
+
+  publish:
+    needs: binaries
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+      packages: write
+    env:
+      GH_TOKEN: ${{ github.token }}
+    steps:
+    - uses: actions/checkout@v4
+    - name: Image
+      run: |
+        image="ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}"
+        docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+        docker build --tag "$image" .
+        docker push "$image"
+    - uses: actions/download-artifact@v4
+      with:
+        path: dist
+        merge-multiple: true
+    - name: Chart
+      run: |
+        sed -i "s|repository: statusfold|repository: ghcr.io/${GITHUB_REPOSITORY,,}|" deploy/chart/values.yaml
+        helm package deploy/chart --destination dist
+        helm push dist/*.tgz "oci://ghcr.io/${GITHUB_REPOSITORY_OWNER,,}/charts"
+    - name: Release
+      working-directory: dist
+      run: |
+        sha256sum -- *gz > SHA256SUMS
+        gh release create "$GITHUB_REF_NAME" --generate-notes -- *
