@@ -58,6 +58,7 @@ impl Snapshot {
 
     pub(crate) fn advance_to(&mut self, now: Timestamp) {
         HubKind::all().filter(|kind| kind.is_cluster()).for_each(|kind| self.state.confirm_clusters(kind, now));
+        self.state.end_rebindings(now);
         self.now = now;
     }
 

@@ -1,6 +1,7 @@
 //! Wire types. Foreign kinds are slim and lenient; ours derive their schema.
 
 pub mod crds;
+pub mod foreign;
 pub mod json;
 pub mod kinds;
 pub mod object;

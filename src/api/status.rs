@@ -2,12 +2,11 @@
 //!
 //! Doc comments in this file become the descriptions that `kubectl explain` shows.
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 
 use super::{Text, kinds::group_of};
 
@@ -15,6 +14,7 @@ pub const READY: &str = "Ready";
 pub const RECONCILING: &str = "Reconciling";
 pub const STALLED: &str = "Stalled";
 pub const WORKLOAD_SYNCED: &str = "WorkloadStatusSynced";
+pub const OUR_CONDITIONS: [&str; 4] = [READY, RECONCILING, STALLED, WORKLOAD_SYNCED];
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -114,37 +114,6 @@ impl FoldedStatus {
             aggregated_statuses: self.aggregated_statuses.iter().map(stock_feed).collect(),
             ..Self::default()
         }
-    }
-}
-
-/// The members of a status that are not ours, such as the scheduler's, as JSON that is never reinterpreted.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ForeignStatus(Text);
-
-impl ForeignStatus {
-    const OURS: [&str; 8] = [
-        "observedGeneration",
-        "summary",
-        "conditions",
-        "completedReleases",
-        "aggregatedStatuses",
-        "omittedFeeds",
-        "knownClusters",
-        "ledger",
-    ];
-
-    pub fn of(status: &str) -> Self {
-        let mut members: BTreeMap<String, &RawValue> = serde_json::from_str(status).unwrap_or_default();
-        members.retain(|name, _| !Self::OURS.contains(&name.as_str()));
-        Self(serde_json::to_string(&members).unwrap_or_default().into())
-    }
-
-    pub fn json(&self) -> &str {
-        &self.0
-    }
-
-    pub fn members(&self) -> BTreeMap<String, &RawValue> {
-        serde_json::from_str(&self.0).unwrap_or_default()
     }
 }
 
@@ -338,14 +307,4 @@ impl Counters {
             failed: self.failed.saturating_add(other.failed),
         }
     }
-}
-
-#[test]
-fn every_field_of_ours_is_told_from_foreign_ones() {
-    let ours = schemars::schema_for!(FoldedStatus).to_value()["properties"].take();
-    assert_eq!(ForeignStatus::of(&ours.to_string()).json(), "{}");
-    assert_eq!(
-        ForeignStatus::of(r#"{"summary":1,"specHash":18446744073709551616}"#).json(),
-        r#"{"specHash":18446744073709551616}"#
-    );
 }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::Args;
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     Failure, StallAfter, files,
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Snapshot,
-    api::{json::Json, kinds::HubKind, object::Key, rollup::Source, status::ForeignStatus},
+    api::{foreign::ForeignStatus, json::Json, kinds::HubKind, object::Key, rollup::Source},
     controller::state::{Config, Target},
     fold::Settings,
     report::Kind,
@@ -147,8 +147,6 @@ fn missing_kinds(snapshot: &Snapshot) -> impl Iterator<Item = (HubKind, &'static
 /// The object as the controller's write would leave it.
 fn with_status(mut object: Value, picture: &Picture) -> Value {
     let foreign = ForeignStatus::of(&object["status"].to_string());
-    let mut status: serde_json::Map<String, Value> = serde_json::from_str(foreign.json()).unwrap_or_default();
-    status.extend(json!(picture.written).as_object().cloned().unwrap_or_default());
-    object["status"] = status.into();
+    object["status"] = serde_json::from_str(&foreign.with(&picture.written)).unwrap_or_default();
     object
 }

@@ -124,7 +124,10 @@ impl Observer {
                     self.handle(message);
                 }
             }
-            _ = self.tick.tick() => self.confirm_silences(),
+            _ = self.tick.tick() => {
+                self.confirm_silences();
+                self.state.end_rebindings(Timestamp::now());
+            }
         }
         if self.state.take_needs_changed() {
             self.align();

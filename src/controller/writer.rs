@@ -1,6 +1,6 @@
 //! The writes. Each changes our own fields alone, under a precondition on the version that it was computed from.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
 use http::Method;
 use k8s_openapi::api::core::v1::ObjectReference;
@@ -12,7 +12,7 @@ use super::{
     hub::{Call, Hub, HubError, JSON},
     state::Target,
 };
-use crate::api::{NAME, Text, kinds::HubKind, object::Object, status::ForeignStatus};
+use crate::api::{NAME, Text, foreign::ForeignStatus, kinds::HubKind, object::Object};
 
 /// The server is told too, so that a write that we have given up on does not land later.
 pub const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -30,22 +30,15 @@ impl Write {
     /// precondition makes that safe: `foreign`, the members that others wrote, go back as they are.
     pub fn of_status(target: &Target, over: &Text, ours: &impl Serialize, foreign: &ForeignStatus) -> Self {
         #[derive(Serialize)]
-        struct Status<'a, S> {
-            #[serde(flatten)]
-            ours: S,
-            #[serde(flatten)]
-            foreign: BTreeMap<String, &'a RawValue>,
-        }
-        #[derive(Serialize)]
-        struct Body<S> {
+        struct Body {
             #[serde(flatten)]
             head: Value,
-            status: S,
+            status: Option<Box<RawValue>>,
         }
         let mut head = target.object();
         head["metadata"]["resourceVersion"] = json!(over);
-        let body =
-            serde_json::to_vec(&Body { head, status: Status { ours, foreign: foreign.members() } }).unwrap_or_default();
+        let body = serde_json::to_vec(&Body { head, status: RawValue::from_string(foreign.with(ours)).ok() })
+            .unwrap_or_default();
         Self { target: target.clone(), over: over.clone(), body }
     }
 

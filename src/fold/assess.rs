@@ -112,7 +112,9 @@ impl<'v, 'a> Assessor<'v, 'a> {
         let observation: &Observation = &resource.observation;
         let before = self.basis.ledger.marks.get(&key).copied().unwrap_or_default();
         let mut check = Check { copy, before, after: Mark::default(), timer: &mut self.timer };
-        let reasons_to_wait = [check.copy_is_old(), check.report_is_old(self.basis.settings.is_strict)];
+        let is_strict = self.basis.settings.is_strict;
+        let reasons_to_wait =
+            [check.copy_is_old(), is_strict.then(|| check.content_is_old()).flatten(), check.report_is_old(is_strict)];
         let waiting = copy
             .doubt
             .iter()
@@ -124,7 +126,7 @@ impl<'v, 'a> Assessor<'v, 'a> {
         let (verdict, is_current) = match (&resource.outcome, &observation.evidence, waiting) {
             (.., Some(doubt)) if doubt.health == Health::Unknown => (doubt.clone(), false),
             (Outcome::Pending(verdict), ..) => ((**verdict).clone(), false),
-            (Outcome::Failed(failure), ..) if check.failure_is_leftover(failure) => {
+            (Outcome::Failed(failure), ..) if check.failure_is_leftover(failure, self.view.edition) => {
                 (Verdict::progressing("AwaitingRetry", format!("an earlier spec failed: {}", failure.message)), false)
             }
             (Outcome::Failed(failure), ..) => ((**failure).clone(), false),

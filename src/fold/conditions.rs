@@ -114,8 +114,12 @@ fn causes<'a>(view: &'a View, feeds: &'a [AssessedFeed]) -> Vec<(String, Vec<&'a
         view.members.iter().map(|member| member.outage.as_ref().map(|outage| (None, outage))).collect();
     for feed in feeds.iter().filter(|feed| !feed.is_ignored) {
         for row in &feed.rows {
-            if row.verdict.health > worst[row.member].map_or(Health::Healthy, |(_, verdict)| verdict.health) {
+            let known = worst[row.member].map(|(_, verdict)| verdict);
+            if row.verdict.health > known.map_or(Health::Healthy, |verdict| verdict.health) {
                 worst[row.member] = Some((Some(&feed.id), &row.verdict));
+            } else if known == Some(&row.verdict) && ["ApplyFailed", "AwaitingRetry"].contains(&&*row.verdict.reason) {
+                // A Description fails as a whole, and its first feed may have no part in that.
+                worst[row.member] = Some((None, &row.verdict));
             }
         }
     }

@@ -29,10 +29,16 @@ impl Check<'_, '_> {
         if report.dating == Dating::Stated {
             return None;
         }
-        (self.after.spec, self.after.marker) = (before.spec, before.marker);
+        (self.after.spec, self.after.marker, self.after.superseded) = (before.spec, before.marker, before.superseded);
         let (spec, marker) = spec_and_marker(self.copy.resource)?;
 
-        if before.marker == marker && before.spec != spec {
+        // After a conflict the agent resends the status that it had read, which can land last. A recreated
+        // object can come back to that marker too, so this wait has an end.
+        if before.is_relapse(spec, marker)
+            && report.sent_at.is_some_and(|sent_at| self.timer.is_within(UNCONFIRMED_AFTER, sent_at))
+        {
+            return Some(Verdict::awaiting_report());
+        } else if before.marker == marker && before.spec != spec {
             self.after.since = self.or_now(before.since);
             let is_loose = report.dating == Dating::ByLooseMarker;
             if self
@@ -48,12 +54,12 @@ impl Check<'_, '_> {
         } else if (before.marker == 0 || before.spec != spec) && report.predates_spec() {
             // Nothing stored covers this, and the later write may have been for another feed.
             let edited_at = self.copy.wanted.and_then(|wanted| wanted.edited_at);
-            let was_edited_since = is_strict && edited_at > report.reported_at;
-            if was_edited_since || report.sent_at.is_some_and(|sent_at| self.timer.is_within(GRACE, sent_at)) {
+            let patience = if is_strict && edited_at > report.reported_at { UNCONFIRMED_AFTER } else { GRACE };
+            if report.sent_at.is_some_and(|sent_at| self.timer.is_within(patience, sent_at)) {
                 return Some(Verdict::awaiting_report());
             }
         }
-        (self.after.spec, self.after.marker, self.after.since) = (spec, marker, 0);
+        self.after.accept(spec, marker);
         None
     }
 
@@ -74,19 +80,32 @@ impl Check<'_, '_> {
                 && (is_rendered || !wanted.edited_at.is_some_and(|edited_at| self.timer.is_within(GRACE, edited_at))));
         (self.after.template, self.after.copy) =
             if has_followed { (template, copy) } else { (before.template, before.copy) };
-        (!has_followed)
-            .then(|| Verdict::progressing("AwaitingRender", "the cluster has not been sent the new spec yet"))
+        (!has_followed).then(awaiting_render)
+    }
+
+    /// For a gate: also waits for an edit outside the spec, such as a ConfigMap's data, to be sent.
+    pub fn content_is_old(&mut self) -> Option<Verdict> {
+        let wanted = self.copy.wanted.filter(|wanted| wanted.template.content != self.copy.resource.sent().content)?;
+        let (edited_at, sent_at) = wanted.edited_at.zip(self.copy.report.sent_at)?;
+        // An overridden copy always differs, and may not change at all.
+        let is_old = if wanted.is_overridden {
+            edited_at > sent_at && self.timer.is_within(GRACE, edited_at)
+        } else {
+            edited_at >= sent_at
+        };
+        is_old.then(awaiting_render)
     }
 
     /// A failure stays in place after its cause was fixed, until the agent tries again.
-    pub fn failure_is_leftover(&mut self, failure: &Verdict) -> bool {
+    /// The fix may be any edit that changes the view's `edition`.
+    pub fn failure_is_leftover(&mut self, failure: &Verdict, edition: Digest) -> bool {
         let (report, before) = (self.copy.report, self.before);
         if report.dating == Dating::Stated {
             return false;
         }
         let template = self.copy.wanted.map(digest_of).unwrap_or_default();
         self.after.failure = Digest::of(&*failure.message).short();
-        self.after.failed_inputs = template.and_number(report.revision).short();
+        self.after.failed_inputs = template.and_number(report.revision).and_digest(edition).short();
         let since = if before.failure != self.after.failure {
             report.sent_at.filter(|_| report.predates_spec()).map_or(0, moment)
         } else if before.failed_inputs != self.after.failed_inputs {
@@ -112,6 +131,10 @@ impl Check<'_, '_> {
     fn or_now(&self, since: Moment) -> Moment {
         if since == 0 { moment(self.timer.now) } else { since }
     }
+}
+
+fn awaiting_render() -> Verdict {
+    Verdict::progressing("AwaitingRender", "the cluster has not been sent the new spec yet")
 }
 
 fn spec_and_marker(resource: &Resource) -> Option<(u64, u64)> {
@@ -150,8 +173,8 @@ impl Ledger {
         for resource in report.resources.iter().filter(|_| report.dating != Dating::Stated) {
             let Some((spec, marker)) = spec_and_marker(resource) else { continue };
             let mark = self.marks.entry(key_of(report, resource)).or_default();
-            if mark.marker != marker {
-                (mark.spec, mark.marker, mark.since) = (spec, marker, 0);
+            if mark.marker != marker && !mark.is_relapse(spec, marker) {
+                mark.accept(spec, marker);
             }
         }
     }

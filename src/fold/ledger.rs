@@ -60,10 +60,27 @@ pub(super) struct Mark {
     pub failure: u64,
     pub failed_inputs: u64,
     pub leftover_since: Moment,
+    /// The marker of the spec before `spec`.
+    pub superseded: u64,
 }
 
 impl Mark {
-    fn fields(&self) -> [u64; 8] {
+    /// Whether the spec stands, but its report has gone back to the one on the spec before.
+    pub fn is_relapse(&self, spec: u64, marker: u64) -> bool {
+        (self.spec, self.superseded) == (spec, marker)
+    }
+
+    /// Takes `marker` as the report on `spec`.
+    pub fn accept(&mut self, spec: u64, marker: u64) {
+        if self.is_relapse(spec, marker) {
+            self.superseded = 0;
+        } else if self.spec != spec && self.marker != marker {
+            self.superseded = self.marker;
+        }
+        (self.spec, self.marker, self.since) = (spec, marker, 0);
+    }
+
+    fn fields(&self) -> [u64; 9] {
         [
             self.spec,
             self.marker,
@@ -73,11 +90,13 @@ impl Mark {
             self.failure,
             self.failed_inputs,
             self.leftover_since,
+            self.superseded,
         ]
     }
 
-    fn from_fields([spec, marker, since, template, copy, failure, failed_inputs, leftover_since]: [u64; 8]) -> Self {
-        Self { spec, marker, since, template, copy, failure, failed_inputs, leftover_since }
+    fn from_fields(fields: [u64; 9]) -> Self {
+        let [spec, marker, since, template, copy, failure, failed_inputs, leftover_since, superseded] = fields;
+        Self { spec, marker, since, template, copy, failure, failed_inputs, leftover_since, superseded }
     }
 }
 
@@ -217,7 +236,7 @@ mod tests {
         #![proptest_config(seeded(128))]
 
         #[test]
-        fn a_ledger_survives_being_stored(marks in prop::collection::btree_map((1..4u64, 1..9u64), prop::array::uniform8(0..2u64), 0..20)) {
+        fn a_ledger_survives_being_stored(marks in prop::collection::btree_map((1..4u64, 1..9u64), prop::array::uniform9(0..2u64), 0..20)) {
             let marks = marks.into_iter().map(|(key, fields)| (key, Mark::from_fields(fields))).collect();
             let ledger = Ledger { marks, ..Ledger::default() };
             prop_assert_eq!(Ledger::decode(&ledger.encode(usize::MAX)), ledger);

@@ -11,6 +11,8 @@ use crate::{
 #[derive(Default)]
 pub struct View<'a> {
     pub generation: i64,
+    /// Changes with every edit of the object or of one of its feeds.
+    pub edition: Digest,
     pub policy: Policy,
     /// Rules out Ready, whatever the clusters say.
     pub obstacle: Option<Problem>,

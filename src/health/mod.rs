@@ -15,10 +15,10 @@ use crate::{
         json::Json,
         status::{Health, ResourceId},
     },
-    report::{Evidence, Kind, Observation, Reading, Sent, Status, Verdict},
+    report::{Evidence, Kind, Observation, Reading, Sent, Status, Verdict, newest_generation},
 };
 
-/// The reason of a custom kind that has no rule and no status. The fold may still hold it back.
+/// The reason of a resource that is Healthy without a status. The fold may still hold it back.
 pub const NO_STATUS: &str = "NoStatus";
 
 /// Judges a resource that has been applied.
@@ -27,7 +27,15 @@ pub fn judge(observation: &Observation, rules: &Rules) -> Verdict {
     let by = rule.map(|rule| rule.digest()).unwrap_or_default();
     observation.remembered(by).unwrap_or_else(|| {
         let sent = &observation.sent;
-        let verdict = judge_evidence(sent, &sent.body(), &observation.evidence, rule.map(AsRef::as_ref));
+        let mut body = sent.body();
+        // No report has the object's generation, but a condition can still be seen to lag behind the rest.
+        let status = observation.status().filter(|_| rule.is_some() || sent.kind == Kind::Custom);
+        if let Some(generation) = status.and_then(|status| newest_generation(&status.value()))
+            && let Some(metadata) = body.get_mut("metadata").and_then(Value::as_object_mut)
+        {
+            metadata.insert("generation".into(), generation.into());
+        }
+        let verdict = judge_evidence(sent, &body, &observation.evidence, rule.map(AsRef::as_ref));
         observation.remember(by, verdict.clone());
         verdict
     })
@@ -84,11 +92,23 @@ fn judge_evidence(sent: &Sent, body: &Value, evidence: &Evidence, rule: Option<&
         Evidence::Status(status) => judge_status(sent, body, status, rule),
         Evidence::Withheld(verdict) if needs_status || is_custom => verdict.clone(),
         Evidence::Missing(verdict) if needs_status => verdict.clone(),
-        Evidence::Empty if needs_status => {
-            Verdict::progressing("AwaitingStatus", "applied, but its status is still empty")
-        }
-        _ if is_custom => Verdict::new(Health::Healthy, NO_STATUS, "applied; this kind reports no status"),
+        Evidence::Empty if needs_status => judge_empty(sent, body, rule),
+        _ if is_custom => generic::paused(&body["spec"]).unwrap_or_else(without_status),
         _ => Verdict::healthy(),
+    }
+}
+
+fn without_status() -> Verdict {
+    Verdict::new(Health::Healthy, NO_STATUS, "applied; this kind reports no status")
+}
+
+/// A user's rule may be for a kind that never has a status. If it finds fault, the status is more likely still to come.
+fn judge_empty(sent: &Sent, body: &Value, rule: Option<&Rule>) -> Verdict {
+    let (status, rule) = (Value::Object(Default::default()), rule.filter(|rule| !rule.is_bundled() && !sent.is_cut));
+    match rule.map(|rule| rule.judge(&Facts::new(&sent.id.kind, body, &status, None))) {
+        Some(verdict) if verdict.is_healthy() => without_status(),
+        Some(verdict) if verdict.health == Health::Suspended => verdict,
+        _ => Verdict::progressing("AwaitingStatus", "applied, but its status is still empty"),
     }
 }
 

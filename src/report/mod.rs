@@ -18,7 +18,7 @@ pub use self::{
     cluster::{Cluster, Heartbeat},
     digest::Digest,
     kind::Kind,
-    observation::{Evidence, Observation, Partial, Reading, Status},
+    observation::{Evidence, Observation, Partial, Reading, Status, newest_generation},
     pool::{Pool, RuledKinds},
     secrets::redact,
     sent::{MAX_KEPT_BYTES, Sent},

@@ -243,6 +243,11 @@ fn marker_of(kind: Kind, status: &Value) -> Option<Digest> {
     }
 }
 
+/// The latest generation that any part of a status has observed. The object's own is at least that.
+pub fn newest_generation(status: &Value) -> Option<i64> {
+    status["observedGeneration"].as_i64().max(newest_condition_generation(status))
+}
+
 /// Many operators date only their conditions. Gateway API nests those under each parent.
 fn newest_condition_generation(status: &Value) -> Option<i64> {
     let nested = ["parents", "ancestors"].into_iter().flat_map(|list| status[list].items());

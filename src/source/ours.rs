@@ -10,11 +10,12 @@ use serde_json::Value;
 
 use crate::api::{
     Text,
+    foreign::ForeignStatus,
     json::Json,
     object::Object,
     rollup::Source,
     rule::{HealthRuleSpec, HealthRuleStatus},
-    status::{FoldedStatus, ForeignStatus},
+    status::{FoldedStatus, OUR_CONDITIONS},
 };
 
 /// One version of an object that gets a folded status.
@@ -35,14 +36,16 @@ impl Stored {
     pub(super) fn of(object: &Object) -> Self {
         let (metadata, foreign_status) = (&object.metadata, ForeignStatus::of(object.status.json()));
         let parts = [object.spec, metadata.labels, metadata.annotations].map(|part| part.json().len());
+        // A status that cannot be read is as good as none, and gets written again.
+        let mut status: FoldedStatus = object.status.decode().unwrap_or_default();
+        status.conditions.retain(|condition| OUR_CONDITIONS.contains(&condition.type_.as_str()));
         Self {
             uid: metadata.uid.as_ref().into(),
             resource_version: metadata.resource_version.as_ref().into(),
             generation: metadata.generation,
             created_at: metadata.creation_timestamp,
             is_deleting: metadata.is_deleting(),
-            // A status that cannot be read is as good as none, and gets written again.
-            status: Arc::new(object.status.decode().unwrap_or_default()),
+            status: Arc::new(status),
             foreign_status: foreign_status.clone(),
             foreign_bytes: (parts.iter().sum::<usize>() + foreign_status.json().len()).next_multiple_of(4096),
         }

@@ -66,6 +66,7 @@ fn ocm_reasons() {
         manifest StatusFeedbackSynced True StatusFeedbackSynced -> Healthy
         manifest StatusFeedbackSynced False StatusFeedbackSyncFailed -> Healthy
         manifest Degraded True ConditionRuleEvaluated -> Degraded StatusFailed
+        manifest Paused False ConditionRuleEvaluated -> Healthy
         cluster ManagedClusterConditionAvailable True ManagedClusterAvailable -> Healthy
         cluster ManagedClusterConditionAvailable False ManagedClusterKubeAPIServerUnavailable -> Unknown ClusterNotReady
         cluster ManagedClusterConditionAvailable Unknown ManagedClusterLeaseUpdateStopped -> Unknown ClusterNotReady";
@@ -81,6 +82,8 @@ fn ocm_reasons_without_feedback() {
         manifest Ready False ConditionRuleEvaluated -> Progressing StatusNotReady
         manifest Progressing True ConditionRuleEvaluated -> Progressing StatusNotReady
         manifest Complete True ConditionRuleEvaluated -> Unknown NoFeedback
+        manifest Stalled True ConditionRuleEvaluated -> Degraded StatusFailed
+        manifest Paused True ConditionRuleEvaluated -> Unknown NoFeedback
         manifest Ready False ConditionRuleExpressionError -> Unknown =
         manifest Ready Unknown ConditionRuleInvalid -> Unknown =
         manifest Ready Unknown ConditionRuleInternalError -> Unknown =";

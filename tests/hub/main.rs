@@ -9,6 +9,7 @@ mod files;
 mod fold;
 mod gitops;
 mod install;
+mod quirks;
 mod rollups;
 mod support;
 mod workload;

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use super::agents::{self, Agent};
 use crate::{
     api::{
         kinds::HubKind,
@@ -12,9 +13,9 @@ use crate::{
         status::{READY, WORKLOAD_SYNCED},
     },
     controller::state::{State, Target},
-    fold::{Content, Folded, View, name_some},
+    fold::{Folded, View, name_some},
     health,
-    report::{Digest, Evidence, Kind, Outcome},
+    report::{Digest, Kind},
     source::clusternet::Subscription,
 };
 
@@ -43,20 +44,14 @@ pub fn unextended(state: &State) -> Option<Finding> {
 
 pub fn of_state(state: &mut State, now: Timestamp) -> Vec<Finding> {
     let mut found = Vec::new();
-    let mut has_entries: BTreeMap<String, bool> = BTreeMap::new();
+    let mut agents: BTreeMap<String, Agent> = BTreeMap::new();
     for target in state.targets() {
         if !state.can_write(target.kind) {
             continue;
         }
-        found.extend(of_target(state, &target, now, &mut has_entries));
+        found.extend(of_target(state, &target, now, &mut agents));
     }
-    let silent: Vec<&String> = has_entries.iter().filter(|(_, has)| !**has).map(|(name, _)| name).collect();
-    if !silent.is_empty() {
-        found.push(Finding::new(
-            format!("The agents of {} apply workloads but report no status, which means that their Recovery feature gate is off.", name_some(&silent)),
-            "Start clusternet-agent there with --feature-gates=Recovery=true.",
-        ));
-    }
+    found.extend(agents::findings(&agents));
     found.extend(rival(state));
     for key in state.index().rules.keys() {
         let problem = state.rules().named(&key.name).and_then(|rule| rule.problem());
@@ -70,18 +65,13 @@ pub fn of_state(state: &mut State, now: Timestamp) -> Vec<Finding> {
     found
 }
 
-fn of_target(
-    state: &mut State,
-    target: &Target,
-    now: Timestamp,
-    has_entries: &mut BTreeMap<String, bool>,
-) -> Vec<Finding> {
+fn of_target(state: &mut State, target: &Target, now: Timestamp, agents: &mut BTreeMap<String, Agent>) -> Vec<Finding> {
     let key = &target.key;
     let is_events = target.kind == HubKind::StatusRollup
         && state.index().rollups.get(key).is_some_and(|rollup| rollup.selection.source == Source::CloudEvents);
     let note_entries = |view: &View, _: &Folded| {
         if target.kind == HubKind::Subscription && !key.name.contains('.') {
-            note_entries(view, has_entries);
+            agents::note_entries(key, view, now, agents);
         }
     };
     // Only the controller is connected to an event source, so its word stands.
@@ -102,6 +92,7 @@ fn of_target(
             )
         }));
         found.extend(naming(key, subscription, state));
+        found.extend(duplicates(key, subscription, state));
     }
     found
 }
@@ -120,19 +111,6 @@ fn fix_for(reason: &str) -> Option<&'static str> {
         "OtherShard" => "Put the namespaces of the Subscriptions that share it into one shard.",
         _ => return None,
     })
-}
-
-/// Notes, for each live cluster that has applied something, whether it has ever sent a status entry.
-fn note_entries(view: &View, has_entries: &mut BTreeMap<String, bool>) {
-    for slot in view.feeds.iter().flat_map(|feed| &feed.slots) {
-        let (Content::Copy(copy), member) = (&slot.content, &view.members[slot.member]) else { continue };
-        let (sent, has_entry) =
-            (copy.resource.sent(), !matches!(copy.resource.observation.evidence, Evidence::Missing(_)));
-        let is_telling = has_entry || (copy.resource.outcome == Outcome::Applied && health::needs_status(sent));
-        if is_telling && member.outage.is_none() && sent.kind != Kind::HelmChart {
-            *has_entries.entry(member.name.to_string()).or_default() |= has_entry;
-        }
-    }
 }
 
 fn naming(key: &Key, subscription: &Subscription, state: &State) -> Vec<Finding> {
@@ -158,11 +136,37 @@ fn naming(key: &Key, subscription: &Subscription, state: &State) -> Vec<Finding>
             );
             found.push(Finding::new(
                 problem,
-                format!("Rename one of them, or list the {} last if the {} needs no status.", feed.kind, winner.kind),
+                format!(
+                    "Rename one of them. Or, if the {} needs no status, list the {} last and annotate it, so that the agent reports again.",
+                    winner.kind, feed.kind
+                ),
             ));
         }
     }
     found
+}
+
+/// Clusternet's deployer can race its own cache, and create a second Base that it then never updates.
+fn duplicates(key: &Key, subscription: &Subscription, state: &State) -> Option<Finding> {
+    let owner = Digest::of(&*subscription.stored.uid);
+    let has_two = |cluster: &&Key| {
+        let descriptions = state.index().descriptions.in_namespace(owner, cluster);
+        descriptions.filter(|(_, description)| !description.report.resources.is_empty()).count() > 1
+    };
+    let clusters: Vec<&str> = subscription.intent.bound.iter().filter(has_two).map(|cluster| &*cluster.name).collect();
+    (!clusters.is_empty()).then(|| {
+        Finding::new(
+            format!(
+                "Subscription {key} has two Descriptions in {}. Clusternet updates only one, and the agent applies both in turn.",
+                name_some(&clusters)
+            ),
+            format!(
+                "Delete one Base in each; the agent then deletes and recreates the objects there. \
+                 List them with `kubectl get bases -A -l apps.clusternet.io/subs.uid={}`.",
+                subscription.stored.uid
+            ),
+        )
+    })
 }
 
 fn rival(state: &State) -> Option<Finding> {

@@ -17,6 +17,7 @@ use crate::{
     },
 };
 
+mod agents;
 mod findings;
 
 #[derive(Args)]

@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{State, Target, index::feed_group, subscription::owner_of};
 use crate::{
     api::{kinds::HubKind, object::Key},
-    fold::Problem,
+    fold::{Problem, name_some},
     report::{Digest, Report, Sent},
     source::clusternet::{Manifest, Subscription},
 };
@@ -24,7 +24,12 @@ pub struct Renders {
     /// For the copies that have not changed since our first look.
     first: Option<Render>,
     by_report: HashMap<Digest, Render>,
+    /// By cluster: an override that was deleted, and the last render before that.
+    deletions: HashMap<Key, (Key, RenderTime)>,
 }
+
+/// By the hub's clock; `None` where it keeps no write times.
+type RenderTime = Option<Timestamp>;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Render {
@@ -54,15 +59,19 @@ impl State {
         subscription.intent.feeds.iter().flat_map(|feed| self.index.manifests_of(feed)).map(|(_, manifest)| manifest)
     }
 
-    fn render_now(&self, subscription: &Subscription, writes: u64) -> Render {
+    pub(super) fn templates_digest(&self, subscription: &Subscription) -> Digest {
         // This digest can be stored, so a Secret stands in it by the time of its edit alone.
         let version = |manifest: &Manifest| match &*manifest.id.kind {
             "Secret" => Digest::default().and_number(manifest.edited_at.map_or(0, Timestamp::as_second)),
             _ => manifest.template_digest().unwrap_or_default(),
         };
+        self.manifests_in(subscription).map(version).fold(Digest::default(), Digest::and_digest)
+    }
+
+    fn render_now(&self, subscription: &Subscription, writes: u64) -> Render {
         let overrides = subscription.intent.feeds.iter().flat_map(|feed| self.index.overrides.of(feed_group(feed)));
         Render {
-            templates: self.manifests_in(subscription).map(version).fold(Digest::default(), Digest::and_digest),
+            templates: self.templates_digest(subscription),
             overrides: overrides.map(|(_, rule)| rule.version).fold(Digest::default(), Digest::and_digest),
             writes,
         }
@@ -123,62 +132,120 @@ impl State {
         is_unstable.then(|| memory.ledger.unstable = now.inputs())
     }
 
+    /// An edit ends the hold for good, so that a rollback to the same inputs does not revive it.
+    pub(super) fn forget_old_instability(&mut self, target: &Target) -> Option<()> {
+        let unstable = Some(self.memories.get(target)?.ledger.unstable).filter(|unstable| *unstable != 0)?;
+        let inputs = self.render_now(self.index.subscriptions.get(&target.key)?, 0).inputs();
+        self.memories.get_mut(target).filter(|_| inputs != unstable).map(|memory| memory.ledger.unstable = 0)
+    }
+
+    /// The override at `name` is about to go. Where another remains, no difference from the template will give that away.
+    pub(super) fn note_deletion(&mut self, name: &Key) -> Option<()> {
+        let rule = self.index.overrides.get(name).filter(|rule| rule.applies_later)?;
+        let mut pending = Vec::new();
+        for (user, subscription) in self.index.subscribers_of(&rule.feed) {
+            let written = self.templates_written(subscription);
+            for cluster in &subscription.intent.bound {
+                let names: Vec<&Key> = self.overrides_for(&rule.feed, cluster).map(|(name, _)| name).collect();
+                let rendered = self.last_render(subscription, cluster, written);
+                if let Some(rendered) =
+                    rendered.filter(|at| names.len() > 1 && names.contains(&name) && rule.edited_at <= *at)
+                {
+                    pending.push((Target::new(HubKind::Subscription, user), cluster.clone(), rendered));
+                }
+            }
+        }
+        for (target, cluster, rendered) in pending {
+            self.memories.get_mut(&target)?.renders.deletions.insert(cluster, (name.clone(), rendered));
+        }
+        Some(())
+    }
+
+    fn templates_written(&self, subscription: &Subscription) -> Option<Timestamp> {
+        self.manifests_in(subscription).flat_map(|manifest| [manifest.edited_at, manifest.synced_at]).max().flatten()
+    }
+
+    fn reports_of<'a>(&'a self, subscription: &Subscription, cluster: &'a Key) -> impl Iterator<Item = &'a Report> {
+        self.index
+            .descriptions
+            .in_namespace(owner_of(subscription), cluster)
+            .map(|(_, description)| &description.report)
+    }
+
+    /// `None` for a cluster with no Description yet, which gets its first render whatever we do.
+    fn last_render(
+        &self,
+        subscription: &Subscription,
+        cluster: &Key,
+        written: Option<Timestamp>,
+    ) -> Option<RenderTime> {
+        self.reports_of(subscription, cluster).map(|report| report.sent_at.max(written)).max()
+    }
+
     /// Why no Manifest of this Subscription may be written now.
     pub fn hold(&self, key: &Key, now: Timestamp) -> Option<Problem> {
         let (subscription, memory) =
             self.index.subscriptions.get(key).zip(self.memories.get(&Target::new(HubKind::Subscription, key)))?;
         let current = self.render_now(subscription, 0);
         if memory.ledger.unstable == current.inputs() {
-            let message = format!(
-                "a copy of a feed of {key} changed after a status write, with no change to templates or overrides; \
-                 give conflicting overrides different priorities, or edit the template"
-            );
-            return Some(Problem::new("RenderUnstable", message));
+            return Some(Problem::new("RenderUnstable", self.instability(key, subscription)));
         }
-        let manifests: Vec<&Manifest> = self.manifests_in(subscription).collect();
-        let template_written =
-            manifests.iter().flat_map(|manifest| [manifest.edited_at, manifest.synced_at]).max().flatten();
-        for cluster in &subscription.intent.bound {
-            let reports = || {
-                self.index
-                    .descriptions
-                    .in_namespace(owner_of(subscription), cluster)
-                    .map(|(_, description)| &description.report)
-            };
-            // A cluster with no Description yet gets its first render whatever we do.
-            let Some(rendered) = reports().map(|report| report.sent_at.max(template_written)).max() else { continue };
+        let (manifests, written) =
+            (self.manifests_in(subscription).collect::<Vec<_>>(), self.templates_written(subscription));
+        let staged_in = |cluster: &Key| {
+            let rendered = self.last_render(subscription, cluster, written)?;
             let mut overrides = subscription.intent.feeds.iter().flat_map(|feed| self.overrides_for(feed, cluster));
             if let Some((name, rule)) = overrides.find(|(_, rule)| rule.applies_later && rule.edited_at > rendered) {
-                let kind = if name.namespace.is_empty() { "Globalization" } else { "Localization" };
-                let message = format!(
-                    "the {kind} {name} is staged (ApplyLater) for {}, and a status write would roll it out",
-                    rule.feed
-                );
-                return Some(Problem::new("StagedOverride", message));
+                return Some(format!("the {} is staged (ApplyLater) for {}", override_name(name), rule.feed));
             }
-            for (report, manifest) in
-                reports().flat_map(|report| manifests.iter().map(move |manifest| (report, manifest)))
-            {
+            if let Some((name, _)) = memory.renders.deletions.get(cluster).filter(|(_, then)| *then == rendered) {
+                return Some(format!("the {} was deleted, but is still in effect", override_name(name)));
+            }
+            let has_strayed = |report: &Report, manifest: &Manifest| {
                 let was_edited = manifest.edited_at > report.sent_at
                     || memory.renders.of(report).is_some_and(|last| last.templates != current.templates);
                 let is_being_rendered = was_edited
                     && manifest.edited_at.is_some_and(|edited_at| now.duration_since(edited_at) < RENDER_TAKES);
-                let copy = |template: &Sent| {
-                    report.resources.iter().map(|resource| resource.sent()).find(|sent| sent.key == template.key)
-                };
-                let differs = manifest
-                    .template
-                    .as_deref()
-                    .is_some_and(|t| copy(t).is_some_and(|sent| !is_same(t, sent, subscription.intent.is_divided)));
-                if differs && !is_being_rendered && self.overrides_for(&manifest.id, cluster).next().is_none() {
-                    let message = format!(
-                        "the copy of {} in {} differs from its template and no override explains it, as after one was deleted; a status write would roll that out",
-                        manifest.id, cluster.name
-                    );
-                    return Some(Problem::new("StagedOverride", message));
-                }
-            }
-        }
-        None
+                !is_being_rendered
+                    && differs(report, manifest, subscription.intent.is_divided)
+                    && self.overrides_for(&manifest.id, cluster).next().is_none()
+            };
+            let mut reports = self.reports_of(subscription, cluster);
+            let manifest =
+                reports.find_map(|report| manifests.iter().find(|manifest| has_strayed(report, manifest)))?;
+            Some(format!(
+                "the copy of {} in {} differs from its template and no override explains it, as after one was deleted",
+                manifest.id, cluster.name
+            ))
+        };
+        let staged = subscription.intent.bound.iter().find_map(staged_in)?;
+        Some(Problem::new("StagedOverride", format!("{staged}; a status write would roll that out")))
     }
+
+    /// The ledger has no room for names, so this blames the copy with the most overrides.
+    fn instability(&self, key: &Key, subscription: &Subscription) -> String {
+        let intent = &subscription.intent;
+        let copies = intent.feeds.iter().flat_map(|feed| intent.bound.iter().map(move |cluster| (feed, cluster)));
+        let suspect = copies.rev().max_by_key(|(feed, cluster)| self.overrides_for(feed, cluster).count());
+        let suspects = suspect.map(|(feed, cluster)| {
+            let names: Vec<String> = self.overrides_for(feed, cluster).map(|(name, _)| name.to_string()).collect();
+            format!("the overrides of {feed} ({})", name_some(&names))
+        });
+        format!(
+            "a copy of a feed of {key} changed after a status write, with no change to templates or overrides; \
+             give {} different priorities, or edit the template",
+            suspects.as_deref().unwrap_or("conflicting overrides")
+        )
+    }
+}
+
+fn differs(report: &Report, manifest: &Manifest, is_divided: bool) -> bool {
+    manifest.template.as_deref().is_some_and(|template| {
+        let copy = report.resources.iter().map(|resource| resource.sent()).find(|sent| sent.key == template.key);
+        copy.is_some_and(|sent| !is_same(template, sent, is_divided))
+    })
+}
+
+fn override_name(name: &Key) -> String {
+    format!("{} {name}", if name.namespace.is_empty() { "Globalization" } else { "Localization" })
 }

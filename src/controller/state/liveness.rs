@@ -1,12 +1,15 @@
 //! Whether each cluster is alive, by the hub's word and by our own timer.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{State, index::set_in};
 use crate::{
     api::{kinds::HubKind, object::Key},
     report::{Cluster, Verdict},
 };
+
+/// How long the scheduler gets to bind a cluster that has come back. Until then the rest would look like the whole fleet.
+const REBINDING_TAKES: SignedDuration = SignedDuration::from_secs(5);
 
 impl State {
     pub fn outage(&self, kind: HubKind, cluster: &Cluster) -> Option<Verdict> {
@@ -24,10 +27,22 @@ impl State {
         let essence = |cluster: &Cluster| {
             (self.outage(kind, cluster), cluster.id.clone(), cluster.heartbeat.is_some(), cluster.is_leaving)
         };
+        let has_returned = old.is_some_and(|old| old.heartbeat.is_some() && self.outage(kind, old).is_some())
+            && new.as_ref().is_some_and(|new| self.outage(kind, new).is_none());
         if old.map(|old| (essence(old), &old.labels)) != new.as_ref().map(|new| (essence(new), &new.labels)) {
             self.clusters_changed(kind);
         }
+        if has_returned && kind == HubKind::ClusternetCluster {
+            self.returned.insert(key.clone(), now);
+        }
         set_in(&mut self.index.clusters, kind, key, new);
+    }
+
+    /// A cluster that has come back and is still not bound is meant not to be.
+    pub fn end_rebindings(&mut self, now: Timestamp) {
+        if self.returned.extract_if(|_, since| now.duration_since(*since) >= REBINDING_TAKES).count() > 0 {
+            self.clusters_changed(HubKind::ClusternetCluster);
+        }
     }
 
     /// Whether some cluster would be out if we were sure to have heard everything up to `now`.

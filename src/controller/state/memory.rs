@@ -99,6 +99,7 @@ impl State {
         now: Timestamp,
         inspect: impl FnOnce(&View, &Folded) -> T,
     ) -> Option<(Reconciled, T)> {
+        self.forget_old_instability(target);
         let view = self.view(target)?;
         let folded = fold::fold(&view, self.basis(self.memories.get(target)?, now));
         let inspected = inspect(&view, &folded);

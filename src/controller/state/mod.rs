@@ -94,6 +94,8 @@ pub struct State {
     sights: BTreeMap<HubKind, Sight>,
     /// For each kind of cluster, the time up to which every heartbeat has reached us.
     heard_until: BTreeMap<HubKind, Timestamp>,
+    /// When each of Clusternet's clusters that has only just come back did so.
+    returned: HashMap<Key, Timestamp>,
     link: Link,
     /// The clusters that have answered the current resync.
     answered: HashSet<Text>,

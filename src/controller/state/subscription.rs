@@ -6,7 +6,7 @@ use super::{State, Target, digest_of, index::feed_group};
 use crate::{
     api::{Text, kinds::HubKind, object::Key, status::ResourceId},
     fold::{Content, Copy, Feed, IGNORE_HEALTH, MIN_HEALTHY, Member, Policy, Schedule, Slot, View, Wanted},
-    report::{Digest, Kind, Sent, Verdict},
+    report::{Digest, Kind, Report, Sent, Verdict},
     source::clusternet::{Intent, Manifest, Override, Subscription},
 };
 
@@ -63,6 +63,7 @@ impl State {
         };
         Some(View {
             generation: subscription.stored.generation,
+            edition: self.templates_digest(subscription).and_number(subscription.stored.generation),
             policy: Policy::parse(intent.annotations[MIN_HEALTHY].as_str(), intent.annotations[IGNORE_HEALTH].as_str()),
             schedule: schedule_of(intent),
             members: intent.bound.iter().map(|cluster| self.member(cluster)).collect(),
@@ -96,7 +97,9 @@ impl State {
             .index
             .clusters_of(kind)
             .filter(|(_, cluster)| intent.wants_every_match && cluster.heartbeat.is_some() && !cluster.is_leaving);
-        let dead: Vec<_> = was_alive.filter(|(_, cluster)| self.outage(kind, cluster).is_some()).collect();
+        let dead: Vec<_> = was_alive
+            .filter(|(key, cluster)| self.outage(kind, cluster).is_some() || self.returned.contains_key(*key))
+            .collect();
         let bound: HashSet<&Key> = intent.bound.iter().filter(|_| !dead.is_empty()).collect();
         let lost = dead.into_iter().filter(|(key, cluster)| {
             !bound.contains(key) && intent.subscribers.iter().any(|wanted| wanted.matches(&cluster.labels))
@@ -135,13 +138,18 @@ impl State {
             };
             if contents.is_empty() || (templates.len() > 1 && !templates.iter().all(|(_, template)| is_sent(template)))
             {
-                contents.push(Content::Absent(self.absence(owner, cluster)));
+                contents
+                    .push(Content::Absent(self.flaw(owner, cluster, object).unwrap_or_else(Verdict::not_delivered)));
+            } else if Kind::of(feed) != Kind::HelmChart {
+                contents.extend(self.flaw(owner, cluster, object).map(Content::Absent));
             }
             slots.extend(contents.into_iter().map(|content| Slot { member, content }));
         }
+        // A ReplicationController is replicated too, but Clusternet does not divide it.
+        let is_divisible = |template: &Sent| template.kind.is_replicated() && template.id.group() == "apps";
         let divided = templates
             .iter()
-            .filter(|(_, template)| intent.is_divided && (template.kind.is_replicated() || !shares.is_empty()));
+            .filter(|(_, template)| intent.is_divided && (is_divisible(template) || !shares.is_empty()));
         let (asked, placed) = (
             divided.filter_map(|(_, template)| template.replicas).max(),
             shares.iter().map(|share| i64::from(*share)).sum::<i64>(),
@@ -196,13 +204,11 @@ impl State {
         contents
     }
 
-    fn absence(&self, owner: Digest, cluster: &Key) -> Verdict {
-        let flaws = self
-            .index
-            .descriptions
-            .in_namespace(owner, cluster)
-            .filter_map(|(_, description)| description.report.flaw.as_deref());
-        flaws.max().cloned().unwrap_or_else(Verdict::not_delivered)
+    /// What is wrong with a Description whose unreadable part may be this object.
+    fn flaw(&self, owner: Digest, cluster: &Key, object: &ResourceId) -> Option<Verdict> {
+        let reports = self.index.descriptions.in_namespace(owner, cluster).map(|(_, description)| &description.report);
+        let lacks_it = |report: &Report| !report.resources.iter().any(|resource| object.covers(&resource.sent().id));
+        reports.filter_map(|report| report.flaw.as_deref().filter(|_| lacks_it(report))).max().cloned()
     }
 
     /// The users' overrides that a render of this object for this cluster applies.

@@ -57,6 +57,9 @@ impl State {
     }
 
     pub(super) fn set_override(&mut self, key: &Key, new: Option<Override>) {
+        if new.is_none() {
+            self.note_deletion(key);
+        }
         let old = self.index.overrides.set(key, new.clone().map(|new| (feed_group(&new.feed), new)));
         if old != new {
             old.iter().chain(&new).for_each(|rule| self.mark_subscribers_of(&rule.feed));

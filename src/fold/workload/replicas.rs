@@ -37,8 +37,8 @@ impl Progress {
     /// The sum of `rows`, in terms of `target` replicas.
     fn of<'a>(rows: impl Iterator<Item = &'a Row<'a>> + Clone, target: i32) -> Self {
         let sum = |count: &dyn Fn(&Row) -> i32| rows.clone().map(|row| i64::from(count(row))).sum::<i64>();
-        // With a cluster missing, the shares that are known are not the whole.
-        let desired = if rows.clone().all(|row| row.desired.is_some()) {
+        // A missing share, or one for an earlier spec, is no measure for the template's count.
+        let desired = if rows.clone().all(|row| row.is_current && row.desired.is_some()) {
             sum(&|row| row.desired.unwrap_or(0))
         } else {
             target.into()
@@ -150,11 +150,13 @@ pub fn daemon_set(fleet: &Fleet, generation: i64) -> Value {
     let desired = fleet.sum("desiredNumberScheduled");
     // Under OnDelete a Healthy fleet may keep old pods, which kstatus would wait on.
     let at_least = |field: &str| if fleet.is_healthy() { desired } else { fleet.sum(field) };
-    let (updated, available) = (at_least("updatedNumberScheduled"), at_least("numberAvailable"));
+    let current = fleet.clusters.iter().filter(|(_, row, _)| row.is_current);
+    let updated = current.map(|(_, row, _)| row.counters.updated_replicas).fold(0, i32::saturating_add);
+    let (updated, available) = (if fleet.is_healthy() { desired } else { updated }, at_least("numberAvailable"));
     let looks_finished = fleet.input.template.body()["spec"]["updateStrategy"]["type"] == "OnDelete"
         || (updated >= desired && available >= desired);
     json!({
-        "observedGeneration": fleet.observed(generation, fleet.is_healthy() || (fleet.is_whole && !looks_finished)),
+        "observedGeneration": fleet.observed(generation, fleet.is_healthy() || ((fleet.is_whole || fleet.is_stalled) && !looks_finished)),
         "desiredNumberScheduled": desired,
         "currentNumberScheduled": at_least("currentNumberScheduled"),
         "numberMisscheduled": fleet.sum("numberMisscheduled"),

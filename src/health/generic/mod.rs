@@ -33,9 +33,13 @@ const PHASE_FIELDS: [&str; 8] =
     ["phase", "state", "health", "status", "currentStatus", "printableStatus", "overallStatus", "provisioningState"];
 const ERROR_FIELDS: [&str; 5] = ["error", "errors", "errorMessage", "failureReason", "failureMessage"];
 
+pub fn paused(spec: &Value) -> Option<Verdict> {
+    (spec["suspend"] == true || spec["paused"] == true).then(|| Verdict::suspended("Paused", "is paused"))
+}
+
 pub fn judge(facts: &Facts) -> Verdict {
-    if facts.spec["suspend"] == true || facts.spec["paused"] == true {
-        return Verdict::suspended("Paused", "is paused");
+    if let Some(paused) = paused(facts.spec) {
+        return paused;
     }
     let mut signs = condition_signs(facts);
     signs.extend(phase_signs(facts));

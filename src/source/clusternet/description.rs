@@ -164,14 +164,15 @@ fn reading_of(sent: &Sent, entries: &[Entry]) -> Reading {
         (None, Some(other)) => Reading::Missing(Verdict::progressing(
             "AwaitingStatus",
             format!(
-                "applied, but no status: the agent keeps one per name, and a {} has this name too; rename one, or list this feed last",
+                "applied, but no status: the agent keeps one per name, and a {} has this name too; \
+                 rename one, or list this feed last and then annotate it",
                 other.kind
             ),
         )),
         (None, None) => Reading::Missing(Verdict::progressing(
             "AwaitingStatus",
-            "applied, but no status yet. If this lasts, the agent's Recovery feature gate is off, \
-             another object has this name, or the Subscription's name has a dot",
+            "applied, but no status yet. If this lasts: the agent lost it (annotate the object), its Recovery \
+             feature gate is off, another object has this name, or the Subscription's name has a dot",
         )),
     }
 }

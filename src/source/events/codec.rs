@@ -10,6 +10,7 @@ use uuid::Uuid;
 
 use crate::{
     api::{
+        Text,
         json::Json,
         object::{Key, Labels},
     },
@@ -59,13 +60,20 @@ pub struct Parts<'a> {
     pub entries: &'a [Value],
 }
 
+#[derive(Debug)]
+pub enum News {
+    Status(Box<Update>),
+    /// This cluster's agent asks its source for specs, as it does on connecting. That is never ours to answer.
+    Connected(Text),
+}
+
 impl Envelope {
     fn attribute(&self, name: &str) -> &str {
         self.attributes.get(name).map_or("", String::as_str)
     }
 
-    /// `None` for any event that is not an agent's status.
-    pub fn decode(self, pool: &mut Pool) -> Result<Option<Update>, Malformed> {
+    /// `None` for any event that is of no concern to a watcher.
+    pub fn decode(self, pool: &mut Pool) -> Result<Option<News>, Malformed> {
         let event = if self.content_type.starts_with(STRUCTURED) { self.unpacked()? } else { self };
         if event.attribute("specversion").is_empty() {
             return Err(Malformed("no specversion"));
@@ -74,10 +82,14 @@ impl Envelope {
         let [action, subresource, data_type] = event.attribute("type").rsplitn(3, '.').collect::<Vec<_>>()[..] else {
             return Err(Malformed("no type"));
         };
+        let cluster = event.attribute("clustername");
+        if (subresource, action) == ("spec", "resync_request") {
+            return Ok(key_of(cluster, "any").ok().map(|key| News::Connected(key.namespace)));
+        }
         if subresource != "status" || action == "resync_request" || ![BUNDLES, SINGLE_MANIFESTS].contains(&data_type) {
             return Ok(None);
         }
-        let key = key_of(event.attribute("clustername"), event.attribute("resourceid"))?;
+        let key = key_of(cluster, event.attribute("resourceid"))?;
         let sequence = event
             .attribute("sequenceid")
             .parse()
@@ -109,7 +121,7 @@ impl Envelope {
                 data["resourceStatus"].items()
             },
         };
-        Ok(Some(parts.update(key, sequence, version, pool)))
+        Ok(Some(News::Status(Box::new(parts.update(key, sequence, version, pool)))))
     }
 
     fn unpacked(self) -> Result<Self, Malformed> {

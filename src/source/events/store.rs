@@ -12,7 +12,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{
     Link, Notice,
-    codec::{Envelope, Malformed, Update},
+    codec::{Envelope, Malformed, News, Update},
 };
 use crate::{
     api::{Text, object::Key},
@@ -127,7 +127,11 @@ impl Store {
 
     pub fn receive(&mut self, event: Result<Envelope, Malformed>, now: Timestamp) {
         let outcome = match event.and_then(|event| event.decode(&mut self.pool)) {
-            Ok(Some(update)) => self.apply(update, None, now),
+            Ok(Some(News::Status(update))) => self.apply(*update, None, now),
+            Ok(Some(News::Connected(cluster))) => {
+                self.ask_again(cluster, now);
+                "ignored"
+            }
             Ok(None) => "ignored",
             Err(problem) => {
                 tracing::debug!(%problem, "dropped a malformed event");
@@ -177,6 +181,20 @@ impl Store {
         }
         self.dirty.insert(key);
         "applied"
+    }
+
+    /// An agent that has only now connected missed our request, so what it says unasked is not its whole answer.
+    fn ask_again(&mut self, cluster: Text, now: Timestamp) {
+        let asks_agents = matches!(self.recovery, Recovery::AskAll | Recovery::AskEach);
+        let Some(round) = self.round.as_mut().filter(|round| asks_agents && round.asked.len() < MAX_WORKS) else {
+            return;
+        };
+        match round.speaking.get_mut(&cluster) {
+            Some(None) => return,
+            Some(last_news) => *last_news = Some(now),
+            None => {}
+        }
+        round.to_ask.insert(cluster);
     }
 
     fn hear(&mut self, key: &Key, now: Timestamp) {

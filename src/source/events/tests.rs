@@ -67,7 +67,7 @@ fn only_an_agents_status_is_read_and_what_is_malformed_is_named() {
         (json!({"data": {"conditions": 7}}), Err("conditions")),
     ] {
         match (structured(&merged(event.clone(), patch.clone())).decode(&mut Pool::default()), expected) {
-            (Ok(update), Ok(is_read)) => assert_eq!(update.is_some(), is_read, "{patch}"),
+            (Ok(update), Ok(is_read)) => assert_eq!(matches!(update, Some(codec::News::Status(_))), is_read, "{patch}"),
             (Err(Malformed(problem)), Err(word)) => assert!(problem.contains(word), "{problem}"),
             (found, _) => panic!("{patch} gave {found:?}"),
         }
@@ -82,8 +82,10 @@ fn the_older_single_manifest_payload_reads_like_a_bundle() {
         bundle.clone(),
         json!({"type": "io.open-cluster-management.works.v1alpha1.manifests.status.update_request", "data": data}),
     );
-    let [bundle, single] =
-        [bundle, single].map(|event| structured(&event).decode(&mut Pool::default()).unwrap().unwrap().work.unwrap());
+    let [bundle, single] = [bundle, single].map(|event| match structured(&event).decode(&mut Pool::default()) {
+        Ok(Some(codec::News::Status(update))) => update.work.unwrap(),
+        other => panic!("{other:?}"),
+    });
     assert_eq!((single.report.resources.len(), &single), (1, &bundle));
 }
 
@@ -121,6 +123,21 @@ fn a_cluster_that_missed_the_request_is_asked_again_and_all_are_at_long_interval
     assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(1800)), [Text::default()]);
     assert_eq!(told(&mut store, 1859), [""; 0]);
     assert_eq!(told(&mut store, 1860), ["late/late-web Unverified"]);
+}
+
+#[test]
+fn an_agent_that_connects_after_our_request_is_asked_until_it_has_answered() {
+    let mut store = connected(Recovery::AskAll);
+    store.clusters_to_ask(&BTreeSet::new(), at(0));
+    let greeting = json!({"type": format!("{}.spec.resync_request", codec::BUNDLES)});
+    let greeting = merged(status_event("late", "web", 1, &Value::Null), greeting);
+    store.receive(Ok(structured(&greeting)), at(3));
+    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(3)), [Text::from("late")]);
+
+    hear(&mut store, 4, "late", "web", 1, Some(3));
+    told(&mut store, 14);
+    store.receive(Ok(structured(&greeting)), at(20));
+    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(20)), []);
 }
 
 #[test]

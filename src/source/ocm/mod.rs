@@ -162,15 +162,17 @@ fn rule_verdict(entry: &Value) -> Option<Verdict> {
             _ if condition["reason"] != "ConditionRuleEvaluated" => {
                 Verdict::unknown(condition["reason"].text(), message)
             }
-            ("Degraded" | "Failed", true) => Verdict::degraded("StatusFailed", message),
-            ("Degraded" | "Failed", false) => return None,
+            ("Degraded" | "Failed" | "Stalled" | "Error", true) => Verdict::degraded("StatusFailed", message),
             ("Complete", true) => Verdict::unknown(
                 "NoFeedback",
                 "it has finished, but OCM does not say how; add a feedback rule for its conditions",
             ),
-            ("Progressing", false) => Verdict::healthy(),
-            ("Progressing", true) | (_, false) => Verdict::progressing("StatusNotReady", message),
-            (_, true) => Verdict::healthy(),
+            ("Ready" | "Healthy" | "Succeeded", true) | ("Progressing", false) => Verdict::healthy(),
+            ("Ready" | "Healthy" | "Succeeded" | "Complete", false) | ("Progressing", true) => {
+                Verdict::progressing("StatusNotReady", message)
+            }
+            // The author chooses the names, and any other may mean good or bad.
+            _ => return None,
         })
     });
     verdicts.max()

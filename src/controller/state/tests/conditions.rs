@@ -88,7 +88,7 @@ fn the_message_leads_with_the_count_and_groups_the_worst_causes() {
 
     assert_eq!(
         hub.fold().condition(READY).unwrap().message,
-        "1/7 clusters healthy; g: Deployment shop/web: quota exceeded; a, b, c and 2 more: Deployment shop/web has 1 of 3 replicas available"
+        "1/7 clusters healthy; g: quota exceeded; a, b, c and 2 more: Deployment shop/web has 1 of 3 replicas available"
     );
 }
 

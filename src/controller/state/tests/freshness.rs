@@ -73,7 +73,7 @@ fn a_config_map_a_label_or_an_annotation_leaves_nothing_waiting() {
 }
 
 #[test]
-fn with_nothing_stored_a_spec_dated_after_its_report_waits_30_seconds_and_a_gate_waits_on() {
+fn with_nothing_stored_a_spec_dated_after_its_report_waits_30_seconds_and_a_gate_10_minutes() {
     for (is_strict, in_the_end) in [(false, "Ready"), (true, "Reconciling")] {
         let mut hub = MemoryHub::subscribed(
             &[deployment("web:1", 3)],
@@ -88,6 +88,8 @@ fn with_nothing_stored_a_spec_dated_after_its_report_waits_30_seconds_and_a_gate
         assert_eq!(hub.reasons(), ["AwaitingReport"]);
         hub.wait(30);
         assert_eq!(hub.state(), in_the_end);
+        hub.wait(570);
+        assert_eq!(hub.state(), "Ready");
     }
 }
 
@@ -180,4 +182,67 @@ fn a_helm_release_waits_for_its_version_or_5_minutes_and_its_notes_are_not_shown
 
     hub.put(&release(json!({"status": {"phase": "failed", "version": 2, "description": "hook timed out", "notes": "password: hunter2"}})));
     assert_eq!(&*hub.rows()[0].message, "the release failed: hook timed out");
+}
+
+#[test]
+fn a_gate_also_waits_until_an_edited_config_map_is_sent() {
+    let mut hub = MemoryHub::ready(&["a"], with_settings(Settings { is_strict: true, ..Settings::default() }));
+    hub.edit(1, config_map("2"));
+    assert_eq!(hub.state(), "Reconciling");
+    hub.render("a");
+    assert_eq!(hub.state(), "Ready");
+}
+
+#[test]
+fn an_edit_of_a_stalled_subscription_is_not_failed_by_the_old_failure() {
+    let mut hub = ready(&["a"]);
+    hub.set_description_status("a", json!({"phase": "Failure", "reason": "bad feed"}));
+    hub.fold();
+    hub.wait(10);
+    assert_eq!(hub.state(), "Stalled");
+    hub.patch_subject(json!({"spec": {"feeds": [feed(&hub.feeds[0])]}}));
+    assert_eq!(hub.state(), "Reconciling");
+    hub.wait(30);
+    assert_eq!(hub.reasons(), ["ApplyFailed"]);
+}
+
+#[test]
+fn a_condition_that_lags_behind_the_rest_of_its_status_is_not_green() {
+    let mut hub = MemoryHub::subscribed(&[widget(1)], &["a"], Config::default());
+    for (observed, state) in [(5, "Reconciling"), (6, "Ready")] {
+        let ready = merged(condition("Ready", "True", "Done"), json!({"observedGeneration": observed}));
+        hub.report("a", &json!({"observedGeneration": 6, "conditions": [ready]}));
+        assert_eq!(hub.state(), state);
+    }
+}
+
+#[test]
+fn an_old_report_that_the_agent_resends_is_not_fresh_and_a_recreated_object_waits_10_minutes() {
+    let mut hub = ready(&["a"]);
+    roll(&mut hub, "web:2");
+    hub.report("a", &rollout(0, 3, 2));
+    assert_eq!(hub.state(), "Reconciling");
+    hub.report("a", &rollout(3, 3, 1));
+    hub.restart();
+    assert_eq!(hub.reasons(), ["AwaitingReport"]);
+    hub.report("a", &rollout(3, 3, 2));
+    assert_eq!(hub.state(), "Ready");
+
+    hub.report("a", &rollout(3, 3, 1));
+    hub.wait(600);
+    assert_eq!(hub.state(), "Ready");
+    hub.edit(1, config_map("2"));
+    hub.render("a");
+    assert_eq!(hub.state(), "Ready");
+}
+
+#[test]
+fn a_failed_description_blames_no_one_feed_and_an_edit_of_any_feed_may_be_its_fix() {
+    let mut hub = ready(&["a"]);
+    hub.set_description_status("a", json!({"phase": "Failure", "reason": "denied"}));
+    assert_eq!(hub.fold().condition(READY).unwrap().message, "0/1 clusters healthy; a: denied");
+    hub.wait(10);
+    assert_eq!(hub.state(), "Stalled");
+    hub.edit(1, config_map("2"));
+    assert_eq!(hub.state(), "Reconciling");
 }

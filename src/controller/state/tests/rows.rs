@@ -155,3 +155,74 @@ fn no_number_of_feeds_or_size_of_messages_passes_512_kib() {
         assert_eq!(status.aggregated_statuses.len() + status.omitted_feeds as usize, count);
     }
 }
+
+#[test]
+fn an_unreadable_second_description_counts_against_its_cluster() {
+    let mut hub = ready(&["a"]);
+    hub.put(&merged(hub.description("a"), json!({"metadata": {"name": "twin-generic"}, "spec": {"raw": ["!"]}})));
+    assert_eq!(hub.reasons(), ["UnreadableReport"]);
+}
+
+#[test]
+fn a_replication_controller_runs_whole_under_dividing() {
+    let controller = merged(deployment("web:1", 3), json!({"apiVersion": "v1", "kind": "ReplicationController"}));
+    let mut hub = MemoryHub::subscribed(&[controller], &["a"], Config::default());
+    divide(&mut hub, &[]);
+    hub.report("a", &rollout(3, 3, 1));
+    assert_eq!(hub.state(), "Ready");
+}
+
+#[test]
+fn a_custom_kind_without_a_status_is_still_judged_by_its_spec_and_by_its_rule() {
+    let rule = |rest| {
+        merged(
+            object(
+                "statusfold.io/v1alpha1",
+                "HealthRule",
+                "",
+                "w",
+                json!({"spec": {"group": "example.com", "kind": "Widget"}}),
+            ),
+            json!({"spec": rest}),
+        )
+    };
+    for (spec, rule, at_first, later) in [
+        (json!({"paused": true}), None, "Paused", "Paused"),
+        (json!({}), Some(rule(json!({"current": "!has(status.error)"}))), "AwaitingStatus", "NoStatus"),
+        (json!({}), Some(rule(json!({"current": "true", "suspended": "spec.size == 1"}))), "Paused", "Paused"),
+        (json!({}), Some(rule(json!({"current": "status.ok"}))), "AwaitingStatus", "AwaitingStatus"),
+    ] {
+        let mut hub = MemoryHub::subscribed(&[merged(widget(1), json!({"spec": spec}))], &["a"], Config::default());
+        rule.inspect(|rule| drop(hub.put(rule)));
+        hub.report("a", &Value::Null);
+        assert_eq!(hub.reasons(), [at_first]);
+        hub.wait(30);
+        assert_eq!(hub.reasons(), [later]);
+    }
+}
+
+#[test]
+fn another_writers_condition_is_kept_and_causes_no_write() {
+    let mut hub = ready(&["a"]);
+    let (path, approved) = (path_of(&hub.subject), condition("Approved", "True", "ByHand"));
+    let conditions = [items(&hub.objects[&path]["status"]["conditions"]), std::slice::from_ref(&approved)].concat();
+    hub.patch_subject(json!({"status": {"conditions": conditions}}));
+    let target = hub.target();
+    let stored = hub.controller().stored(&target).unwrap().clone();
+    assert!(stored.holds(&hub.fold()));
+
+    hub.report("a", &rollout(1, 3, 1));
+    assert_eq!(hub.state(), "Reconciling");
+    assert_eq!(items(&hub.objects[&path]["status"]["conditions"]).last(), Some(&approved));
+}
+
+#[test]
+fn a_lost_cluster_that_comes_back_counts_while_the_scheduler_binds_it_again() {
+    let mut hub = ready(&["a", "b"]);
+    mark_dead(&mut hub, "b");
+    hub.patch_subject(json!({"status": binding(&["a"], 1)}));
+    hub.put(&cluster("b", hub.now, 86_400));
+    assert_eq!(hub.fold().summary.as_ref().unwrap().ready, "1/2");
+    hub.wait(5);
+    assert_eq!(hub.fold().summary.as_ref().unwrap().ready, "1/1");
+}

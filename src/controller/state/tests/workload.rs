@@ -143,9 +143,13 @@ fn a_copy_that_flips_after_our_write_holds_later_ones_until_the_template_is_edit
     assert_eq!(hold(&mut hub), "RenderUnstable");
     hub.restart();
     assert_eq!(hold(&mut hub), "RenderUnstable");
+    assert!(hub.fold().condition(WORKLOAD_SYNCED).unwrap().message.contains("a/tie"));
 
     hub.edit(0, deployment("web:2", 3));
     assert!(hub.sync_workload().is_some());
+    hub.fold();
+    hub.edit(0, deployment("web:1", 3));
+    assert!(hub.sync_workload().is_some(), "a rollback does not bring the hold back");
 }
 
 #[test]
@@ -156,4 +160,47 @@ fn a_shard_leaves_alone_a_manifest_that_another_shard_uses() {
         json!({"metadata": {"labels": {"uid-1": "Subscription", "elsewhere": "Subscription"}}}),
     ));
     assert_eq!(hold(&mut hub), "OtherShard");
+}
+
+#[test]
+fn scaling_up_shows_no_replica_that_does_not_exist() {
+    for shares in [None, Some([3, 3])] {
+        let mut hub = ready(&["a", "b"]);
+        hub.edit(0, deployment("web:1", 30));
+        shares.inspect(|shares| divide(&mut hub, shares));
+        let running = if shares.is_some() { 6 } else { 3 };
+        assert_eq!(counters(&hub.sync_workload().unwrap()), [running, 0, running, running]);
+    }
+}
+
+#[test]
+fn a_daemon_set_that_cannot_be_applied_reads_as_stalled_and_not_as_finished() {
+    let daemons = object("apps/v1", "DaemonSet", "shop", "logs", json!({"spec": {}}));
+    let mut hub = MemoryHub::subscribed(&[daemons], &["a"], Config::default());
+    hub.report("a", &json!({"observedGeneration": 1, "desiredNumberScheduled": 2, "updatedNumberScheduled": 2, "numberAvailable": 2}));
+    hub.set_description_status("a", json!({"phase": "Failure", "reason": "denied"}));
+    hub.fold();
+    hub.wait(10);
+    hub.fold();
+
+    let status = hub.sync_workload().unwrap();
+    assert_eq!((&status["observedGeneration"], &status["conditions"][0]["type"]), (&json!(2), &json!("Stalled")));
+    assert!(status["updatedNumberScheduled"].is_null());
+}
+
+#[test]
+fn deleting_one_of_two_overrides_holds_the_write_only_if_it_had_been_rendered() {
+    for was_rendered in [true, false] {
+        let mut hub = ready(&["a"]);
+        hub.put(&localization("a", "stays", "ApplyNow", &config_map("1"), json!({})));
+        let going = hub.put(&localization("a", "goes", "ApplyLater", &config_map("1"), json!({})));
+        if was_rendered {
+            hub.send("a", &[deployment("web:1", 3), config_map("both")]);
+        }
+        hub.wait(5);
+        hub.delete(&going);
+        assert_eq!(hub.sync_workload().is_none(), was_rendered);
+        hub.edit(0, deployment("web:2", 3));
+        assert!(hub.sync_workload().is_some());
+    }
 }

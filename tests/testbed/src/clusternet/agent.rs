@@ -24,6 +24,8 @@ pub enum Trouble {
     Stuck,
     /// The agent's Recovery gate is off, so it reports a phase and nothing else.
     NoRecovery,
+    /// The agent's last write is this many reports old, as when a retry after a conflict lands late.
+    Resends(usize),
     /// The agent has stopped, and the hub has not noticed yet.
     Silent,
     /// The agent has stopped, and the hub has marked the cluster.
@@ -37,6 +39,8 @@ pub struct Agent {
     /// `None` once the hub has marked the cluster dead.
     last_heartbeat: Option<Timestamp>,
     objects: BTreeMap<String, Running>,
+    /// By Description: each status that was written.
+    written: BTreeMap<String, Vec<Value>>,
 }
 
 #[derive(Default)]
@@ -54,7 +58,12 @@ impl Agent {
             heartbeat_seconds,
             last_heartbeat: Some(Timestamp::now()),
             objects: BTreeMap::new(),
+            written: BTreeMap::new(),
         }
+    }
+
+    pub fn is_taken_for_alive(&self) -> bool {
+        self.last_heartbeat.is_some()
     }
 
     pub fn running(&self, kind: &str) -> Value {
@@ -87,7 +96,17 @@ impl Agent {
         }
         let name = self.name.clone();
         for description in descriptions.iter().filter(|description| description["metadata"]["namespace"] == name) {
-            let status = self.apply(description);
+            let fresh = self.apply(description);
+            // The phase is written first, and the entries after it.
+            let written =
+                self.written.entry(path_of(description)).or_insert_with(|| vec![json!({"manifestStatuses": null})]);
+            let status = match self.trouble {
+                Trouble::Resends(age) => written[written.len().saturating_sub(1 + age)].clone(),
+                _ => {
+                    written.extend((written.last() != Some(&fresh)).then(|| fresh.clone()));
+                    fresh
+                }
+            };
             if merged(description["status"].clone(), status.clone()) != description["status"] {
                 api.call("PATCH", &format!("{}/status", path_of(description)), &json!({"status": status}));
             }
@@ -129,7 +148,7 @@ impl Running {
         let replicas = object["spec"]["replicas"].as_i64().unwrap_or(1);
         if self.applied["spec"]["template"] != object["spec"]["template"] {
             self.ready = 0;
-        } else if !matches!(trouble, Trouble::Slow | Trouble::Stuck) {
+        } else if !matches!(trouble, Trouble::Slow | Trouble::Stuck | Trouble::Resends(_)) {
             self.ready += 1;
         }
         self.ready = self.ready.min(replicas);

@@ -35,7 +35,7 @@ impl Deployer {
             .filter_map(|wanted| manifests.iter().find(|manifest| feed(&manifest["template"]) == *wanted))
             .collect();
         let is_divided = subscription["spec"]["schedulingStrategy"] == "Dividing";
-        // Only Replication drops a dead cluster.
+        // Only Replication drops a dead cluster. It is bound again a moment after its next heartbeat.
         let bound: Vec<&str> =
             clusters.iter().filter(|(_, is_alive)| *is_alive || is_divided).map(|(name, _)| *name).collect();
         let share = |template: &Value, position: usize| {
@@ -69,10 +69,14 @@ impl Deployer {
         let api = api.as_manager("clusternet-controller-manager");
         let mut is_done = true;
         for (position, cluster) in bound.iter().enumerate() {
-            let copies: Vec<Value> = manifests
+            // The Base is rendered before the override that carries the cluster's share exists.
+            let is_first = !descriptions
                 .iter()
-                .map(|manifest| self.render(manifest, cluster, overrides, share(&manifest["template"], position)))
-                .collect();
+                .any(|known| path_of(known) == path_of(&objects::description(subscription, cluster, &[])));
+            let share = |manifest: &Value| share(&manifest["template"], position).filter(|_| !is_first);
+            let copies: Vec<Value> =
+                manifests.iter().map(|manifest| self.render(manifest, cluster, overrides, share(manifest))).collect();
+            is_done &= !(is_first && is_divided);
             let description = objects::description(subscription, cluster, &copies);
             let (mut code, _) = api.call("PATCH", &path_of(&description), &json!({"spec": description["spec"]}));
             if code == 404 {

@@ -118,7 +118,7 @@ impl World {
         let list = |plural: &str| api.get(&format!("/apis/{APPS}/{plural}"))["items"].as_array().cloned();
         let (manifests, overrides, descriptions) = (list("manifests")?, list("localizations")?, list("descriptions")?);
         let clusters: Vec<(&str, bool)> =
-            self.agents.iter().map(|(name, agent)| (name.as_str(), agent.trouble != Trouble::Dead)).collect();
+            self.agents.iter().map(|(name, agent)| (name.as_str(), agent.is_taken_for_alive())).collect();
         for subscription in list("subscriptions")? {
             self.deployer.reconcile(api, &subscription, &clusters, &manifests, &overrides, &descriptions);
         }
