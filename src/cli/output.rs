@@ -76,11 +76,18 @@ impl Screen {
             let hidden = lines.split_off(height - 2).len();
             lines.push(format!("({hidden} more lines)"));
         }
-        let back = if self.lines_shown == 0 { String::new() } else { format!("\x1b[{}F", self.lines_shown) };
-        self.lines_shown = lines.len();
-        print(&format!(
-            "{back}\x1b[J\x1b[?7l{}\x1b[?7h",
-            lines.iter().map(|line| format!("{line}\n")).collect::<String>()
-        ))
+        print(&redraw(std::mem::replace(&mut self.lines_shown, lines.len()), &lines))
     }
+}
+
+/// Erases line by line. Clearing from the top first would make tmux keep every picture in its history.
+fn redraw(lines_shown: usize, lines: &[String]) -> String {
+    let back = if lines_shown == 0 { String::new() } else { format!("\x1b[{lines_shown}F") };
+    let lines: String = lines.iter().map(|line| format!("\x1b[2K{line}\n")).collect();
+    format!("{back}\x1b[?7l{lines}\x1b[?7h\x1b[J")
+}
+
+#[test]
+fn a_redraw_goes_back_overwrites_and_only_then_clears_the_rest() {
+    assert_eq!(redraw(3, &["new".into()]), "\x1b[3F\x1b[?7l\x1b[2Knew\n\x1b[?7h\x1b[J");
 }

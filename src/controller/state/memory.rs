@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, sync::Arc};
 
 use jiff::Timestamp;
 
-use super::{State, Target, holds::Renders};
+use super::{State, Target, renders::Renders};
 use crate::{
     api::{Text, kinds::HubKind, status::FoldedStatus},
     fold::{self, Basis, Content, Folded, Ledger, MAX_OBJECT_BYTES, View},

@@ -6,6 +6,7 @@ mod holds;
 mod index;
 mod liveness;
 mod memory;
+mod renders;
 mod rollup;
 mod rollup_feeds;
 mod rule;
