@@ -35,7 +35,7 @@ impl ForeignStatus {
             !OUR_CONDITIONS.contains(&condition["type"].text())
         });
         members.retain(|name, _| !OUR_MEMBERS.contains(&name.as_str()));
-        Self(encode(members, &conditions).into())
+        Self(encode(members, &conditions).get().into())
     }
 
     pub fn json(&self) -> &str {
@@ -43,7 +43,7 @@ impl ForeignStatus {
     }
 
     /// The JSON of the whole status.
-    pub fn with(&self, ours: &impl Serialize) -> String {
+    pub fn with(&self, ours: &impl Serialize) -> Box<RawValue> {
         let ours = serde_json::to_string(ours).unwrap_or_default();
         let (mut members, foreign) = (members_of(&ours), members_of(&self.0));
         let conditions = [conditions_in(&members), conditions_in(&foreign)].concat();
@@ -62,11 +62,11 @@ fn conditions_in<'a>(members: &Members<'a>) -> Vec<&'a RawValue> {
     members.get(CONDITIONS).and_then(|list| serde_json::from_str(list.get()).ok()).unwrap_or_default()
 }
 
-fn encode(members: Members, conditions: &[&RawValue]) -> String {
+fn encode(members: Members, conditions: &[&RawValue]) -> Box<RawValue> {
     let list = to_raw_value(conditions).ok().filter(|_| !conditions.is_empty());
     let members: Members =
         members.into_iter().chain(list.as_deref().map(|list| (CONDITIONS.to_owned(), list))).collect();
-    serde_json::to_string(&members).unwrap_or_default()
+    to_raw_value(&members).unwrap_or_default()
 }
 
 #[test]

@@ -147,6 +147,6 @@ fn missing_kinds(snapshot: &Snapshot) -> impl Iterator<Item = (HubKind, &'static
 /// The object as the controller's write would leave it.
 fn with_status(mut object: Value, picture: &Picture) -> Value {
     let foreign = ForeignStatus::of(&object["status"].to_string());
-    object["status"] = serde_json::from_str(&foreign.with(&picture.written)).unwrap_or_default();
+    object["status"] = serde_json::from_str(foreign.with(&picture.written).get()).unwrap_or_default();
     object
 }

@@ -127,14 +127,20 @@ impl Hub {
     }
 
     pub async fn bytes(&self, call: Call<'_>) -> Result<Vec<u8>, HubError> {
+        let mut bytes = Vec::new();
+        self.read_into(&mut bytes, call).await.map(|()| bytes)
+    }
+
+    /// Replaces the contents of `bytes`, so that the pages of a list can share one buffer.
+    pub async fn read_into(&self, bytes: &mut Vec<u8>, call: Call<'_>) -> Result<(), HubError> {
         let timeout = call.timeout;
         let mut body = self.open(call).await?.into_body();
         let read = async {
-            let mut bytes = Vec::new();
+            bytes.clear();
             while let Some(frame) = body.frame().await {
                 bytes.extend_from_slice(frame?.data_ref().map_or(&[], |data| &data[..]));
             }
-            Ok::<_, kube::Error>(bytes)
+            Ok::<_, kube::Error>(())
         };
         self.within(timeout, read).await
     }

@@ -3,7 +3,7 @@
 //! kube's own watcher is not used: it cannot say when a broken watch is live again, retries an
 //! expired version for ever, has no deadline on lists, and logs whole pages, Secrets included.
 
-use std::{sync::Arc, time::Duration};
+use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use http_body_util::BodyExt;
 use jiff::Timestamp;
@@ -164,10 +164,10 @@ impl<M: Send> Watch<M> {
     /// Returns the version to watch from.
     async fn list(&mut self) -> Result<String, HubError> {
         let (started, accept) = (Timestamp::now(), self.accept("PartialObjectMetadataList"));
-        let (mut next, mut limit) = (String::new(), FIRST_PAGE_ITEMS);
+        let (mut next, mut limit, mut body) = (String::new(), FIRST_PAGE_ITEMS, Vec::new());
         loop {
             let url = self.url(&[("limit", &limit.to_string()), ("continue", &next)]);
-            let body = self.hub.bytes(Call { accept: &accept, timeout: LIST_TIMEOUT, ..Call::get(&url) }).await?;
+            self.hub.read_into(&mut body, Call { accept: &accept, timeout: LIST_TIMEOUT, ..Call::get(&url) }).await?;
             let (metadata, objects) =
                 decode_page(&body).ok_or_else(|| self.hub.unreachable("its answer is not a list"))?;
             let changes: Vec<_> = objects.iter().map(|object| self.change(object)).collect();
@@ -230,7 +230,9 @@ impl<M: Send> Watch<M> {
 
     async fn deliver(&mut self, lines: &[u8], version: &mut String) -> Result<(), HubError> {
         let (mut changes, mut result) = (Vec::new(), Ok(()));
-        for line in String::from_utf8_lossy(lines).lines().filter(|line| !line.trim().is_empty()) {
+        // The strict check is much faster than the lossy one.
+        let text = str::from_utf8(lines).map_or_else(|_| String::from_utf8_lossy(lines), Cow::Borrowed);
+        for line in text.lines().filter(|line| !line.trim().is_empty()) {
             let Some(Event { r#type, object }) =
                 serde_json::from_str::<Event>(line).ok().filter(|event| event.r#type != "ERROR")
             else {

@@ -33,12 +33,11 @@ impl Write {
         struct Body {
             #[serde(flatten)]
             head: Value,
-            status: Option<Box<RawValue>>,
+            status: Box<RawValue>,
         }
         let mut head = target.object();
         head["metadata"]["resourceVersion"] = json!(over);
-        let body = serde_json::to_vec(&Body { head, status: RawValue::from_string(foreign.with(ours)).ok() })
-            .unwrap_or_default();
+        let body = serde_json::to_vec(&Body { head, status: foreign.with(ours) }).unwrap_or_default();
         Self { target: target.clone(), over: over.clone(), body }
     }
 

@@ -19,7 +19,7 @@ pub use self::{
     digest::Digest,
     kind::Kind,
     observation::{Evidence, Observation, Partial, Reading, Status, newest_generation},
-    pool::{Pool, RuledKinds},
+    pool::{Parcel, Pool, RuledKinds},
     secrets::redact,
     sent::{MAX_KEPT_BYTES, Sent},
     verdict::{Verdict, printable, with_causes},

@@ -10,15 +10,22 @@ use serde_json::Value;
 use super::{Digest, Evidence, Observation, Reading, Sent};
 use crate::api::status::ResourceId;
 
+const MAX_ALIASES: usize = 7000;
+
 /// The built-in kinds that a HealthRule covers, as group and kind. Their specs are kept for it.
 pub type RuledKinds = BTreeSet<(String, String)>;
+
+/// The objects of one delivery, in order; `None` for one that cannot be read.
+pub type Parcel = Box<[Option<Arc<Sent>>]>;
 
 #[derive(Default)]
 pub struct Pool {
     ruled: RuledKinds,
+    parcels: Shared<Parcel>,
     by_encoding: Shared<Sent>,
     sent: Shared<Sent>,
     observations: Shared<Observation>,
+    by_status_encoding: Shared<Observation>,
 }
 
 impl Pool {
@@ -33,14 +40,20 @@ impl Pool {
         Some(self.share(sent))
     }
 
-    /// Decodes only an encoding that has not been seen: most updates change the status alone.
+    /// Unpacks only an encoding that is not in use already: most updates change the status alone.
+    pub fn parcel(&mut self, encoding: &str, unpack: impl FnOnce(&mut Self) -> Option<Parcel>) -> Option<Arc<Parcel>> {
+        let key = Digest::of(encoding);
+        self.parcels.get(key).or_else(|| unpack(self).map(|parcel| self.parcels.put(key, Arc::new(parcel))))
+    }
+
+    /// The same for one object, since an override usually changes few of a parcel's.
     pub fn sent_encoded(&mut self, encoding: &str, decode: impl FnOnce() -> Option<Value>) -> Option<Arc<Sent>> {
         let key = Digest::of(encoding);
         if let Some(sent) = self.by_encoding.get(key) {
             return Some(sent);
         }
         let sent = self.sent(decode()?)?;
-        Some(self.by_encoding.put(key, sent))
+        Some(self.by_encoding.put_alias(key, sent))
     }
 
     pub fn named(&mut self, id: ResourceId) -> Arc<Sent> {
@@ -53,6 +66,20 @@ impl Pool {
         self.observations
             .get(key)
             .unwrap_or_else(|| self.observations.put(key, Arc::new(Observation::new(sent, evidence))))
+    }
+
+    /// Reads only an encoding that is not in use already: an update usually changes one status of several.
+    pub fn observe_encoded(
+        &mut self,
+        sent: &Arc<Sent>,
+        encoding: &str,
+        read: impl FnOnce() -> Reading,
+    ) -> Arc<Observation> {
+        let key = sent.fingerprint().and(encoding);
+        self.by_status_encoding.get(key).unwrap_or_else(|| {
+            let observation = self.observe(sent.clone(), read());
+            self.by_status_encoding.put_alias(key, observation)
+        })
     }
 
     fn share(&mut self, sent: Sent) -> Arc<Sent> {
@@ -86,4 +113,24 @@ impl<T> Shared<T> {
         self.entries.insert(key, Arc::downgrade(&value));
         value
     }
+
+    /// For one of a value's encodings. A volatile field gives it endlessly many, which no sweep would remove.
+    fn put_alias(&mut self, key: Digest, value: Arc<T>) -> Arc<T> {
+        if self.entries.len() >= MAX_ALIASES {
+            self.entries.clear();
+        }
+        self.put(key, value)
+    }
+}
+
+#[test]
+fn encodings_of_a_value_that_stays_in_use_do_not_pile_up() {
+    let mut pool = Pool::default();
+    let object = serde_json::json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}});
+    let mut in_use = Vec::new();
+    for encoding in (0..2 * MAX_ALIASES + 1).map(|serial| serial.to_string()) {
+        let sent = pool.sent_encoded(&encoding, || Some(object.clone())).unwrap();
+        in_use.push(pool.observe_encoded(&sent, &encoding, || Reading::Whole(Value::Null)));
+    }
+    assert_eq!((pool.by_encoding.entries.len(), pool.by_status_encoding.entries.len()), (1, 1));
 }

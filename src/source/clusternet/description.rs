@@ -1,6 +1,6 @@
 //! Descriptions and HelmReleases → reports. `spec.raw` is large and holds Secrets, so it is never kept, logged or quoted.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::Deserialize;
@@ -11,7 +11,7 @@ use crate::{
         json::Json,
         object::{Key, Object, Part},
     },
-    report::{Dating, Digest, Outcome, Pool, Reading, Report, Resource, Sent, Verdict, redact},
+    report::{Dating, Digest, Outcome, Parcel, Pool, Reading, Report, Resource, Sent, Verdict, redact},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +23,8 @@ pub struct Description {
     pub charts: Box<[Key]>,
     /// It has the label that wakes Clusternet's own aggregator.
     pub wakes_rival: bool,
+    /// Held so that the pool knows the same spec again.
+    parcel: Option<Arc<Parcel>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -62,6 +64,12 @@ struct Status<'a> {
     manifest_statuses: Option<Vec<Entry<'a>>>,
 }
 
+impl<'a> Status<'a> {
+    fn entries(&self) -> &[Entry<'a>] {
+        self.manifest_statuses.as_deref().unwrap_or_default()
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Entry<'a> {
@@ -79,25 +87,28 @@ impl Description {
     pub fn of(object: &Object, pool: &mut Pool) -> Option<Self> {
         let labels: Labels = object.metadata.labels.decode().filter(|labels: &Labels| !labels.owner.is_empty())?;
         let mut report = dated(object, Dating::ByMarker);
+        let parcel = pool.parcel(object.spec.json(), |pool| {
+            let spec = object.spec.decode().filter(|spec: &Spec| spec.deployer != "Helm")?;
+            Some(spec.raw.into_iter().flatten().map(|raw| pool.sent_encoded(raw.json(), || decode(raw))).collect())
+        });
         let mut charts = Box::default();
-        match (object.spec.decode::<Spec>(), object.status.decode::<Status>()) {
-            (Some(spec), _) if spec.deployer == "Helm" => {
-                charts = spec
-                    .charts
-                    .value()
-                    .items()
-                    .iter()
-                    .map(|chart| Key::new(chart["namespace"].text(), chart["name"].text()))
-                    .collect();
-            }
-            (Some(spec), Some(status)) => read(&mut report, &spec.raw.unwrap_or_default(), &status, pool),
-            (None, _) => report.flaw = Some(unreadable("the Description's spec has a field of the wrong type")),
-            (_, None) => {
+        match (&parcel, object.status.decode::<Status>()) {
+            (Some(parcel), Some(status)) => read(&mut report, parcel, &status, outcome_of(&status, object.spec), pool),
+            (Some(_), None) => {
                 report.flaw = Some(unreadable("the Description's phase, reason or manifestStatuses has the wrong type"))
             }
+            (None, _) => match object.spec.decode::<Spec>() {
+                Some(helm) => charts = helm.charts.value().items().iter().map(chart_key).collect(),
+                None => report.flaw = Some(unreadable("the Description's spec has a field of the wrong type")),
+            },
         }
-        Some(Self { owner: Digest::of(&*labels.owner), report, charts, wakes_rival: !labels.owner_name.is_empty() })
+        let wakes_rival = !labels.owner_name.is_empty();
+        Some(Self { owner: Digest::of(&*labels.owner), report, charts, wakes_rival, parcel })
     }
+}
+
+fn chart_key(chart: &Value) -> Key {
+    Key::new(chart["namespace"].text(), chart["name"].text())
 }
 
 fn dated(object: &Object, dating: Dating) -> Report {
@@ -120,35 +131,44 @@ fn decode(raw: Part) -> Option<Value> {
     serde_json::from_slice(&STANDARD.decode(raw.decode::<String>()?).ok()?).ok()
 }
 
-fn read(report: &mut Report, raw: &[Part], status: &Status, pool: &mut Pool) {
-    let entries = status.manifest_statuses.as_deref().unwrap_or_default();
-    let outcome = match status.phase.as_deref().unwrap_or_default() {
+fn outcome_of(status: &Status, spec: Part) -> Outcome {
+    match status.phase.as_deref().unwrap_or_default() {
         "Failure" => {
-            let objects: Vec<Value> = raw.iter().copied().filter_map(decode).collect();
+            let raw = spec.decode::<Spec>().and_then(|spec| spec.raw);
+            let objects: Vec<Value> = raw.into_iter().flatten().filter_map(decode).collect();
             let reason =
                 status.reason.as_deref().filter(|reason| !reason.is_empty()).unwrap_or("the agent gave no reason");
             Outcome::Failed(Verdict::degraded("ApplyFailed", redact(reason, &objects)).into())
         }
         "Success" => Outcome::Applied,
-        "" if !entries.is_empty() => Outcome::Applied,
+        "" if !status.entries().is_empty() => Outcome::Applied,
         _ => Outcome::Pending(Verdict::awaiting_apply().into()),
-    };
-    let mut resources = Vec::with_capacity(raw.len());
-    for (index, raw) in raw.iter().enumerate() {
-        let Some(sent) = pool.sent_encoded(raw.json(), || decode(*raw)) else {
+    }
+}
+
+fn read(report: &mut Report, parcel: &Parcel, status: &Status, outcome: Outcome, pool: &mut Pool) {
+    let mut resources = Vec::with_capacity(parcel.len());
+    for (index, sent) in parcel.iter().enumerate() {
+        let Some(sent) = sent else {
             report.flaw = Some(match &outcome {
                 Outcome::Failed(failure) => Box::new((**failure).clone()),
                 _ => unreadable(format!("spec.raw[{index}] of the Description is not a Kubernetes object")),
             });
             continue;
         };
-        let reading = reading_of(&sent, entries);
-        resources.push(Resource::new(pool.observe(sent, reading), outcome.clone()));
+        let observation = match status_of(sent, status.entries()) {
+            Ok(status) => pool.observe_encoded(sent, status.json(), || match status.decode() {
+                Some(status) => Reading::Whole(status),
+                None => Reading::Unreadable(*unreadable("observedStatus is nested too deeply")),
+            }),
+            Err(why_not) => pool.observe(sent.clone(), Reading::Missing(why_not)),
+        };
+        resources.push(Resource::new(observation, outcome.clone()));
     }
     report.resources = resources.into();
 }
 
-fn reading_of(sent: &Sent, entries: &[Entry]) -> Reading {
+fn status_of<'a>(sent: &Sent, entries: &[Entry<'a>]) -> Result<Part<'a>, Verdict> {
     let id = &sent.id;
     let namesakes = || {
         entries.iter().filter(|entry| {
@@ -157,11 +177,8 @@ fn reading_of(sent: &Sent, entries: &[Entry]) -> Reading {
         })
     };
     match (namesakes().find(|entry| entry.kind == *id.kind), namesakes().next()) {
-        (Some(entry), _) => match entry.observed_status.decode() {
-            Some(status) => Reading::Whole(status),
-            None => Reading::Unreadable(*unreadable("observedStatus is nested too deeply")),
-        },
-        (None, Some(other)) => Reading::Missing(Verdict::progressing(
+        (Some(entry), _) => Ok(entry.observed_status),
+        (None, Some(other)) => Err(Verdict::progressing(
             "AwaitingStatus",
             format!(
                 "applied, but no status: the agent keeps one per name, and a {} has this name too; \
@@ -169,7 +186,7 @@ fn reading_of(sent: &Sent, entries: &[Entry]) -> Reading {
                 other.kind
             ),
         )),
-        (None, None) => Reading::Missing(Verdict::progressing(
+        (None, None) => Err(Verdict::progressing(
             "AwaitingStatus",
             "applied, but no status yet. If this lasts: the agent lost it (annotate the object), its Recovery \
              feature gate is off, another object has this name, or the Subscription's name has a dot",
