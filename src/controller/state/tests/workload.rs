@@ -93,6 +93,16 @@ fn a_custom_kind_shows_its_least_healthy_cluster_and_reads_as_behind_while_one_i
 }
 
 #[test]
+fn a_float_in_a_status_is_written_once_and_unchanged() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for rate in (0..100).map(|_| random.f64() * 1e-7).chain([5.705757280793544e-8]) {
+        let mut hub = MemoryHub::subscribed(&[widget(1)], &["a"], Config::default());
+        hub.report("a", &json!({"phase": "Ready", "observedGeneration": 1, "rate": rate}));
+        assert_eq!((hub.sync_workload().unwrap()["rate"].as_f64(), hub.sync_workload()), (Some(rate), None));
+    }
+}
+
+#[test]
 fn a_staged_override_on_any_feed_holds_the_write_across_restarts_until_someone_else_renders() {
     let local = localization("a", "next-week", "ApplyLater", &config_map("1"), json!({}));
     for rule in [merged(local.clone(), json!({"kind": "Globalization", "metadata": {"namespace": null}})), local] {
