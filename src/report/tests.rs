@@ -49,6 +49,16 @@ fn a_refusal_does_not_quote_a_secret() {
 }
 
 #[test]
+fn nor_does_it_quote_one_escaped_or_in_part() {
+    let secret = json!({"kind": "Secret", "stringData": {"key": "p\"<s\nhunter2"}});
+    for quoted in
+        [r#"p\"<s\nhunter2"#, r#"p\"\u003cs\nhunter2"#, r#"p\\\"<s\\nhunter2"#, r#"p\\\"\\u003cs\\nhunter2"#, "hunter2"]
+    {
+        assert_eq!(redact(&format!("invalid value: {quoted}"), [&secret]), "invalid value: [redacted]", "{quoted}");
+    }
+}
+
+#[test]
 fn a_wrong_type_names_its_field() {
     for (kind, status, field) in [
         (Kind::Deployment, json!({"readyReplicas": "three"}), "readyReplicas"),
