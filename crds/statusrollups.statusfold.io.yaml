@@ -107,7 +107,9 @@ spec:
                 - CloudEvents
                 type: string
               workName:
-                description: Matches the works' name, for agents that send no labels.
+                description: >-
+                  Matches the works' name. Beside a selector, it is used only for works that have
+                  no labels.
                 maxLength: 253
                 minLength: 1
                 nullable: true

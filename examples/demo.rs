@@ -9,6 +9,7 @@ use testbed::{
     until,
 };
 
+const STALL_SOON: &str = "--stall-after=2s";
 const SOURCE_COLUMNS: &str = "custom-columns=SOURCE:.template.kind,IMAGE:.template.spec.template.spec.containers[0].image,\
     READY:.template.status.readyReplicas,PROGRESSING:.template.status.conditions[1].reason";
 
@@ -27,7 +28,7 @@ fn main() -> ExitCode {
     println!("Starting etcd and kube-apiserver. Clusternet and its three clusters are simulated.");
     let hub = Hub::start();
     assert!(hub.run(&statusfold, &["crds", "install"]).status.success(), "crds install failed");
-    let _controller = Controller::start(&statusfold, &hub.kubeconfig("controller"), &["--stall-after=2s"]);
+    let _controller = Controller::start(&statusfold, &hub.kubeconfig("controller"), &[STALL_SOON]);
     let fleet = Clusternet::start(&hub, &["berlin", "lima", "osaka"], 5);
     let show = |title: &str, ready: &str, state: &str, progressing: &str| {
         let has = |object: &serde_json::Value, field: &str, value: &str| {
@@ -73,7 +74,7 @@ fn main() -> ExitCode {
     show("lima passes its progress deadline", "2/3", "Stalled", "ProgressDeadlineExceeded");
     print!(
         "\n$ statusfold status shop\n{}",
-        String::from_utf8_lossy(&hub.run(&statusfold, &["status", "shop"]).stdout)
+        String::from_utf8_lossy(&hub.run(&statusfold, &["status", "shop", STALL_SOON]).stdout)
     );
 
     fleet.afflict("lima", Trouble::None);

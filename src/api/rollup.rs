@@ -20,7 +20,7 @@ pub struct StatusRollupSpec {
     /// Matches the works' labels, and for Karmada also the manifest's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub selector: Option<LabelSelector>,
-    /// Matches the works' name, for agents that send no labels.
+    /// Matches the works' name. Beside a selector, it is used only for works that have no labels.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 253))]
     pub work_name: Option<String>,

@@ -1,6 +1,7 @@
 //! Reads files as people save them. An error names the file and line, and quotes nothing, since dumps hold Secrets.
 
 use std::{
+    borrow::Cow,
     fs,
     io::Read,
     path::{Path, PathBuf},
@@ -128,23 +129,44 @@ fn parse(text: &str) -> Result<Vec<Value>, String> {
     parse_yaml(text).map_err(|yaml| if text.contains("\n---") { yaml } else { problem })
 }
 
-fn parse_yaml(text: &str) -> Result<Vec<Value>, String> {
-    let options = serde_saphyr::options! {
-        with_snippet: false,
-        strict_booleans: true,
-        budget: serde_saphyr::budget! {
-            max_depth: MAX_NESTING,
-            max_documents: usize::MAX,
-            max_events: usize::MAX,
-            max_nodes: usize::MAX,
-            max_total_scalar_bytes: text.len().saturating_mul(2).saturating_add(16 << 20),
-            enforce_alias_anchor_ratio: false,
-        },
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIAS_NODES },
+/// kubectl leaves a string such as the commit `12e4567` unquoted, since it is too large for a number.
+fn quote_overflows(text: &str) -> String {
+    let quoted = |line: &str| {
+        let (head, word) = line.trim_end().rsplit_once(' ').filter(|(head, _)| head.ends_with([':', '-']))?;
+        let overflows = word.parse().is_ok_and(f64::is_infinite) && word.contains(|c: char| c.is_ascii_digit());
+        overflows.then(|| format!("{head} '{word}'\n"))
     };
-    serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
+    text.split_inclusive('\n').map(|line| quoted(line).map_or(Cow::Borrowed(line), Cow::Owned)).collect()
+}
+
+fn parse_yaml(text: &str) -> Result<Vec<Value>, String> {
+    let options = || {
+        serde_saphyr::options! {
+            with_snippet: false,
+            strict_booleans: true,
+            budget: serde_saphyr::budget! {
+                max_depth: MAX_NESTING,
+                max_documents: usize::MAX,
+                max_events: usize::MAX,
+                max_nodes: usize::MAX,
+                max_total_scalar_bytes: text.len().saturating_mul(2).saturating_add(16 << 20),
+                enforce_alias_anchor_ratio: false,
+            },
+            alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIAS_NODES },
+        }
+    };
+    let is_non_finite =
+        |error: &serde_saphyr::Error| matches!(error.without_snippet(), serde_saphyr::Error::NonFiniteFloat { .. });
+    let documents = match serde_saphyr::from_str_multiple_with_options(text, options()) {
+        Err(error) if is_non_finite(&error) => {
+            serde_saphyr::from_str_multiple_with_options(&quote_overflows(text), options())
+        }
+        result => result,
+    };
+    documents.map_err(|error| {
         let message = error.without_snippet().to_string();
         let problem = match message.split(" at line ").next().unwrap_or_default() {
+            _ if is_non_finite(&error) => "a number is not finite; put it in quotes".to_owned(),
             problem if problem.contains("Depth") || problem.contains("recursion") => {
                 format!("nested deeper than the limit of {MAX_NESTING}")
             }

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use clap::Args;
 use jiff::Timestamp;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
@@ -56,6 +57,22 @@ impl Fold {
             })?;
         }
         let targets = snapshot.state.targets();
+        for (target, (file, object)) in dump.iter().filter(|(target, _)| target.kind == HubKind::StatusRollup) {
+            match Source::deserialize(&object["spec"]["source"]) {
+                Ok(Source::CloudEvents) => output::note(&format!(
+                    "no file holds the works of the rollup {}, so its stored status is shown",
+                    target.key
+                )),
+                Ok(_) => {}
+                Err(_) => {
+                    return Err(format!(
+                        "{file}: the source of the rollup {} is not OCM, KubeFleet, Karmada or CloudEvents",
+                        target.key
+                    )
+                    .into());
+                }
+            }
+        }
         if targets.is_empty() {
             return Err("there is no Subscription or StatusRollup to fold; add them to the dump".into());
         }
@@ -95,18 +112,19 @@ fn latest_versions(objects: Vec<(String, Value)>) -> BTreeMap<Target, (String, V
 /// A dump does not say when it was taken, but it cannot be older than anything in it.
 fn newest_time(object: &Value) -> Option<Timestamp> {
     let (metadata, status) = (&object["metadata"], &object["status"]);
-    let lists = [
-        (&metadata["managedFields"], "time"),
-        (&status["conditions"], "lastTransitionTime"),
-        (&status["agentStatus"], "lastReceivedHeartbeat"),
-    ];
+    // The hub's own clock comes first, since one cluster's may run ahead and would age the others' heartbeats.
+    let written = metadata["managedFields"].items().iter().filter_map(|write| write["time"].time()).max();
+    let lists = [(&status["conditions"], "lastTransitionTime"), (&status["agentStatus"], "lastReceivedHeartbeat")];
     let listed = lists.into_iter().flat_map(|(list, field)| list.items().iter().map(move |entry| &entry[field]));
-    listed.chain([&metadata["creationTimestamp"], &status["lastObservedTime"]]).filter_map(Json::time).max()
+    written.or_else(|| {
+        listed.chain([&metadata["creationTimestamp"], &status["lastObservedTime"]]).filter_map(Json::time).max()
+    })
 }
 
 fn missing_kinds(snapshot: &Snapshot) -> impl Iterator<Item = (HubKind, &'static str)> {
     const NO_CLUSTERS: &str = "every cluster is Unknown";
     const NO_REPORTS: &str = "no cluster has a report";
+    const NO_SNAPSHOTS: &str = "a rollout that has reached no cluster goes unseen";
     let index = snapshot.state.index();
     let mut needed = BTreeMap::new();
     for feed in index.subscriptions.values().flat_map(|subscription| &subscription.intent.feeds) {
@@ -127,6 +145,13 @@ fn missing_kinds(snapshot: &Snapshot) -> impl Iterator<Item = (HubKind, &'static
         index.rollups.values().map(|rollup| rollup.selection.source).filter(|source| *source != Source::CloudEvents)
     {
         needed.extend(HubKind::of_source(source).iter().copied().zip([NO_REPORTS, NO_CLUSTERS]));
+    }
+    for made_by in index.selected.values().flat_map(BTreeMap::values).filter_map(|work| work.made_by.as_ref()) {
+        needed.extend([match (made_by.number(), made_by.key.namespace.is_empty()) {
+            (None, _) => (HubKind::OcmReplicaSet, "an old template, or a cluster with no work yet, goes unseen"),
+            (Some(_), true) => (HubKind::FleetClusterSnapshot, NO_SNAPSHOTS),
+            (Some(_), false) => (HubKind::FleetSnapshot, NO_SNAPSHOTS),
+        }]);
     }
     if index.descriptions.all().next().is_some()
         && index.manifests.all().next().is_some()

@@ -144,10 +144,10 @@ impl Values {
             read_at: Some(std::time::Instant::now()),
         };
         for (key, work) in drifted.into_iter().take(limit) {
-            let object = hub
-                .get(&format!("{}/{}", HubKind::FleetWork.path(&key.namespace), key.name))
-                .await?
-                .unwrap_or_default();
+            // A list, so that no permission is needed beyond those for the status itself.
+            let path =
+                format!("{}?fieldSelector=metadata.name%3D{}", HubKind::FleetWork.path(&key.namespace), key.name);
+            let object = hub.items(&path).await?.pop().unwrap_or_default();
             self.rows.extend(
                 kubefleet::differing_values(&object).into_iter().map(|values| (work.cluster.to_string(), values)),
             );

@@ -59,7 +59,12 @@ impl<'a> Facts<'a> {
         self.partial.filter(|_| !self.is_reported(name)).map(|partial| partial.remedy)
     }
 
+    /// Whether someone had the source report this very field, and so expects the kind to have it.
+    pub fn was_asked_for(&self, name: &str) -> bool {
+        self.partial.is_some_and(|partial| partial.fields.iter().any(|field| field == name))
+    }
+
     fn is_reported(&self, name: &str) -> bool {
-        self.partial.is_none_or(|partial| partial.fields.iter().any(|field| field == name))
+        self.partial.is_none() || self.was_asked_for(name)
     }
 }

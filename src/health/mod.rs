@@ -15,7 +15,7 @@ use crate::{
         json::Json,
         status::{Health, ResourceId},
     },
-    report::{Evidence, Kind, Observation, Reading, Sent, Status, Verdict, newest_generation},
+    report::{Evidence, Kind, Observation, Reading, Sent, Status, Verdict, newest_generation, observed_generation},
 };
 
 /// The reason of a resource that is Healthy without a status. The fold may still hold it back.
@@ -54,11 +54,8 @@ pub fn judge_saved(object: &Value, rules: &Rules) -> Verdict {
     if !object["metadata"]["deletionTimestamp"].is_null() {
         return Verdict::progressing("Terminating", "is being deleted");
     }
-    // Argo Rollouts writes it as a string.
-    let observed = &object["status"]["observedGeneration"];
-    if let Some((seen, latest)) =
-        observed.as_i64().or_else(|| observed.text().parse().ok()).zip(object["metadata"]["generation"].as_i64())
-        && (0..latest).contains(&seen)
+    if let Some((seen, latest)) = observed_generation(&object["status"]).zip(object["metadata"]["generation"].as_i64())
+        && seen < latest
     {
         return Verdict::progressing(
             "AwaitingReport",

@@ -49,6 +49,8 @@ fn workloads() {
         apps/v1 Deployment | replicas: 0 | observedGeneration: 1 | Healthy
         apps/v1 Deployment | replicas: 0 | | Progressing AwaitingStatus
         apps/v1 Deployment | | replicas: 5, updatedReplicas: 5, readyReplicas: 5, availableReplicas: 5 | Healthy
+        apps/v1 Deployment | | replicas: 5, updatedReplicas: 5, readyReplicas: 5, availableReplicas: 5, unavailableReplicas: 1 | Progressing ReplicasUnavailable
+        apps/v1 Deployment | replicas: 0 | conditions: [Available=Unknown] | Progressing ReplicasUnavailable
         apps/v1 Deployment | | observedGeneration: 1 | Progressing RollingOut
         apps/v1 Deployment | replicas: 1 | replicas: 2, updatedReplicas: 1, readyReplicas: 2, availableReplicas: 2 | Progressing ReplicasSurplus
         apps/v1 Deployment | replicas: 0 | conditions: [Progressing=True/ReplicaSetUpdated] | Progressing RollingOut
@@ -99,6 +101,14 @@ fn other_built_in_kinds() {
     assert!(
         !verdict_of("autoscaling/v2", "HorizontalPodAutoscaler", &json!({}), &failing, &Rules::default()).can_stall
     );
+}
+
+#[test]
+fn a_saved_object_that_its_controller_has_not_seen_is_not_healthy() {
+    for seen in [json!(-1), json!(1), json!("1")] {
+        let thing = json!({"metadata": {"generation": 2}, "status": {"phase": "Ready", "observedGeneration": seen}});
+        assert_eq!(&*judge_saved(&merged(widget(1), thing), &Rules::default()).reason, "AwaitingReport");
+    }
 }
 
 #[test]

@@ -75,6 +75,11 @@ impl Kind {
         }
     }
 
+    /// Whether a status without `observedGeneration` means that its controller has not seen the object.
+    pub fn always_observes(self) -> bool {
+        matches!(self, Self::Deployment | Self::ReplicaSet | Self::DaemonSet)
+    }
+
     /// Whether `spec.replicas` says how many pods to run.
     pub fn is_replicated(self) -> bool {
         matches!(self, Self::Deployment | Self::StatefulSet | Self::ReplicaSet)

@@ -18,7 +18,9 @@ pub use self::{
     cluster::{Cluster, Heartbeat},
     digest::Digest,
     kind::Kind,
-    observation::{Evidence, Observation, Partial, Reading, Status, newest_generation},
+    observation::{
+        Evidence, Observation, Partial, Reading, Status, lags_behind, newest_generation, observed_generation,
+    },
     pool::{Parcel, Pool, RuledKinds},
     secrets::redact,
     sent::{MAX_KEPT_BYTES, Sent},

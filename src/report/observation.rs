@@ -44,6 +44,7 @@ pub struct Status {
 /// Says that a status holds only some fields. The others are unknown, not 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Partial {
+    /// Also `conditions.TYPE`, for a condition that was asked for by itself.
     pub fields: Vec<String>,
     /// How to get a missing field reported; the fields' paths follow it.
     pub remedy: &'static str,
@@ -245,7 +246,18 @@ fn marker_of(kind: Kind, status: &Value) -> Option<Digest> {
 
 /// The latest generation that any part of a status has observed. The object's own is at least that.
 pub fn newest_generation(status: &Value) -> Option<i64> {
-    status["observedGeneration"].as_i64().max(newest_condition_generation(status))
+    observed_generation(status).max(newest_condition_generation(status))
+}
+
+/// Argo Rollouts writes it as a string.
+pub fn observed_generation(status: &Value) -> Option<i64> {
+    status["observedGeneration"].as_i64().or_else(|| status["observedGeneration"].text().parse().ok())
+}
+
+/// Whether a status is about an earlier spec than the object's, which has this generation.
+pub fn lags_behind(kind: Kind, status: &Value, generation: Option<i64>) -> bool {
+    let observed = newest_generation(status).or(kind.always_observes().then_some(0));
+    observed.zip(generation).is_some_and(|(observed, generation)| observed < generation)
 }
 
 /// Many operators date only their conditions. Gateway API nests those under each parent.

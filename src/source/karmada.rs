@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::work::{Finding, Work, entry_of, outdated, report_on};
+use super::work::{Finding, Work, entry_of, kind_of, outdated, report_on};
 use crate::{
-    api::{json::Json, kinds::group_of, object::Object},
-    report::{Kind, Outcome, Pool, Reading, Verdict},
+    api::{json::Json, object::Object},
+    report::{Kind, Outcome, Pool, Reading, Verdict, lags_behind},
 };
 
 const BINDING_LABELS: [&str; 2] =
@@ -34,9 +34,7 @@ pub fn work(object: &Object, pool: &mut Pool) -> Option<Work> {
             _ => Finding::pending(),
         };
         if spec["suspendDispatching"] == true || status.condition("Dispatching").is_denied() {
-            finding.outcome = Outcome::Outdated(
-                Verdict::suspended("SuspendDispatching", "dispatching is suspended, so changes are not sent").into(),
-            );
+            finding.outcome = suspended(finding.outcome);
         }
         finding
     });
@@ -50,7 +48,7 @@ fn read(entry: &Value, manifest: &Value) -> Finding {
             Reading::Missing(Verdict::progressing("AwaitingStatus", "applied, but no status yet")),
         );
     }
-    let kind = Kind::named(group_of(manifest["apiVersion"].text()), manifest["kind"].text());
+    let kind = kind_of(manifest);
     let mut status = entry["status"].clone();
     let outcome = match entry["health"].text() {
         _ if is_outdated(kind, &status, manifest) => outdated(),
@@ -77,9 +75,22 @@ fn read(entry: &Value, manifest: &Value) -> Finding {
 fn is_outdated(kind: Kind, status: &Value, manifest: &Value) -> bool {
     let sent: Option<i64> =
         manifest["metadata"]["annotations"]["resourcetemplate.karmada.io/generation"].text().parse().ok();
-    let always_observes = matches!(kind, Kind::Deployment | Kind::ReplicaSet | Kind::DaemonSet);
-    let observed = status["observedGeneration"].as_i64().or(always_observes.then_some(0));
-    let is_behind =
-        |seen: Option<i64>, latest: Option<i64>| seen.zip(latest).is_some_and(|(seen, latest)| seen < latest);
-    is_behind(status["resourceTemplateGeneration"].as_i64(), sent) || is_behind(observed, status["generation"].as_i64())
+    let generation = status["generation"].as_i64();
+    // Zeros are left out of a selection that has the added fields.
+    let applied = status["resourceTemplateGeneration"].as_i64().or(generation.map(|_| 0));
+    // A smaller share moves no generation here, and unlike the other kinds' rules a ReplicaSet's allows a surplus.
+    let counts = status["replicas"].as_i64().zip(manifest["spec"]["replicas"].as_i64());
+    applied.zip(sent).is_some_and(|(applied, sent)| applied < sent)
+        || lags_behind(kind, status, generation)
+        || (kind == Kind::ReplicaSet && counts.is_some_and(|(running, share)| running > share))
+}
+
+/// A pause hides nothing that is worse.
+fn suspended(outcome: Outcome) -> Outcome {
+    let paused = Verdict::suspended("SuspendDispatching", "dispatching is suspended, so changes are not sent").into();
+    match outcome {
+        Outcome::Applied => Outcome::Limited(paused),
+        Outcome::Pending(_) | Outcome::Outdated(_) => Outcome::Outdated(paused),
+        Outcome::Failed(_) | Outcome::Limited(_) => outcome,
+    }
 }

@@ -3,14 +3,14 @@
 use jiff::SignedDuration;
 use serde_json::Value;
 
-use super::work::{Finding, Owner, Revision, Work, entry_of, outdated, reason_or, report_on};
+use super::work::{Finding, Owner, Revision, Work, entry_of, kind_of, outdated, reason_or, report_on};
 use crate::{
     api::{
         json::{Json, int32},
         object::{Key, Labels, Object},
         status::Drift,
     },
-    report::{Cluster, Heartbeat, Outcome, Pool, Reading, Verdict, printable, redact},
+    report::{Cluster, Heartbeat, Kind, Outcome, Pool, Reading, Verdict, lags_behind, printable, redact},
 };
 
 /// Selects the snapshots that are worth watching.
@@ -55,6 +55,7 @@ pub(super) fn work(object: &Object, pool: &mut Pool) -> Option<Work> {
             _ if is_report_only => compared(entry, manifests),
             _ => applied(
                 entry,
+                kind_of(manifest),
                 manifests,
                 spec["reportBackStrategy"]["type"] == "Mirror",
                 status.condition("StatusTrimmed").holds(),
@@ -73,7 +74,7 @@ pub(super) fn work(object: &Object, pool: &mut Pool) -> Option<Work> {
     Some(Work { made_by, ..Work::of(object, cluster, report) })
 }
 
-fn applied(entry: &Value, manifests: &[Value], is_mirrored: bool, is_trimmed: bool) -> Finding {
+fn applied(entry: &Value, kind: Kind, manifests: &[Value], is_mirrored: bool, is_trimmed: bool) -> Finding {
     let (applied, available) = (entry.condition("Applied"), entry.condition("Available"));
     if applied.is_denied() && applied["reason"] != "PreparingToProcess" {
         return Finding::failed(applied, manifests);
@@ -102,9 +103,9 @@ fn applied(entry: &Value, manifests: &[Value], is_mirrored: bool, is_trimmed: bo
         )),
         _ => Reading::Withheld(limit.clone().unwrap_or_else(Verdict::healthy)),
     };
-    let generations = mirrored["observedGeneration"].as_i64().zip(applied["observedGeneration"].as_i64());
+    let is_outdated = !mirrored.is_null() && lags_behind(kind, mirrored, applied["observedGeneration"].as_i64());
     let outcome = match limit {
-        _ if is_mirrored && generations.is_some_and(|(seen, latest)| seen < latest) => outdated(),
+        _ if is_mirrored && is_outdated => outdated(),
         Some(limit) => Outcome::Limited(limit.into()),
         None => Outcome::Applied,
     };

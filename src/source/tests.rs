@@ -100,9 +100,86 @@ fn an_ocm_report_is_current_only_when_applied_and_available_both_are() {
     }
 }
 
+/// A JSONPaths rule that names each value after the end of its path.
+fn paths(paths: &str) -> Value {
+    let paths: Value = paths.split(' ').map(|path| json!({"name": path.rsplit('.').next(), "path": path})).collect();
+    json!({"type": "JSONPaths", "jsonPaths": paths})
+}
+
+fn feed_back(work: &mut Value, rule: &Value, values: &Value) {
+    let typed = |value: &Value| match value {
+        Value::String(_) => json!({"type": "String", "string": value}),
+        Value::Number(_) => json!({"type": "Integer", "integer": value}),
+        Value::Null => json!({"type": "Integer"}),
+        _ => json!({"type": "JsonRaw", "jsonRaw": value.to_string()}),
+    };
+    let values =
+        values.as_object().unwrap().iter().map(|(name, value)| json!({"name": name, "fieldValue": typed(value)}));
+    work["status"]["resourceStatus"]["manifests"][0]["statusFeedback"]["values"] = values.collect();
+    let id = merged(identifier(&work["spec"]["workload"]["manifests"][0]), json!({"namespace": "s*o*", "name": "*"}));
+    work["spec"]["manifestConfigs"] = json!([{"resourceIdentifier": id, "feedbackRules": [rule]}]);
+}
+
+#[test]
+fn ocm_feedback_that_is_absent_or_failed_is_no_good_news() {
+    let ready = r#".status.phase .status.conditions[?(@.type=="Ready")].status"#;
+    for (asked, values, is_synced, expected) in [
+        (".status.phase .status.conditions", json!({"phase": "Running"}), false, "Unknown StatusFeedbackSyncFailed"),
+        (".status.phase .status.conditions", json!({"phase": "Failed"}), false, "Degraded StatusFailed"),
+        (".status.phase", json!({"phase": "Running"}), false, "Healthy"),
+        (".status.phase .status.size", json!({"phase": "Running", "size": null}), true, "Unknown UnreadableReport"),
+        (
+            ".status.phase .status.replicas .status.readyReplicas",
+            json!({"phase": "Running", "replicas": 3}),
+            true,
+            "Progressing ReplicasUnavailable",
+        ),
+        (ready, json!({"phase": "Running"}), true, "Progressing StatusNotReady"),
+        (ready, json!({"phase": "Running", "status": "True"}), true, "Healthy"),
+    ] {
+        let row = row_after("OCM", &widget(1), |work, _| {
+            feed_back(work, &paths(asked), &values);
+            if !is_synced {
+                work["status"]["resourceStatus"]["manifests"][0]["conditions"][2] =
+                    condition("StatusFeedbackSynced", "False", "StatusFeedbackSyncFailed");
+            }
+        });
+        assert_eq!(verdict(&row), expected, "{asked}: {values}");
+    }
+    let row = row_after("OCM", &job(), |work, _| {
+        let asked = paths(".metadata.generation .status.observedGeneration .status.conditions");
+        feed_back(work, &asked, &json!({"generation": 1, "conditions": [condition("Complete", "True", "Done")]}));
+    });
+    assert_eq!(verdict(&row), "Healthy", "a Job never has an observedGeneration");
+}
+
+#[test]
+fn every_source_finds_an_old_status_wherever_it_keeps_its_generation() {
+    let in_condition = |seen| json!({"conditions": [merged(condition("Ready", "True", "Ready"), json!({"observedGeneration": seen}))]});
+    let as_text = |seen: &str| json!({"phase": "Ready", "observedGeneration": seen});
+    let old = "Progressing AwaitingReport";
+    for (status, expected) in
+        [(in_condition(8), old), (as_text("8"), old), (in_condition(9), "Healthy"), (as_text("9"), "Healthy")]
+    {
+        for source in ["OCM", "KubeFleet", "Karmada"] {
+            let row = row_after(source, &widget(1), |work, _| match source {
+                "OCM" => {
+                    feed_back(work, &paths(".metadata.generation .status"), &json!({"generation": 9, "status": status}))
+                }
+                "KubeFleet" => {
+                    let entry = &mut work["status"]["manifestConditions"][0];
+                    entry["conditions"][0]["observedGeneration"] = json!(9);
+                    entry["backReportedStatus"]["observedStatus"]["status"] = status.clone();
+                }
+                _ => work["status"]["manifestStatuses"][0]["status"] = merged(status.clone(), json!({"generation": 9})),
+            });
+            assert_eq!(verdict(&row), expected, "{source}: {status}");
+        }
+    }
+}
+
 #[test]
 fn ocm_feedback_that_was_not_asked_for_is_unknown_and_what_was_is_zero() {
-    let paths = |names: &str| json!({"type": "JSONPaths", "jsonPaths": names.split(' ').map(|path| json!({"name": path.rsplit('.').next(), "path": path})).collect::<Vec<_>>()});
     let suggested = paths(
         ".metadata.generation .status.observedGeneration .status.replicas .status.updatedReplicas .status.availableReplicas",
     );
@@ -143,22 +220,7 @@ fn ocm_feedback_that_was_not_asked_for_is_unknown_and_what_was_is_zero() {
         (&job(), &well_known, json!({"JobSucceeded": 1, "JobComplete": "True"}), "Healthy", ""),
         (&job(), &well_known, json!({}), "Progressing JobRunning", "to see a failure"),
     ] {
-        let row = row_after("OCM", manifest, |work, _| {
-            let typed = |value: &Value| {
-                if value.is_string() {
-                    json!({"type": "String", "string": value})
-                } else {
-                    json!({"type": "Integer", "integer": value})
-                }
-            };
-            let values = values
-                .as_object()
-                .unwrap()
-                .iter()
-                .map(|(name, value)| json!({"name": name, "fieldValue": typed(value)}));
-            work["status"]["resourceStatus"]["manifests"][0]["statusFeedback"]["values"] = values.collect();
-            work["spec"]["manifestConfigs"] = json!([{"resourceIdentifier": merged(identifier(manifest), json!({"namespace": "s*o*", "name": "*"})), "feedbackRules": [rule]}]);
-        });
+        let row = row_after("OCM", manifest, |work, _| feed_back(work, rule, &values));
         assert!(verdict(&row) == expected && row.message.contains(hint), "{values}: {row:?}");
     }
 }
@@ -280,6 +342,8 @@ fn karmadas_generations_and_doubts_count_but_not_its_word_on_a_job() {
         (&web, json!({"status": {"resourceTemplateGeneration": 5, "generation": 1}}), "Healthy"),
         (&web, json!({"status": {"resourceTemplateGeneration": 4}}), "Progressing AwaitingReport"),
         (&web, json!({"status": {"generation": 2}}), "Progressing AwaitingReport"),
+        (&web, json!({"status": {"generation": 1}}), "Progressing AwaitingReport"),
+        (&merged(deployment("web:1", 1), json!({"kind": "ReplicaSet"})), json!({}), "Progressing AwaitingReport"),
         (&web, json!({"health": "Unhealthy"}), "Progressing NotAvailable"),
         (&web, json!({"health": "Unknown"}), "Unknown SourceUnsure"),
         (
@@ -293,6 +357,21 @@ fn karmadas_generations_and_doubts_count_but_not_its_word_on_a_job() {
             *old = merged(old.clone(), entry.clone());
         });
         assert_eq!(verdict(&row), expected, "{entry}");
+    }
+}
+
+#[test]
+fn suspended_dispatch_hides_no_failure() {
+    for (status, expected) in [
+        (json!({"conditions": [condition("Applied", "False", "AppliedFailed")]}), "Degraded AppliedFailed"),
+        (
+            json!({"manifestStatuses": [{"identifier": identifier(&job()), "status": {"conditions": [condition("Failed", "True", "Failed")]}}]}),
+            "Degraded JobFailed",
+        ),
+        (json!({"conditions": []}), "Suspended SuspendDispatching"),
+    ] {
+        let patch = json!({"spec": {"suspendDispatching": true}, "status": status});
+        assert_eq!(verdict(&row_after("Karmada", &job(), |work, _| *work = merged(work.clone(), patch))), expected);
     }
 }
 

@@ -13,8 +13,10 @@ use crate::{
         object::{Key, Labels, Object},
         status::Drift,
     },
-    report::{Cluster, Digest, Outcome, Pool, Reading, Report, Resource, Sent, Verdict, redact},
+    report::{Cluster, Digest, Kind, Outcome, Pool, Reading, Report, Resource, Sent, Verdict, redact},
 };
+
+const SOURCE_LABEL: &str = "cloudevents.open-cluster-management.io/originalsource";
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Work {
@@ -64,6 +66,15 @@ impl Owner {
 }
 
 impl Work {
+    pub fn is_made_by(&self, owner: &Key) -> bool {
+        self.made_by.as_ref().is_some_and(|made_by| made_by.key == *owner)
+    }
+
+    /// An agent adds one label of its own, even where the work's did not reach it.
+    pub fn has_own_labels(&self) -> bool {
+        self.labels.iter().flat_map(Labels::keys).any(|label| label != SOURCE_LABEL)
+    }
+
     pub(super) fn of(object: &Object, cluster: &str, report: Report) -> Self {
         let metadata = &object.metadata;
         let identity = Digest::of(&*metadata.uid).and(&*metadata.namespace).and(&*metadata.name);
@@ -123,6 +134,10 @@ pub(super) fn outdated() -> Outcome {
 
 pub(super) fn reason_or<'a>(condition: &'a Value, fallback: &'a str) -> &'a str {
     condition["reason"].as_str().filter(|reason| !reason.is_empty()).unwrap_or(fallback)
+}
+
+pub(super) fn kind_of(manifest: &Value) -> Kind {
+    Kind::named(group_of(manifest["apiVersion"].text()), manifest["kind"].text())
 }
 
 /// One resource per manifest; `find` gets each with its position.

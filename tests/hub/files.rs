@@ -75,6 +75,36 @@ fn a_missing_kind_is_named_with_its_cost() {
 }
 
 #[test]
+fn what_a_dump_cannot_say_about_a_rollup_is_named() {
+    let labels =
+        json!({"metadata": {"labels": {"work.open-cluster-management.io/manifestworkreplicaset": "retail.shop"}}});
+    let [work, cluster] = work_and_cluster("OCM", "a", &deployment("web:1", 3), &rollout(3, 3, 1));
+    let work = merged(work, labels);
+    for (source, code, words) in
+        [("OCM", 0, "no manifestworkreplicasets"), ("CloudEvents", 0, "stored status"), ("ocm", 2, "is not OCM")]
+    {
+        let (found, _, notes) = fold_bytes(json!([rollup(source), work, cluster]).to_string());
+        assert!(found == code && notes.contains(words), "{source}: {notes}");
+    }
+}
+
+#[test]
+fn a_cluster_whose_clock_runs_ahead_does_not_age_the_others() {
+    let mut objects = dump().1;
+    let fast = json!({"metadata": {"name": "fast", "managedFields": [{"time": "2026-03-02T10:00:00Z"}]}, "status": {"lastObservedTime": "2026-03-02T12:00:00Z"}});
+    let any = objects.iter().find(|object| object["kind"] == "ManagedCluster").unwrap();
+    objects.push(merged(merged(any.clone(), json!({"metadata": {"namespace": "fast"}})), fast));
+    assert!(fold_bytes(json!(objects).to_string()).1.contains(r#""ready": "1/4""#));
+}
+
+#[test]
+fn a_commit_that_kubectl_left_unquoted_stays_text() {
+    let yaml = "apiVersion: statusfold.io/v1alpha1\nkind: StatusRollup\nspec: {source: OCM, workName: a}\nmetadata:\n  name: a\n  labels:\n    commit: 12e4567\r\n";
+    assert!(fold_bytes(yaml).1.contains(r#""commit": "12e4567""#));
+    assert!(fold_bytes("a: [12e4567]").2.ends_with("line 1: a number is not finite; put it in quotes\n"));
+}
+
+#[test]
 fn a_broken_or_hostile_file_is_refused_by_name_and_line_and_is_not_quoted() {
     let laughs: String = (0..40).map(|n| format!("a{}: &a{} [*a{n}, *a{n}]\n", n + 1, n + 1)).collect();
     let wide = format!("a: &a {}\nb: [{}]", "x".repeat(1 << 20), "*a, ".repeat(40_000));

@@ -49,10 +49,12 @@ fn drifted_values_are_shown_to_the_caller_and_never_stored() {
             && !stored.contains("hunter2")
             && !controller.process.log().contains("hunter2")
     );
+    let (_, said, _) =
+        statusfold(&hub, &format!("status rollup/shop --kubeconfig {}", hub.kubeconfig("controller").display()));
+    assert!(said.contains("/spec/replicas: hunter2 in the cluster, (absent) on the hub"));
     assert!(
-        statusfold(&hub, "status rollup/shop")
-            .1
-            .contains("/spec/replicas: hunter2 in the cluster, (absent) on the hub")
+        !hub.requests().iter().any(|(verb, resource, _)| verb == "get" && resource == "works"),
+        "list and watch must do"
     );
 }
 

@@ -7,7 +7,11 @@ use std::{
 
 use kube::core::SelectorExt;
 
-use super::{Sight, State, Target, index::set_in, rollup_feeds::Feeds};
+use super::{
+    Sight, State, Target,
+    index::set_in,
+    rollup_feeds::{Expected, Feeds},
+};
 use crate::{
     api::{Text, kinds::HubKind, object::Key, rollup::Source},
     fold::{IGNORE_HEALTH, MIN_HEALTHY, Member, Policy, Problem, View},
@@ -56,13 +60,13 @@ impl State {
             **name == *work.name
                 || source_id.is_some_and(|source| resource_id(source, &work.cluster, name) == *key.name)
         };
-        let is_labelled = match (&selection.selector, &work.labels) {
-            (Err(_), _) => false,
-            (Ok(None), _) => true,
-            (Ok(Some(selector)), Some(labels)) => selector.matches(labels),
-            (Ok(Some(selector)), None) => selection.work_name.is_some() || selector.selects_all(),
-        };
-        is_labelled && selection.work_name.as_ref().is_none_or(is_named)
+        let Ok(selector) = &selection.selector else { return false };
+        let selector = selector.as_ref().filter(|selector| !selector.selects_all());
+        // Names can be generated, so the name decides only where labels cannot.
+        match selection.work_name.as_ref().filter(|_| selector.is_none() || !work.has_own_labels()) {
+            Some(name) => is_named(name),
+            None => selector.is_none_or(|selector| work.labels.as_ref().is_some_and(|labels| selector.matches(labels))),
+        }
     }
 
     pub(super) fn set_work(&mut self, source: Source, key: &Key, new: Option<Arc<Work>>) {
@@ -179,7 +183,12 @@ impl State {
         let latest = self.latest_revisions(selection.source, &works);
 
         let is_awaited = names.iter().map(|name| awaited.contains(name)).collect();
-        let feeds = Feeds::new(&works, is_awaited, |work| self.doubt(selection.source, work, &latest));
+        let expected = Expected {
+            awaited: is_awaited,
+            is_listed: !selection.clusters.is_empty(),
+            short: short_owners(&by_cluster, &latest),
+        };
+        let feeds = Feeds::new(&works, expected, |work| self.doubt(selection.source, work, &latest));
         let remembered = memory.status.aggregated_statuses.iter().map(|feed| &feed.id).filter(|_| !awaited.is_empty());
         let invalid = selection
             .selector
@@ -260,3 +269,15 @@ impl State {
 }
 
 struct Unlisted;
+
+/// The owners that want works in more clusters than have them.
+fn short_owners<'a>(by_cluster: &BTreeMap<&Text, Vec<&Work>>, owners: &HashMap<&Key, &'a Owner>) -> Vec<&'a Key> {
+    let served = |owner: &Owner| {
+        by_cluster.values().filter(|works| works.iter().any(|work| work.is_made_by(&owner.key))).count()
+    };
+    owners
+        .values()
+        .filter(|owner| owner.clusters > 0 && served(owner) < owner.clusters)
+        .map(|owner| &owner.key)
+        .collect()
+}

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 
 use crate::{
-    api::status::ResourceId,
+    api::{object::Key, status::ResourceId},
     fold::{Content, Copy, Feed, Slot},
     report::Verdict,
     source::Work,
@@ -17,15 +17,26 @@ const UNREAD_KIND: &str = "Work";
 pub struct Feeds<'w, 'a> {
     /// Of each member.
     works: &'w [&'w [&'a Work]],
-    awaited: Vec<bool>,
+    expected: Expected<'a>,
     /// By kind, namespace, name and group.
     found: BTreeMap<[&'a str; 4], Found<'a>>,
 }
 
+/// What is known about works that should exist.
+pub struct Expected<'a> {
+    /// For each member: it had works before a restart, and has not answered since.
+    pub awaited: Vec<bool>,
+    /// The rollup names its clusters.
+    pub is_listed: bool,
+    /// Owners that have works in too few clusters.
+    pub short: Vec<&'a Key>,
+}
+
 struct Found<'a> {
     id: &'a ResourceId,
-    /// The first work that carries it.
+    /// The first work that carries it, and its member.
     work: &'a Work,
+    member: usize,
     newest: Option<Timestamp>,
     slots: Vec<Slot<'a>>,
 }
@@ -35,15 +46,20 @@ fn order_of(id: &ResourceId) -> [&str; 4] {
 }
 
 impl<'w, 'a> Feeds<'w, 'a> {
-    pub fn new(works: &'w [&'w [&'a Work]], awaited: Vec<bool>, doubt: impl Fn(&Work) -> Option<Verdict>) -> Self {
-        let mut feeds = Self { works, awaited, found: BTreeMap::new() };
+    pub fn new(works: &'w [&'w [&'a Work]], expected: Expected<'a>, doubt: impl Fn(&Work) -> Option<Verdict>) -> Self {
+        let mut feeds = Self { works, expected, found: BTreeMap::new() };
         for (member, work) in
             works.iter().enumerate().flat_map(|(member, works)| works.iter().map(move |work| (member, *work)))
         {
             for resource in &work.report.resources {
                 let id = &resource.sent().id;
-                let found =
-                    feeds.found.entry(order_of(id)).or_insert(Found { id, work, newest: None, slots: Vec::new() });
+                let found = feeds.found.entry(order_of(id)).or_insert(Found {
+                    id,
+                    work,
+                    member,
+                    newest: None,
+                    slots: Vec::new(),
+                });
                 found.newest = found.newest.max(work.created_at);
                 found.slots.push(Slot {
                     member,
@@ -79,19 +95,30 @@ impl<'w, 'a> Feeds<'w, 'a> {
         feeds
     }
 
-    /// Clusters need not run the same resources. One that has other works lacks this one on purpose, unless its work may still come.
+    /// Clusters need not run the same resources. One that has other works lacks this one on purpose, unless its work is owed or may still come.
     fn missing(&self, member: usize, found: Option<&Found>) -> Option<Slot<'a>> {
         let works = self.works[member];
         let has_counterpart =
-            |found: &&Found| works.iter().any(|work| work.name == found.work.name && work.doubt.is_none());
+            |found: &Found| works.iter().any(|work| work.name == found.work.name && work.doubt.is_none());
         let content = match found {
-            _ if self.awaited[member] => Content::Absent(Verdict::unverified()),
+            _ if self.expected.awaited[member] => Content::Absent(Verdict::unverified()),
             Some(_) if works.iter().all(|work| work.report.resources.is_empty()) => {
                 Content::Absent(Verdict::not_delivered())
             }
-            _ => Content::MaybeComing(found.filter(|found| !has_counterpart(found))?.newest?),
+            Some(found) if has_counterpart(found) => return None,
+            Some(found) if self.is_owed(works, found) => Content::Absent(Verdict::not_delivered()),
+            _ => Content::MaybeComing(found?.newest?),
         };
         Some(Slot { member, content })
+    }
+
+    /// Whether the rollup or the work's owner says that a cluster with these works should have one more.
+    fn is_owed(&self, works: &[&Work], found: &Found) -> bool {
+        let owner = found.work.made_by.as_ref().map(|made_by| &made_by.key);
+        let shares_owner = owner.is_some_and(|owner| works.iter().any(|work| work.is_made_by(owner)));
+        let has_fewer = works.len() < self.works[found.member].len();
+        (has_fewer && (self.expected.is_listed || shares_owner))
+            || (!shares_owner && owner.is_some_and(|owner| self.expected.short.contains(&owner)))
     }
 
     /// A work, or part of one, that names no resource still counts against its cluster.

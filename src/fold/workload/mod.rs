@@ -17,7 +17,7 @@ use crate::{
         json::{Json, int32},
         status::Health,
     },
-    report::{Digest, Kind, Sent, printable},
+    report::{Digest, Kind, Sent, observed_generation, printable},
 };
 
 /// One Subscription's rows for the workload.
@@ -140,11 +140,8 @@ impl<'a> Fleet<'a> {
 
     /// `observedGeneration`. One that is behind keeps every tool waiting, whatever else the status says.
     fn observed(&self, generation: i64, is_current: bool) -> i64 {
-        let stored = &self.input.stored["observedGeneration"];
-        let stored = stored
-            .as_i64()
-            .or_else(|| stored.text().parse().ok())
-            .filter(|stored| (1..self.input.generation).contains(stored));
+        let stored =
+            observed_generation(self.input.stored).filter(|stored| (1..self.input.generation).contains(stored));
         if is_current { generation } else { stored.unwrap_or(generation - 1) }
     }
 

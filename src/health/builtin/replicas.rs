@@ -16,14 +16,18 @@ pub fn deployment(facts: &Facts) -> Checked {
             format!("exceeded its progress deadline{}{cause}", counts.unwrap_or_default()),
         )
     })?;
+    // Without spec.replicas, pods that were never created show in no other counter.
+    let lacking = facts.count("unavailableReplicas").filter(|_| facts.spec["replicas"].is_null()).unwrap_or(0).max(0);
     let counted = updated(facts.needed_count("updatedReplicas"), desired)
         .and_then(|()| running(facts.needed_count("availableReplicas"), desired, "available"))
         .and_then(|()| running(facts.count("readyReplicas"), desired, "ready"))
-        .and_then(|()| no_surplus(facts, desired));
+        .and_then(|()| no_surplus(facts, desired))
+        .and_then(|()| running(Some(desired), desired.saturating_add(lacking), "available"));
     // A refused pod explains the counts, and the controller keeps trying until its deadline.
     fail_if(counted.is_err() && failure.holds(), || Verdict::progressing("ReplicaFailure", failure.explanation()))?;
     counted?;
-    fail_if(available.is_denied(), || Verdict::progressing("ReplicasUnavailable", available.explanation()))?;
+    let is_unavailable = !available["status"].is_null() && !available.holds();
+    fail_if(is_unavailable, || Verdict::progressing("ReplicasUnavailable", available.explanation()))?;
     let is_rolling = progressing["reason"].as_str().is_some_and(|reason| reason != "NewReplicaSetAvailable");
     fail_if(is_rolling, || Verdict::progressing("RollingOut", progressing.explanation()))
 }

@@ -93,6 +93,10 @@ fn condition_signs(facts: &Facts) -> Vec<Verdict> {
             ));
         }
     }
+    let is_awaited =
+        |name: &&str| facts.was_asked_for(&format!("conditions.{name}")) && status.condition(name).is_null();
+    let awaited = PRINCIPAL.into_iter().filter(is_awaited);
+    signs.extend(awaited.map(|name| sign(Health::Progressing, format!("it has no {name} condition yet"))));
     signs
 }
 
@@ -165,16 +169,18 @@ fn error_sign(status: &Value) -> Option<Verdict> {
 
 fn replica_sign(facts: &Facts) -> Option<Verdict> {
     let count = |name: &str| facts.status[name].as_i64();
-    let daemons =
-        count("desiredNumberScheduled").map(|desired| (desired, count("numberAvailable").or(count("numberReady"))));
+    let either = |names: [&str; 2]| {
+        names.into_iter().find_map(count).or(names.iter().any(|name| facts.was_asked_for(name)).then_some(0))
+    };
+    let daemons = count("desiredNumberScheduled").map(|desired| (desired, either(["numberAvailable", "numberReady"])));
     let (desired, ready) = daemons.or_else(|| {
-        let ready = count("availableReplicas").or(count("readyReplicas"));
+        let ready = either(["availableReplicas", "readyReplicas"]);
         // Zeros are left out, but a bare `replicas` may only be there for the scale subresource.
         let counts_pods = ready.or(count("updatedReplicas")).or(count("unavailableReplicas")).is_some();
         Some((facts.spec["replicas"].as_i64().or(count("replicas")).filter(|_| counts_pods)?, ready))
     })?;
     let ready = ready.unwrap_or(0);
-    let updated = count("updatedReplicas").or(count("updatedNumberScheduled")).unwrap_or(desired);
+    let updated = either(["updatedReplicas", "updatedNumberScheduled"]).unwrap_or(desired);
     Some(if ready < desired {
         Verdict::progressing("ReplicasUnavailable", format!("{ready} of {desired} replicas available"))
     } else if updated < desired {

@@ -21,7 +21,6 @@ use crate::{
 pub const BUNDLES: &str = "io.open-cluster-management.works.v1alpha1.manifestbundles";
 const SINGLE_MANIFESTS: &str = "io.open-cluster-management.works.v1alpha1.manifests";
 const STRUCTURED: &str = "application/cloudevents+json";
-const SOURCE_LABEL: &str = "cloudevents.open-cluster-management.io/originalsource";
 const MAX_NAME_BYTES: usize = 253;
 
 /// An event as a transport delivers it. Attribute names have no `ce-` prefix.
@@ -161,23 +160,24 @@ impl Parts<'_> {
     }
 
     fn work(&self, key: &Key, version: i64, pool: &mut Pool) -> Work {
-        // Agents of v1.1 put the metadata's generation into their conditions. A source may also leave both at 0.
-        let generations: Vec<i64> =
-            [Some(version), self.metadata["generation"].as_i64()].into_iter().flatten().filter(|n| *n != 0).collect();
+        // Agents of v1.1 put the metadata's generation into their conditions instead. A source may also leave both at 0.
+        let conditions = self.status["conditions"].items();
+        let follows_version = conditions.iter().any(|condition| condition["observedGeneration"] == version);
+        let alternative = self.metadata["generation"].as_i64().filter(|_| !follows_version);
+        let generation = alternative.into_iter().chain([version]).find(|generation| *generation != 0);
         let manifests = self.manifests.as_array().map(Vec::as_slice);
         let report = Snapshot {
             manifests,
             configs: self.configs.items(),
             status: self.status,
             entries: self.entries,
-            generations: &generations,
+            generation,
         }
         .report(pool);
-        let labels = Labels::deserialize(&self.metadata["labels"]).ok();
         Work {
             cluster: key.namespace.clone(),
             name: self.metadata["name"].as_str().map_or(key.name.clone(), Into::into),
-            labels: labels.filter(|labels| labels.keys().any(|label| label != SOURCE_LABEL)),
+            labels: Labels::deserialize(&self.metadata["labels"]).ok(),
             report: Report { identity: Digest::of(&*key.namespace).and(&*key.name), ..report },
             ..Work::default()
         }

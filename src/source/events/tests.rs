@@ -90,6 +90,19 @@ fn the_older_single_manifest_payload_reads_like_a_bundle() {
 }
 
 #[test]
+fn conditions_follow_the_version_or_the_metadatas_generation_but_not_one_each() {
+    for (applied, available, is_current) in [(2, 2, true), (1, 1, true), (2, 1, false)] {
+        let metadata = json!({"generation": 1}).to_string();
+        let mut event =
+            merged(status_event("a", "web", 1, &rollout(3, 3, 1)), json!({"resourceversion": 2, "metadata": metadata}));
+        event["data"]["conditions"][0]["observedGeneration"] = json!(applied);
+        event["data"]["conditions"][1]["observedGeneration"] = json!(available);
+        let Ok(Some(codec::News::Status(update))) = structured(&event).decode(&mut Pool::default()) else { panic!() };
+        assert_eq!(update.work.unwrap().report.resources[0].outcome == crate::report::Outcome::Applied, is_current);
+    }
+}
+
+#[test]
 fn a_work_has_the_id_that_ocms_client_gives_it() {
     assert_eq!(resource_id("retail", "edge-1", "shop"), "ea8f197e-6162-5fa0-aa4b-2d56465b0d32");
 }

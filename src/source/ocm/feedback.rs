@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     api::json::Json,
-    report::{Partial, Reading, Verdict},
+    report::{Kind, Partial, Reading, Verdict, newest_generation},
 };
 
 const REMEDY: &str = "add a JSONPaths feedback rule for";
@@ -37,6 +37,8 @@ fn well_known(meta: &Value) -> &'static [(&'static str, &'static str)] {
 
 #[derive(Default)]
 pub struct Feedback {
+    /// Something that was asked for is neither here nor known to be absent.
+    has_gap: bool,
     status: Map<String, Value>,
     is_whole: bool,
     /// The fields of the status that are known, be it to be absent.
@@ -62,22 +64,33 @@ impl Feedback {
             match values.iter().find(|value| value["name"] == name).map(|value| decode(&value["fieldValue"])) {
                 Some(Some(value)) => feedback.set(path, value),
                 Some(None) => {
+                    feedback.has_gap = true;
                     feedback.problem =
                         Some(Verdict::unknown("UnreadableReport", format!("the feedback value {name} cannot be read")))
                 }
                 // Kubernetes leaves out zeros, but so does the agent what it failed to read.
                 None if synced["reason"] == "StatusFeedbackSynced" => feedback.set(path, Value::Null),
-                None => {}
+                None => feedback.has_gap = true,
             }
         }
         feedback
     }
 
     /// Whether the workload's own controller has yet to see its latest spec.
-    pub fn is_behind(&self) -> bool {
-        let is_known = self.fields.iter().any(|field| field == "observedGeneration");
-        let observed = self.status.get("observedGeneration").and_then(Value::as_i64).or(is_known.then_some(0));
-        observed.zip(self.generation).is_some_and(|(observed, generation)| observed < generation)
+    pub fn is_behind(&self, kind: Kind) -> bool {
+        let is_asked = self.fields.iter().any(|field| field == "observedGeneration");
+        let is_expected = if kind.always_observes() {
+            is_asked || self.is_whole
+        } else {
+            is_asked && matches!(kind, Kind::StatefulSet | Kind::Custom)
+        };
+        let observed = || newest_generation(&self.status.clone().into()).or(is_expected.then_some(0));
+        self.generation.is_some_and(|generation| observed().is_some_and(|observed| observed < generation))
+    }
+
+    /// Why the values that did arrive are not enough: the one that failed may be the bad news.
+    pub fn doubt(&self) -> Option<Verdict> {
+        self.problem.clone().filter(|_| self.has_gap && !self.is_whole && !self.fields.is_empty())
     }
 
     pub fn into_reading(self) -> Reading {
@@ -105,6 +118,7 @@ impl Feedback {
                 }
                 Value::Null => self.is_whole = true,
                 _ => {
+                    self.has_gap = true;
                     self.problem =
                         Some(Verdict::unknown("UnreadableReport", "the feedback for .status is not an object"))
                 }
@@ -134,7 +148,7 @@ impl Feedback {
     }
 
     fn set_condition(&mut self, name: &str, member: &str, value: Value) {
-        self.fields.push("conditions".into());
+        self.fields.extend(["conditions".into(), format!("conditions.{name}")]);
         let conditions = self.status.entry("conditions").or_insert_with(|| json!([]));
         let Some(conditions) = conditions.as_array_mut().filter(|_| !value.is_null()) else { return };
         match conditions.iter_mut().find(|condition| condition["type"] == name).and_then(Value::as_object_mut) {

@@ -12,7 +12,7 @@ use crate::{
         object::{Key, Object},
         status::{Health, ResourceId},
     },
-    report::{Digest, Outcome, Pool, Reading, Report, Resource, Verdict},
+    report::{Digest, Kind, Outcome, Pool, Reading, Report, Resource, Verdict},
 };
 
 const REPLICA_SET_LABEL: &str = "work.open-cluster-management.io/manifestworkreplicaset";
@@ -31,7 +31,7 @@ pub fn work(object: &Object, pool: &mut Pool) -> Option<Work> {
         configs: spec["manifestConfigs"].items(),
         status: &status,
         entries: status["resourceStatus"]["manifests"].items(),
-        generations: &[metadata.generation],
+        generation: Some(metadata.generation),
     }
     .report(pool);
     let made_by = labels.get(REPLICA_SET_LABEL).and_then(|owner| owner.split_once('.'));
@@ -71,8 +71,8 @@ pub struct Snapshot<'a> {
     /// Holds the work's conditions.
     pub status: &'a Value,
     pub entries: &'a [Value],
-    /// The generations that a current condition may name. Empty if the source does not count them.
-    pub generations: &'a [i64],
+    /// What a current condition names. `None` if the source does not count generations.
+    pub generation: Option<i64>,
 }
 
 impl Snapshot<'_> {
@@ -101,8 +101,7 @@ impl Snapshot<'_> {
 
     fn is_current(&self, condition: &str) -> bool {
         let condition = self.status.condition(condition);
-        let is_of = |generation: &i64| condition["observedGeneration"] == *generation;
-        !condition.is_null() && (self.generations.is_empty() || self.generations.iter().any(is_of))
+        !condition.is_null() && self.generation.is_none_or(|generation| condition["observedGeneration"] == generation)
     }
 
     fn finding(&self, entry: &Value) -> Finding {
@@ -137,12 +136,13 @@ impl Snapshot<'_> {
             );
         }
         let (by_rules, feedback) = (rule_verdict(entry), Feedback::of(entry, self.configs));
-        let outcome = match &by_rules {
-            _ if feedback.is_behind() => outdated(),
-            Some(verdict) if matches!(verdict.health, Health::Progressing | Health::Degraded) => {
-                Outcome::Limited(verdict.clone().into())
-            }
-            _ => Outcome::Applied,
+        let objection =
+            by_rules.clone().filter(|verdict| matches!(verdict.health, Health::Progressing | Health::Degraded));
+        let kind = Kind::named(entry["resourceMeta"]["group"].text(), entry["resourceMeta"]["kind"].text());
+        let outcome = match objection.max(feedback.doubt()) {
+            _ if feedback.is_behind(kind) => outdated(),
+            Some(limit) => Outcome::Limited(limit.into()),
+            None => Outcome::Applied,
         };
         match (feedback.into_reading(), by_rules) {
             (Reading::Withheld(_), Some(verdict)) => Finding::new(outcome, Reading::Withheld(verdict)),

@@ -34,7 +34,3 @@ fn mark_dead(hub: &mut MemoryHub, name: &str) {
 fn divide(hub: &mut MemoryHub, shares: &[i64]) {
     hub.patch_subject(json!({"spec": {"schedulingStrategy": "Dividing"}, "status": {"specHash": 2, "replicas": {"apps/v1/Deployment/shop/web": shares}}}));
 }
-
-fn widget(size: i64) -> Value {
-    object("example.com/v1", "Widget", "shop", "w", json!({"spec": {"size": size}}))
-}

@@ -30,7 +30,7 @@ fn a_rollup_that_cannot_be_folded_says_why_and_is_not_ready() {
         assert_eq!(ready_reason(&mut hub), reason);
     }
     for (spec, reason) in [
-        (json!({"workName": "other"}), "NoMatchingWorks"),
+        (json!({"selector": null, "workName": "other"}), "NoMatchingWorks"),
         (json!({"selector": {"matchExpressions": [{"key": "a", "operator": "Near"}]}}), "InvalidSelector"),
         (json!({"selector": null, "source": "CloudEvents"}), "SourceMissing"),
     ] {
@@ -104,6 +104,62 @@ fn a_work_that_one_cluster_lacks_is_awaited_for_30_seconds_and_then_taken_as_mea
     assert_eq!(hub.reasons(), ["", "NotDelivered"]);
     hub.wait(30);
     assert_eq!((hub.reasons().len(), hub.state()), (1, "Ready"));
+}
+
+#[test]
+fn a_missing_work_is_awaited_for_good_where_the_rollup_or_its_owner_expects_it() {
+    let placed =
+        json!({"kubernetes-fleet.io/parent-CRP": "shop", "kubernetes-fleet.io/parent-resource-snapshot-index": "1"});
+    let in_set = json!({"work.open-cluster-management.io/manifestworkreplicaset": "retail.settings"});
+    for (source, spec, on_all, on_extra) in [
+        ("Karmada", json!({"clusters": ["a", "b"]}), json!({}), json!({})),
+        ("KubeFleet", json!({}), placed.clone(), placed),
+        ("OCM", json!({}), json!({}), in_set),
+    ] {
+        let mut hub = hub_of(source, &["a", "b"], |_| json!({"metadata": {"labels": on_all}}));
+        hub.patch_subject(json!({"spec": spec}));
+        let total = json!({"status": {"summary": {"total": 2}}});
+        hub.put(&object(
+            "work.open-cluster-management.io/v1alpha1",
+            "ManifestWorkReplicaSet",
+            "retail",
+            "settings",
+            total,
+        ));
+        let extra = |cluster| {
+            let [work, _] = work_and_cluster(source, cluster, &config_map("1"), &Value::Null);
+            merged(work, json!({"metadata": {"name": "settings", "labels": on_extra, "creationTimestamp": THEN}}))
+        };
+        hub.put(&extra("a"));
+        hub.wait(60);
+        assert_eq!(
+            (hub.reasons(), hub.state()),
+            (vec![String::new(), "NotDelivered".into()], "Reconciling"),
+            "{source}"
+        );
+        hub.put(&extra("b"));
+        assert_eq!(hub.state(), "Ready", "{source}");
+    }
+}
+
+#[test]
+fn labels_decide_where_a_work_has_them_and_its_name_elsewhere() {
+    let agents_own = "cloudevents.open-cluster-management.io/originalsource";
+    let mut hub = hub_of("OCM", &["generated", "other-app", "unlabelled", "other-name"], |cluster| match cluster {
+        "generated" => json!({"metadata": {"name": "shop-x7k2p"}}),
+        "other-app" => json!({"metadata": {"labels": {"app": "mail"}}}),
+        "unlabelled" => json!({"metadata": {"labels": {"app": null, agents_own: "retail"}}}),
+        _ => json!({"metadata": {"name": "mail", "labels": null}}),
+    });
+    let mut selected = |spec: Value| {
+        hub.patch_subject(json!({"spec": spec}));
+        hub.rows().iter().map(|row| row.cluster_name.to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(selected(json!({"workName": "shop"})), ["generated", "unlabelled"]);
+    assert_eq!(
+        selected(json!({"workName": null, "selector": {"matchLabels": {"app": null, agents_own: "retail"}}})),
+        ["unlabelled"]
+    );
 }
 
 #[test]
