@@ -148,10 +148,9 @@ fn naming(key: &Key, subscription: &Subscription, state: &State) -> Vec<Finding>
 
 /// Clusternet's deployer can race its own cache, and create a second Base that it then never updates.
 fn duplicates(key: &Key, subscription: &Subscription, state: &State) -> Option<Finding> {
-    let owner = Digest::of(&*subscription.stored.uid);
     let has_two = |cluster: &&Key| {
-        let descriptions = state.index().descriptions.in_namespace(owner, cluster);
-        descriptions.filter(|(_, description)| !description.report.resources.is_empty()).count() > 1
+        let reports = state.index().reports_in(subscription.owner(), cluster);
+        reports.filter(|report| !report.resources.is_empty()).count() > 1
     };
     let clusters: Vec<&str> = subscription.intent.bound.iter().filter(has_two).map(|cluster| &*cluster.name).collect();
     (!clusters.is_empty()).then(|| {
@@ -177,9 +176,8 @@ fn rival(state: &State) -> Option<Finding> {
         .filter(|(_, description)| description.wakes_rival)
         .map(|(_, description)| description.owner)
         .collect();
-    let is_contested = |subscription: &Subscription| {
-        subscription.rival.is_some() || woken.contains(&Digest::of(&*subscription.stored.uid))
-    };
+    let is_contested =
+        |subscription: &Subscription| subscription.rival.is_some() || woken.contains(&subscription.owner());
     let contested: Vec<String> = index
         .subscriptions
         .iter()

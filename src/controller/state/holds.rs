@@ -43,7 +43,7 @@ impl State {
                     && differs(report, manifest, subscription.intent.is_divided)
                     && self.overrides_for(&manifest.id, cluster).next().is_none()
             };
-            let mut reports = self.reports_of(subscription, cluster);
+            let mut reports = self.index.reports_in(subscription.owner(), cluster);
             let manifest =
                 reports.find_map(|report| manifests.iter().find(|manifest| has_strayed(report, manifest)))?;
             Some(format!(

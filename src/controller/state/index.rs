@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     api::{kinds::HubKind, object::Key, rollup::Source, status::ResourceId},
-    report::{Cluster, Digest},
+    report::{Cluster, Digest, Report},
     source::{
         Owner, Rollup, RuleObject, Work,
         clusternet::{Description, Manifest, Override, Release, Subscription},
@@ -68,6 +68,11 @@ impl Index {
 
     pub fn clusters_of(&self, kind: HubKind) -> impl Iterator<Item = (&Key, &Cluster)> {
         self.clusters.get(&kind).into_iter().flatten()
+    }
+
+    /// The reports of one Subscription's Descriptions in one cluster.
+    pub fn reports_in<'a>(&'a self, owner: Digest, cluster: &Key) -> impl Iterator<Item = &'a Report> + use<'a> {
+        self.descriptions.in_namespace(owner, cluster).map(|(_, description)| &description.report)
     }
 
     /// The Manifests that a feed stands for: found by label, in its version, and in every namespace if it names none.

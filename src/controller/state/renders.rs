@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::{State, Target, index::feed_group, subscription::owner_of};
+use super::{State, Target, index::feed_group};
 use crate::{
     api::{kinds::HubKind, object::Key},
     report::{Digest, Report, Sent},
@@ -160,17 +160,6 @@ impl State {
         self.manifests_in(subscription).flat_map(|manifest| [manifest.edited_at, manifest.synced_at]).max().flatten()
     }
 
-    pub(super) fn reports_of<'a>(
-        &'a self,
-        subscription: &Subscription,
-        cluster: &'a Key,
-    ) -> impl Iterator<Item = &'a Report> {
-        self.index
-            .descriptions
-            .in_namespace(owner_of(subscription), cluster)
-            .map(|(_, description)| &description.report)
-    }
-
     /// `None` for a cluster with no Description yet, which gets its first render whatever we do.
     pub(super) fn last_render(
         &self,
@@ -178,6 +167,6 @@ impl State {
         cluster: &Key,
         written: Option<Timestamp>,
     ) -> Option<RenderTime> {
-        self.reports_of(subscription, cluster).map(|report| report.sent_at.max(written)).max()
+        self.index.reports_in(subscription.owner(), cluster).map(|report| report.sent_at.max(written)).max()
     }
 }

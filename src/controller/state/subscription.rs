@@ -15,10 +15,6 @@ use kube::core::SelectorExt;
 /// The Subscription's CRD would refuse a whole status for one longer name.
 const MAX_CLUSTER_NAME: usize = 30;
 
-pub fn owner_of(subscription: &Subscription) -> Digest {
-    Digest::of(&*subscription.stored.uid)
-}
-
 impl State {
     pub(super) fn set_subscription(&mut self, key: &Key, mut new: Option<Subscription>) {
         let target = Target::new(HubKind::Subscription, key);
@@ -109,7 +105,7 @@ impl State {
 
     /// `object` is the feed, or one of the objects that it covers.
     fn feed<'a>(&'a self, subscription: &'a Subscription, feed: &ResourceId, object: &ResourceId) -> Feed<'a> {
-        let (intent, owner) = (&subscription.intent, owner_of(subscription));
+        let (intent, owner) = (&subscription.intent, subscription.owner());
         let manifests = self.index.manifests_of(object);
         let templates: Vec<(&Manifest, &Sent)> =
             manifests.iter().filter_map(|(_, manifest)| Some((*manifest, manifest.template.as_deref()?))).collect();
@@ -171,7 +167,7 @@ impl State {
         object: &ResourceId,
         wanted: &dyn Fn(&Sent) -> Option<Wanted<'a>>,
     ) -> Vec<Content<'a>> {
-        let reports = self.index.descriptions.in_namespace(owner, cluster).map(|(_, description)| &description.report);
+        let reports = self.index.reports_in(owner, cluster);
         let resources = reports.flat_map(|report| report.resources.iter().map(move |resource| (report, resource)));
         let covered = resources.filter(|(_, resource)| object.covers(&resource.sent().id));
         covered
@@ -206,7 +202,7 @@ impl State {
 
     /// What is wrong with a Description whose unreadable part may be this object.
     fn flaw(&self, owner: Digest, cluster: &Key, object: &ResourceId) -> Option<Verdict> {
-        let reports = self.index.descriptions.in_namespace(owner, cluster).map(|(_, description)| &description.report);
+        let reports = self.index.reports_in(owner, cluster);
         let lacks_it = |report: &Report| !report.resources.iter().any(|resource| object.covers(&resource.sent().id));
         reports.filter_map(|report| report.flaw.as_deref().filter(|_| lacks_it(report))).max().cloned()
     }
@@ -234,7 +230,7 @@ impl State {
 }
 
 fn groups_of(subscription: &Subscription) -> impl Iterator<Item = Digest> {
-    subscription.intent.feeds.iter().map(feed_group).chain([owner_of(subscription)])
+    subscription.intent.feeds.iter().map(feed_group).chain([subscription.owner()])
 }
 
 fn schedule_of(intent: &Intent) -> Option<Schedule> {

@@ -57,6 +57,11 @@ struct Scheduled<'a> {
 }
 
 impl Subscription {
+    /// What its Descriptions and HelmReleases are grouped by.
+    pub fn owner(&self) -> Digest {
+        Digest::of(&*self.stored.uid)
+    }
+
     pub fn of(object: &Object) -> Self {
         let (spec, writes) = (object.spec.value(), object.metadata.writes());
         let stored = Stored::of(object);
