@@ -1,6 +1,6 @@
 //! `statusfold wait`.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use jiff::SignedDuration;
@@ -19,6 +19,8 @@ use crate::{
 
 const EXIT_STALLED: u8 = 1;
 const EXIT_TIMED_OUT: u8 = 3;
+/// What the first look gets at least, so that a short timeout still ends with a verdict.
+const FIRST_LOOK: Duration = Duration::from_secs(10);
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -46,19 +48,19 @@ impl Wait {
         let namespace = self.namespace.unwrap_or_else(|| hub.namespace().to_owned());
         let target = live::target(&self.name, &namespace)?;
         let settings = Settings { stall_after: self.stall.stall_after, is_strict: true, ..Settings::default() };
-        let mut live =
-            Live::open(hub, Some(&target), Some(&namespace), self.reserved.reserved_namespace, settings).await?;
+        let first_look = Live::open(hub, Some(&target), Some(&namespace), self.reserved.reserved_namespace, settings);
+        let patience = if self.timeout.is_zero() { Duration::MAX } else { self.timeout.unsigned_abs().max(FIRST_LOOK) };
+        let unseen = |cause: &str| format!("timed out while the hub could not be seen: {cause}");
+        let mut live = tokio::time::timeout(patience, first_look)
+            .await
+            .map_err(|_| unseen(&format!("it was not listed in {} s", patience.as_secs())))??;
         let mut screen = Screen::new(true);
         loop {
             let (picture, style) = (live.picture(&target)?, output::style(None));
             let is_late = Instant::now() >= deadline;
             let Some(picture) = picture else {
                 if is_late {
-                    return Err(format!(
-                        "timed out while the hub could not be seen: {}",
-                        live.observer.unreadiness().unwrap_or_default()
-                    )
-                    .into());
+                    return Err(unseen(&live.observer.unreadiness().unwrap_or_default()).into());
                 }
                 screen.show("The hub cannot be seen at the moment; retrying.\n".to_owned())?;
                 live.advance().await;

@@ -5,6 +5,8 @@ use std::{
     process::{Command, Stdio},
 };
 
+use testbed::{Fault, Proxy};
+
 use crate::support::*;
 
 #[test]
@@ -48,6 +50,18 @@ fn status_and_wait_follow_a_rollout_and_have_an_exit_code_for_each_end() {
         let (code, _, error) = statusfold(&hub, arguments);
         assert_eq!((code, error.lines().count()), (2, 1), "{arguments}: {error}");
     }
+}
+
+#[test]
+fn wait_ends_at_its_timeout_on_a_hub_that_hangs_from_the_start() {
+    let hub = Hub::start();
+    let proxy = Proxy::start(&hub);
+    proxy.set(Fault::Hang);
+
+    let (code, _, error) =
+        statusfold(&hub, &format!("wait shop --timeout=1s --kubeconfig={}", proxy.kubeconfig.display()));
+
+    assert!(code == 2 && error.contains("timed out while the hub could not be seen"), "{error}");
 }
 
 #[test]
