@@ -4,7 +4,10 @@ use std::cell::RefCell;
 
 use serde_json::Value;
 
-use crate::report::{Partial, Verdict};
+use crate::{
+    api::json::Json,
+    report::{Partial, Verdict},
+};
 
 pub struct Facts<'a> {
     pub kind: &'a str,
@@ -12,7 +15,8 @@ pub struct Facts<'a> {
     pub spec: &'a Value,
     pub status: &'a Value,
     partial: Option<&'a Partial>,
-    gaps: RefCell<Vec<&'static str>>,
+    /// Paths under `.status`.
+    gaps: RefCell<Vec<String>>,
 }
 
 impl<'a> Facts<'a> {
@@ -26,16 +30,25 @@ impl<'a> Facts<'a> {
     }
 
     /// A counter without which the resource cannot be called Healthy.
-    pub fn needed_count(&self, name: &'static str) -> Option<i64> {
+    pub fn needed_count(&self, name: &str) -> Option<i64> {
         self.needed(name).and(self.count(name))
     }
 
     /// A field without which the resource cannot be called Healthy.
-    pub fn needed(&self, name: &'static str) -> Option<&'a Value> {
+    pub fn needed(&self, name: &str) -> Option<&'a Value> {
         if self.is_reported(name) {
             return Some(&self.status[name]);
         }
-        self.gaps.borrow_mut().push(name);
+        self.gaps.borrow_mut().push(name.to_owned());
+        None
+    }
+
+    /// A condition, if the source reports the member of it without which the resource cannot be called Healthy.
+    pub fn needed_condition(&self, name: &str, member: &str) -> Option<&'a Value> {
+        if self.is_reported("conditions") || self.was_asked_for(&format!("conditions.{name}.{member}")) {
+            return Some(self.status.condition(name));
+        }
+        self.gaps.borrow_mut().push(format!(r#"conditions[?(@.type=="{name}")].{member}"#));
         None
     }
 

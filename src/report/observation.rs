@@ -44,7 +44,7 @@ pub struct Status {
 /// Says that a status holds only some fields. The others are unknown, not 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Partial {
-    /// Also `conditions.TYPE`, for a condition that was asked for by itself.
+    /// Also `conditions.TYPE` and `conditions.TYPE.MEMBER`, for a condition that was asked for by itself.
     pub fields: Vec<String>,
     /// How to get a missing field reported; the fields' paths follow it.
     pub remedy: &'static str,

@@ -81,13 +81,28 @@ fn ocm_reasons_without_feedback() {
         manifest Ready True ConditionRuleEvaluated -> Healthy
         manifest Ready False ConditionRuleEvaluated -> Progressing StatusNotReady
         manifest Progressing True ConditionRuleEvaluated -> Progressing StatusNotReady
+        manifest Progressing False ConditionRuleEvaluated -> Unknown NoFeedback
         manifest Complete True ConditionRuleEvaluated -> Unknown NoFeedback
         manifest Stalled True ConditionRuleEvaluated -> Degraded StatusFailed
         manifest Paused True ConditionRuleEvaluated -> Unknown NoFeedback
         manifest Ready False ConditionRuleExpressionError -> Unknown =
         manifest Ready Unknown ConditionRuleInvalid -> Unknown =
         manifest Ready Unknown ConditionRuleInternalError -> Unknown =";
-    check("OCM", &OCM, |work| work["status"]["resourceStatus"]["manifests"][0]["statusFeedback"] = json!({}), table);
+    let without_feedback =
+        |work: &mut Value| work["status"]["resourceStatus"]["manifests"][0]["statusFeedback"] = json!({});
+    check("OCM", &OCM, without_feedback, table);
+
+    let at_rest = |work: &mut Value| {
+        without_feedback(work);
+        let conditions = work.pointer_mut(OCM[1].1).unwrap().as_array_mut().unwrap();
+        conditions.push(condition("Progressing", "False", "ConditionRuleEvaluated"));
+    };
+    let table = "
+        manifest Degraded False ConditionRuleEvaluated -> Healthy
+        manifest Degraded True ConditionRuleEvaluated -> Degraded StatusFailed
+        manifest Degraded False ConditionRuleExpressionError -> Unknown =
+        manifest Ready True ConditionRuleEvaluated -> Healthy";
+    check("OCM", &OCM, at_rest, table);
 }
 
 #[test]
@@ -222,6 +237,45 @@ fn ocm_feedback_that_was_not_asked_for_is_unknown_and_what_was_is_zero() {
     ] {
         let row = row_after("OCM", manifest, |work, _| feed_back(work, rule, &values));
         assert!(verdict(&row) == expected && row.message.contains(hint), "{values}: {row:?}");
+    }
+}
+
+/// Each line is `kind condition.member=value... -> health reason, the rule to add`, and only those members are asked for.
+#[test]
+fn one_ocm_condition_does_not_stand_for_another() {
+    let table = r#"
+        policy/v1/PodDisruptionBudget DisruptionAllowed.reason=SyncFailed -> Unknown IncompleteReport, "DisruptionAllowed")].status
+        policy/v1/PodDisruptionBudget DisruptionAllowed.status=False -> Unknown IncompleteReport, "DisruptionAllowed")].reason
+        policy/v1/PodDisruptionBudget DisruptionAllowed.status=False DisruptionAllowed.reason=SyncFailed -> Degraded BudgetFailing,
+        policy/v1/PodDisruptionBudget DisruptionAllowed.status=False DisruptionAllowed.reason=InsufficientPods -> Healthy,
+        policy/v1/PodDisruptionBudget DisruptionAllowed.status=True -> Healthy,
+        autoscaling/v2/HorizontalPodAutoscaler AbleToScale.status=True -> Unknown IncompleteReport, "ScalingActive")].reason
+        autoscaling/v2/HorizontalPodAutoscaler ScalingActive.reason=ValidMetricFound -> Unknown IncompleteReport, "AbleToScale")].status
+        autoscaling/v2/HorizontalPodAutoscaler ScalingActive.reason=FailedGetResourceMetric -> Degraded AutoscalerFailing,
+        autoscaling/v2/HorizontalPodAutoscaler AbleToScale.status=True ScalingActive.reason=ValidMetricFound -> Healthy,
+        batch/v1/Job Failed.status=False -> Unknown IncompleteReport, "Complete")].status
+        batch/v1/Job Failed.status=True -> Degraded JobFailed,
+        v1/Pod phase=Running PodScheduled.status=True -> Unknown IncompleteReport, "Ready")].status
+        v1/Pod phase=Running Ready.status=True -> Healthy,
+        apiregistration.k8s.io/v1/APIService Available.reason=Passed -> Unknown IncompleteReport, "Available")].status
+        apiextensions.k8s.io/v1/CustomResourceDefinition NamesAccepted.status=True -> Unknown IncompleteReport, "Established")].status"#;
+    for line in table.lines().skip(1).map(str::trim) {
+        let ((kind, fields), (expected, hint)) =
+            line.split_once(" -> ").and_then(|(given, then)| given.split_once(' ').zip(then.split_once(','))).unwrap();
+        let fields = fields.split(' ').map(|field| field.split_once('=').unwrap());
+        let asked = fields.clone().map(|(name, _)| match name.split_once('.') {
+            Some((of, member)) => {
+                json!({"name": name, "path": format!(r#".status.conditions[?(@.type=="{of}")].{member}"#)})
+            }
+            None => json!({"name": name, "path": format!(".status.{name}")}),
+        });
+        let rule = json!({"type": "JSONPaths", "jsonPaths": asked.collect::<Value>()});
+        let (api_version, kind) = kind.rsplit_once('/').unwrap();
+        let manifest = object(api_version, kind, "shop", "web", json!({"spec": {}}));
+
+        let row = row_after("OCM", &manifest, |work, _| feed_back(work, &rule, &fields.collect()));
+
+        assert!(verdict(&row) == expected && row.message.contains(hint.trim()), "{line}: {row:?}");
     }
 }
 

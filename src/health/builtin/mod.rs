@@ -52,10 +52,9 @@ fn fail_if(is_amiss: bool, verdict: impl FnOnce() -> Verdict) -> Checked {
 }
 
 fn job(facts: &Facts) -> Checked {
-    let Some(_) = facts.needed("conditions") else { return Ok(()) };
     let failed = facts.status.condition("Failed");
     fail_if(failed.holds(), || Verdict::degraded("JobFailed", failed.explanation()))?;
-    if facts.status.condition("Complete").holds() {
+    if facts.needed_condition("Complete", "status").is_none_or(Json::holds) {
         return Ok(());
     }
     fail_if(facts.status.condition("Suspended").holds(), || Verdict::suspended("Paused", "is suspended"))?;
@@ -95,13 +94,21 @@ fn autoscaler(facts: &Facts) -> Checked {
         // New pods have no metrics yet, so this must not abort a release.
         return Err(Verdict { can_stall: false, ..Verdict::degraded("AutoscalerFailing", failing.explanation()) });
     }
+    // An autoscaler that has no metrics is still able to scale, so only this reason tells.
+    facts.needed_condition("ScalingActive", "reason");
+    let Some(_) = facts.needed_condition("AbleToScale", "status") else { return Ok(()) };
     let is_able = conditions.iter().any(|c| c.holds() && (c["type"] == "AbleToScale" || c["type"] == "ScalingLimited"));
     let is_working_unseen = conditions.is_empty() && facts.count("desiredReplicas").is_some_and(|count| count > 0);
     fail_if(!is_able && !is_working_unseen, || Verdict::progressing("AwaitingAutoscaler", "not able to scale yet"))
 }
 
 fn disruption_budget(facts: &Facts) -> Checked {
-    let Some(conditions) = facts.needed("conditions").map(Json::items) else { return Ok(()) };
+    let Some(allowed) = facts.needed_condition("DisruptionAllowed", "status") else { return Ok(()) };
+    // Only the reason tells a budget that is used up from one that is broken.
+    if allowed.is_denied() && facts.needed_condition("DisruptionAllowed", "reason").is_none() {
+        return Ok(());
+    }
+    let conditions = facts.status["conditions"].items();
     match conditions.iter().find(|c| c.is_denied() && c["reason"] != "InsufficientPods") {
         Some(failing) => Err(Verdict::degraded("BudgetFailing", failing.explanation())),
         None => fail_if(conditions.is_empty(), || Verdict::progressing("AwaitingStatus", "not evaluated yet")),
@@ -109,18 +116,19 @@ fn disruption_budget(facts: &Facts) -> Checked {
 }
 
 fn api_service(facts: &Facts) -> Checked {
-    let available = facts.status.condition("Available");
+    let Some(available) = facts.needed_condition("Available", "status") else { return Ok(()) };
     fail_if(!available.holds(), || {
         Verdict::progressing("NotAvailable", format!("not available: {}", available.explanation()))
     })
 }
 
 fn definition(facts: &Facts) -> Checked {
-    let [terminating, names, schema, established] =
-        ["Terminating", "NamesAccepted", "NonStructuralSchema", "Established"].map(|name| facts.status.condition(name));
+    let [terminating, names, schema] =
+        ["Terminating", "NamesAccepted", "NonStructuralSchema"].map(|name| facts.status.condition(name));
     fail_if(terminating.holds(), || Verdict::progressing("Terminating", "is being deleted"))?;
     fail_if(names.is_denied(), || Verdict::degraded("DefinitionRefused", names.explanation()))?;
     fail_if(schema.holds(), || Verdict::degraded("DefinitionRefused", schema.explanation()))?;
+    let Some(established) = facts.needed_condition("Established", "status") else { return Ok(()) };
     fail_if(established.is_denied() && established["reason"] != "Installing", || {
         Verdict::degraded("DefinitionRefused", established.explanation())
     })?;

@@ -34,7 +34,7 @@ pub fn pod(facts: &Facts) -> Checked {
     fail_if(phase != "Running" || !runs_for_ever, || {
         Verdict::progressing("PodPending", format!("its phase is {phase:?}"))
     })?;
-    if facts.needed("conditions").is_none() || status.condition("Ready").holds() {
+    if facts.needed_condition("Ready", "status").is_none_or(Json::holds) {
         return Ok(());
     }
     let has_restarted = containers().any(|container| container["lastState"]["terminated"].is_object());

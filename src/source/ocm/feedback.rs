@@ -148,7 +148,7 @@ impl Feedback {
     }
 
     fn set_condition(&mut self, name: &str, member: &str, value: Value) {
-        self.fields.extend(["conditions".into(), format!("conditions.{name}")]);
+        self.fields.extend([format!("conditions.{name}"), format!("conditions.{name}.{member}")]);
         let conditions = self.status.entry("conditions").or_insert_with(|| json!([]));
         let Some(conditions) = conditions.as_array_mut().filter(|_| !value.is_null()) else { return };
         match conditions.iter_mut().find(|condition| condition["type"] == name).and_then(Value::as_object_mut) {

@@ -18,6 +18,8 @@ use crate::{
 const REPLICA_SET_LABEL: &str = "work.open-cluster-management.io/manifestworkreplicaset";
 const ADD_ON_LABEL: &str = "open-cluster-management.io/addon-name";
 const HOSTED_ADD_ON_LABEL: &str = "open-cluster-management.io/addon-namespace";
+/// The names of `conditionRules` that hold when the workload has failed.
+const FAILURES: [&str; 4] = ["Degraded", "Failed", "Stalled", "Error"];
 
 /// `None` for an add-on's removal hook, which is no part of the running add-on.
 pub fn work(object: &Object, pool: &mut Pool) -> Option<Work> {
@@ -155,6 +157,8 @@ impl Snapshot<'_> {
 fn rule_verdict(entry: &Value) -> Option<Verdict> {
     let ruled =
         entry["conditions"].items().iter().filter(|condition| condition["reason"].text().starts_with("ConditionRule"));
+    // A rollout that gave up is not progressing either, so that is good news only if a failure would show.
+    let sees_failure = ruled.clone().any(|condition| FAILURES.contains(&condition["type"].text()));
     let verdicts = ruled.filter_map(|condition| {
         let name = condition["type"].text();
         let message = format!("{name}={}: {}", condition["status"].text(), condition.explanation());
@@ -162,12 +166,13 @@ fn rule_verdict(entry: &Value) -> Option<Verdict> {
             _ if condition["reason"] != "ConditionRuleEvaluated" => {
                 Verdict::unknown(condition["reason"].text(), message)
             }
-            ("Degraded" | "Failed" | "Stalled" | "Error", true) => Verdict::degraded("StatusFailed", message),
+            (_, true) if FAILURES.contains(&name) => Verdict::degraded("StatusFailed", message),
             ("Complete", true) => Verdict::unknown(
                 "NoFeedback",
                 "it has finished, but OCM does not say how; add a feedback rule for its conditions",
             ),
-            ("Ready" | "Healthy" | "Succeeded", true) | ("Progressing", false) => Verdict::healthy(),
+            ("Ready" | "Healthy" | "Succeeded", true) => Verdict::healthy(),
+            ("Progressing", false) if sees_failure => Verdict::healthy(),
             ("Ready" | "Healthy" | "Succeeded" | "Complete", false) | ("Progressing", true) => {
                 Verdict::progressing("StatusNotReady", message)
             }
