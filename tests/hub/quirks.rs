@@ -81,8 +81,9 @@ fn doctor_finds_a_report_that_the_agent_lost_and_a_second_description() {
     hub.create(&twin);
     hub.patch(&format!("{}/status", path_of(&twin)), json!({"status": report(&feeds, &[rollout(3, 3, 1)])}));
 
-    until([true; 2], || {
+    until([true; 3], || {
         let said = statusfold(&hub, "doctor").1.split_whitespace().collect::<Vec<_>>().join(" ");
-        ["its own report on default/shop in a", "two Descriptions in a"].map(|words| said.contains(words))
+        ["its own report on default/shop in a", "two Descriptions in a", "Do not delete either Base"]
+            .map(|words| said.contains(words))
     });
 }

@@ -105,9 +105,7 @@ fn fix_for(reason: &str) -> Option<&'static str> {
         }
         "SourceMissing" => "Correct spec.source, or give the controller what the message names.",
         "SourceUnavailable" | "WriteRefused" => "Remove the cause that the message names; the controller keeps trying.",
-        "ManifestMissing" | "InvalidTemplate" => {
-            "Apply the object through Clusternet's shadow API, or remove the feed."
-        }
+        "ManifestMissing" | "InvalidTemplate" => "Apply the object through Clusternet's shadow API.",
         "OtherShard" => "Put the namespaces of the Subscriptions that share it into one shard.",
         _ => return None,
     })
@@ -119,7 +117,11 @@ fn naming(key: &Key, subscription: &Subscription, state: &State) -> Vec<Finding>
     if key.name.contains('.') && !feeds.is_empty() {
         let problem =
             format!("Subscription {key} has a dot in its name, so Clusternet's agents never report statuses for it.");
-        found.push(Finding::new(problem, "Create it again under a name without a dot."));
+        found.push(Finding::new(
+            problem,
+            "Create a second Subscription for the same feeds, with no dot in its name, and gate on that one. \
+                   Keep this one: deleting a Subscription deletes its feeds in every cluster.",
+        ));
     }
     // The agent keeps one entry per name, and the later feed wins.
     for (position, feed) in feeds.iter().enumerate() {
@@ -137,7 +139,8 @@ fn naming(key: &Key, subscription: &Subscription, state: &State) -> Vec<Finding>
             found.push(Finding::new(
                 problem,
                 format!(
-                    "Rename one of them. Or, if the {} needs no status, list the {} last and annotate it, so that the agent reports again.",
+                    "If the {} needs no status, list the {} last and annotate it, so that the agent reports again. \
+                     Otherwise one needs another name; the clusters then delete the object of the old name, with its data.",
                     winner.kind, feed.kind
                 ),
             ));
@@ -160,7 +163,8 @@ fn duplicates(key: &Key, subscription: &Subscription, state: &State) -> Option<F
                 name_some(&clusters)
             ),
             format!(
-                "Delete one Base in each; the agent then deletes and recreates the objects there. \
+                "Do not delete either Base: the agent would delete every feed in that cluster, and a Namespace feed \
+                 takes everything in it along, data included. Clusternet has no safe way to drop one. \
                  List them with `kubectl get bases -A -l apps.clusternet.io/subs.uid={}`.",
                 subscription.stored.uid
             ),

@@ -182,7 +182,7 @@ fn status_of<'a>(sent: &Sent, entries: &[Entry<'a>]) -> Result<Part<'a>, Verdict
             "AwaitingStatus",
             format!(
                 "applied, but no status: the agent keeps one per name, and a {} has this name too; \
-                 rename one, or list this feed last and then annotate it",
+                 list this feed last and then annotate it, or see `statusfold doctor`",
                 other.kind
             ),
         )),
