@@ -10,6 +10,7 @@ mod fold;
 mod gitops;
 mod install;
 mod quirks;
+mod released;
 mod rollups;
 mod support;
 mod workload;
