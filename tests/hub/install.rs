@@ -103,3 +103,21 @@ fn shards_see_only_their_own_namespaces_and_hold_a_lease_each() {
         .collect();
     assert_eq!(leases, ["statusfold-blue.green", "statusfold-default"]);
 }
+
+#[test]
+fn install_replaces_an_old_enum_and_validation_of_our_own_crds_and_keeps_their_objects() {
+    let hub = extended_hub();
+    let definition = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/statusrollups.statusfold.io";
+    let (current, spec) = (hub.get(definition)["spec"].clone(), hub.create(&rollup("OCM"))["spec"].clone());
+    let schema = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
+    let older = json!([
+        {"op": "replace", "path": format!("{schema}/properties/source/enum"), "value": ["OCM"]},
+        {"op": "replace", "path": format!("{schema}/x-kubernetes-validations"), "value": [{"rule": "has(self.selector)"}]},
+    ]);
+    hub.patch(definition, older);
+    assert!(statusfold(&hub, "doctor").1.contains("statusrollups.statusfold.io is missing or out of date"));
+
+    assert_eq!(statusfold(&hub, "crds install").0, 0);
+
+    assert_eq!((&hub.get(definition)["spec"], &hub.get(ROLLUP)["spec"]), (&current, &spec));
+}

@@ -1,5 +1,7 @@
 //! Extends Clusternet's Subscription CRD. Replacing it could prune users' specs, so we only add.
 
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinitionVersion;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{STATUS_SCHEMA, age_column, generated, status_columns};
@@ -30,14 +32,17 @@ pub fn extension_patch(crd: &Value) -> Vec<Value> {
     patch
 }
 
-/// The JSON Patch that gives one of our own CRDs, as an earlier release installed it, the fields that it lacks.
+/// The JSON Patch that replaces the schema and columns of one of our own CRDs. Empty once it is up to date.
 pub fn upgrade_patch(live: &Value, wanted: &Value) -> Vec<Value> {
-    let (wanted, mut patch) = (&wanted["spec"]["versions"][0], Vec::new());
-    for (index, version) in
-        live["spec"]["versions"].items().iter().enumerate().filter(|(_, version)| version["name"] == wanted["name"])
-    {
-        let path = format!("/spec/versions/{index}/schema/openAPIV3Schema");
-        add_missing(version["schema"].get("openAPIV3Schema"), &wanted["schema"]["openAPIV3Schema"], &path, &mut patch);
+    // The server stores `0.0` as `0` and leaves out what is empty. The typed form has one spelling for each.
+    let typed = |crd: &Value| Vec::<CustomResourceDefinitionVersion>::deserialize(&crd["spec"]["versions"]).ok();
+    let short_names = |crd: &Value| crd["spec"]["names"]["shortNames"].items().to_vec();
+    let mut patch = Vec::new();
+    if typed(live) != typed(wanted) {
+        patch.push(add("/spec/versions", &wanted["spec"]["versions"]));
+    }
+    if short_names(live) != short_names(wanted) {
+        patch.push(add("/spec/names/shortNames", &short_names(wanted).into()));
     }
     patch
 }
