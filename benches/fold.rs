@@ -1,5 +1,7 @@
 //! `cargo bench --bench fold`: decoding and folding, with no hub.
 
+#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+
 use std::hint::black_box;
 
 use criterion::Criterion;

@@ -1,5 +1,7 @@
 //! `cargo bench --bench hub [-- APPS CLUSTERS]`: the release build on a real API server. Memory and CPU need Linux.
 
+#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+
 use std::time::{Duration, Instant};
 
 use testbed::{

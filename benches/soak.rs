@@ -1,5 +1,7 @@
 //! `cargo bench --bench soak [-- MINUTES]`: ten minutes of churn, in which memory must stay flat. Linux only.
 
+#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+
 use std::time::{Duration, Instant};
 
 use serde_json::json;

@@ -1,5 +1,7 @@
 //! `cargo demo`: a real API server and the real controller, with three simulated clusters.
 
+#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+
 use std::{env, process::ExitCode};
 
 use testbed::{

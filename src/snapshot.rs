@@ -7,13 +7,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    api::{
-        kinds::HubKind,
-        object::{Labels, Object},
-    },
-    controller::state::{Config, State, Target},
+    api::object::{Labels, Object},
+    engine::{Config, Engine, Mode, Target},
+    hubs::{HubKind, KindSpec, Role, WatchState, ours},
     report::Pool,
-    source,
 };
 
 /// Hub objects as of one moment, reduced as the controller reduces them.
@@ -25,7 +22,7 @@ use crate::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Snapshot {
-    pub(crate) state: State,
+    pub(crate) engine: Engine,
     pub(crate) kinds: BTreeSet<HubKind>,
     pool: Pool,
     now: Timestamp,
@@ -51,39 +48,37 @@ impl Snapshot {
     }
 
     pub(crate) fn with_config(config: Config, now: Timestamp) -> Self {
-        let mut snapshot = Self { state: State::new(config), kinds: BTreeSet::new(), pool: Pool::default(), now };
-        snapshot.advance_to(now);
-        snapshot
-    }
-
-    pub(crate) fn advance_to(&mut self, now: Timestamp) {
-        HubKind::all().filter(|kind| kind.is_cluster()).for_each(|kind| self.state.confirm_clusters(kind, now));
-        self.state.end_rebindings(now);
-        self.now = now;
+        let mut engine = Engine::new(config, Mode::Follow);
+        for kind in KindSpec::all() {
+            // A dump without one of a hub's other kinds is folded as if the hub did not have it.
+            engine.set_watch_state(
+                kind,
+                if kind.role == Role::Intent { WatchState::NotInstalled } else { WatchState::Synced },
+            );
+        }
+        engine.confirm_clusters(now);
+        Self { engine, kinds: BTreeSet::new(), pool: Pool::default(), now }
     }
 
     /// Adds or replaces one object, given as JSON. Kinds that have no bearing on a status are skipped.
     /// Add HealthRules first: they decide what is kept of the objects that follow.
     pub fn add(&mut self, json: &str) -> Result<(), InvalidObject> {
         let TypeOf { api_version, kind } = serde_json::from_str(json).map_err(|_| InvalidObject)?;
-        let Some(kind) = HubKind::identify(&api_version, &kind) else { return Ok(()) };
+        let Some(kind) = KindSpec::identify(&api_version, &kind) else { return Ok(()) };
         let object: Object = serde_json::from_str(json).map_err(|_| InvalidObject)?;
         object.metadata.labels.decode::<Labels>().ok_or(InvalidObject)?;
         self.kinds.insert(kind);
-        self.state.apply(kind, object.metadata.key(), source::reduce(kind, &object, &mut self.pool), self.now);
-        if kind == HubKind::HealthRule {
-            self.pool = Pool::new(self.state.rules().ruled_built_in_kinds());
+        self.engine.set_watch_state(kind, WatchState::Synced);
+        self.engine.apply(&object.metadata.key(), (kind.reduce)(Some(&object), &mut self.pool), self.now);
+        if kind == ours::RULES {
+            self.pool = Pool::new(self.engine.rules().ruled_built_in_kinds());
         }
         Ok(())
     }
 
     /// Every Subscription and StatusRollup, as `{apiVersion, kind, metadata, status}` with the status fields that statusfold writes.
     pub fn fold(&mut self) -> Vec<Value> {
-        let targets = self.state.targets();
-        let fold = |target: Target| {
-            let (reconciled, ()) = self.state.reconcile(&target, self.now, |_, _| ())?;
-            Some(target.object_with(json!(reconciled.status)))
-        };
-        targets.into_iter().filter_map(fold).collect()
+        let fold = |target: Target| Some(target.object_with(json!(self.engine.fold(&target, self.now)?.status)));
+        self.engine.subjects().into_iter().filter_map(fold).collect()
     }
 }

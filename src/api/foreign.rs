@@ -63,9 +63,11 @@ fn conditions_in<'a>(members: &Members<'a>) -> Vec<&'a RawValue> {
 }
 
 fn encode(members: Members, conditions: &[&RawValue]) -> Box<RawValue> {
-    let list = to_raw_value(conditions).ok().filter(|_| !conditions.is_empty());
-    let members: Members =
-        members.into_iter().chain(list.as_deref().map(|list| (CONDITIONS.to_owned(), list))).collect();
+    let list = to_raw_value(conditions).unwrap_or_default();
+    let mut members: Members = members;
+    if !conditions.is_empty() {
+        members.insert(CONDITIONS.to_owned(), &list);
+    }
     to_raw_value(&members).unwrap_or_default()
 }
 

@@ -1,13 +1,21 @@
 //! Wire types. Foreign kinds are slim and lenient; ours derive their schema.
 
+pub mod annotations;
 pub mod crds;
+mod error;
 pub mod foreign;
 pub mod json;
-pub mod kinds;
+pub mod names;
 pub mod object;
+mod reason;
 pub mod rollup;
 pub mod rule;
 pub mod status;
+
+pub use self::{
+    error::{HubError, Refusal},
+    reason::Reason,
+};
 
 /// A string that many rows share.
 pub type Text = std::sync::Arc<str>;

@@ -11,7 +11,7 @@ use super::Text;
 
 pub type Labels = BTreeMap<String, String>;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Key {
     /// Empty for a cluster-scoped object.
     pub namespace: Text,
@@ -100,6 +100,11 @@ impl<'a> Metadata<'a> {
 
     pub fn label_map(&self) -> Labels {
         self.labels.decode().unwrap_or_default()
+    }
+
+    /// Differs when the object is deleted and created again.
+    pub fn identity(&self) -> [&str; 3] {
+        [&self.uid, &self.namespace, &self.name]
     }
 
     pub fn is_deleting(&self) -> bool {

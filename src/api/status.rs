@@ -8,13 +8,37 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Text, kinds::group_of};
+use super::{Reason, Text, names::group_of};
 
 pub const READY: &str = "Ready";
 pub const RECONCILING: &str = "Reconciling";
 pub const STALLED: &str = "Stalled";
 pub const WORKLOAD_SYNCED: &str = "WorkloadStatusSynced";
 pub const OUR_CONDITIONS: [&str; 4] = [READY, RECONCILING, STALLED, WORKLOAD_SYNCED];
+
+/// Exactly one of these three conditions is True.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    Reconciling,
+    Stalled,
+}
+
+impl State {
+    /// The type of its condition.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ready => READY,
+            Self::Reconciling => RECONCILING,
+            Self::Stalled => STALLED,
+        }
+    }
+}
+
+/// Kubernetes keeps its times to the second.
+pub fn whole_second(time: Timestamp) -> Timestamp {
+    Timestamp::from_second(time.as_second()).unwrap_or(time)
+}
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -41,6 +65,18 @@ impl Health {
             Self::Progressing => "Progressing",
             Self::Unknown => "Unknown",
             Self::Degraded => "Degraded",
+        }
+    }
+}
+
+impl From<Health> for Reason {
+    fn from(health: Health) -> Self {
+        match health {
+            Health::Healthy => Self::Healthy,
+            Health::Suspended => Self::Suspended,
+            Health::Progressing => Self::Progressing,
+            Health::Unknown => Self::Unknown,
+            Health::Degraded => Self::Degraded,
         }
     }
 }
@@ -89,9 +125,9 @@ impl FoldedStatus {
         self.condition(name).is_some_and(Condition::holds)
     }
 
-    /// Which of Ready, Reconciling and Stalled is True.
-    pub fn state(&self) -> Option<&'static str> {
-        [READY, STALLED, RECONCILING].into_iter().find(|name| self.holds(name))
+    /// `None` before the first write.
+    pub fn state(&self) -> Option<State> {
+        [State::Ready, State::Stalled, State::Reconciling].into_iter().find(|state| self.holds(state.as_str()))
     }
 
     /// What is left of this status after Clusternet's stock CRD has pruned it.
@@ -152,7 +188,7 @@ pub struct Condition {
     #[serde(rename = "type")]
     pub type_: String,
     pub status: String,
-    pub reason: String,
+    pub reason: Reason,
     pub message: String,
     pub observed_generation: i64,
     #[schemars(with = "String", extend("format" = "date-time"))]
@@ -165,7 +201,7 @@ impl Condition {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ResourceId {
     pub api_version: Text,
@@ -182,6 +218,10 @@ impl ResourceId {
 
     pub fn group(&self) -> &str {
         group_of(&self.api_version)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.covers(other) || other.covers(self)
     }
 
     /// Whether this feed names `object`. A feed without a namespace names it in every namespace.
@@ -244,7 +284,7 @@ pub struct ClusterRow {
     pub health: Option<Health>,
     /// The cause, in CamelCase.
     #[serde(skip_serializing_if = "is_default")]
-    pub reason: Text,
+    pub reason: Reason,
     /// The cause, for people.
     #[serde(skip_serializing_if = "is_default")]
     pub message: Text,

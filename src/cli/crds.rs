@@ -3,20 +3,20 @@
 use std::time::Duration;
 
 use clap::Subcommand;
-use http::Method;
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::api::{Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
 use super::{Failure, HubArgs, output};
 use crate::{
     api::{
-        NAME,
+        HubError, NAME,
         crds::{self, name_of},
         json::Json,
     },
-    controller::hub::{Call, Hub, HubError},
+    hubs::clusternet::crds::{extend, extension_patch, stand_ins},
+    runtime::client::{CALL_TIMEOUT, Client},
 };
-
-pub const CRDS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
@@ -42,69 +42,96 @@ type Additions = fn(live: &Value, wanted: &Value) -> Vec<Value>;
 
 impl Crds {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
-        let [mut subscriptions, others @ ..] = crds::stand_ins();
+        let mut others = stand_ins();
+        let mut subscriptions = others.remove(0);
         let is_dry = match self {
             Self::Print { extension } => {
                 let documents =
-                    if extension { vec![json!(crds::extension_patch(&subscriptions))] } else { crds::ours().into() };
+                    if extension { vec![json!(extension_patch(&subscriptions))] } else { crds::ours().into() };
                 output::print(&serde_saphyr::to_string_multiple(&documents)?)?;
                 return Ok(0);
             }
             Self::Install { dry_run } => dry_run,
         };
         let hub = hub.connect().await?;
-        crds::extend(&mut subscriptions);
-        let mut plan: Vec<(Value, Additions)> = vec![(subscriptions, |live, _| crds::extension_patch(live))];
+        extend(&mut subscriptions)?;
+        let mut plan: Vec<(Value, Additions)> = vec![(subscriptions, |live, _| extension_patch(live))];
         plan.extend(crds::ours().map(|crd| (crd, crds::upgrade_patch as Additions)));
-        plan.extend(others.map(|crd| (crd, (|_, _| Vec::new()) as Additions)));
+        plan.extend(others.into_iter().map(|crd| (crd, (|_, _| Vec::new()) as Additions)));
         for (crd, additions) in &plan {
-            let done = install(&hub, crd, *additions, is_dry).await.map_err(|error| match error {
-                HubError::Refused { code: 403, message, .. } => {
-                    format!("{message}; this step needs a cluster administrator")
+            let done = match install(&hub, crd, *additions, is_dry).await {
+                Err(InstallError::Hub(HubError::Refused(refusal))) if refusal.code == 403 => {
+                    return Err(format!("{}; this step needs a cluster administrator", refusal.message).into());
                 }
-                other => other.to_string(),
-            })?;
+                other => other?,
+            };
             output::print(&format!("{} {done}{}\n", name_of(crd), if is_dry { " (dry run)" } else { "" }))?;
         }
-        for (crd, _) in plan.iter().filter(|_| !is_dry) {
-            until_served(&hub, name_of(crd)).await?;
+        if !is_dry {
+            for (crd, _) in &plan {
+                until_served(&hub, name_of(crd)).await?;
+            }
         }
         Ok(0)
     }
 }
 
-async fn install(hub: &Hub, wanted: &Value, additions: Additions, is_dry: bool) -> Result<&'static str, HubError> {
-    let query = format!("?fieldManager={NAME}{}", if is_dry { "&dryRun=All" } else { "" });
-    let path = format!("{CRDS}/{}", name_of(wanted));
-    let mut attempts = 0;
-    loop {
-        let result = match hub.get(&path).await? {
-            None => hub.bytes(Call::send(Method::POST, &format!("{CRDS}{query}"), wanted)).await.map(|_| "created"),
-            Some(live) => {
-                let mut patch = additions(&live, wanted);
-                if patch.is_empty() {
-                    return Ok("unchanged");
-                }
-                patch.insert(0, json!({"op": "replace", "path": "/metadata/resourceVersion", "value": live["metadata"]["resourceVersion"]}));
-                let path = format!("{path}{query}");
-                hub.bytes(Call {
-                    content_type: "application/json-patch+json",
-                    ..Call::send(Method::PATCH, &path, &patch)
-                })
-                .await
-                .map(|_| "extended")
-            }
-        };
-        attempts += 1;
-        if attempts == 5 || !result.as_ref().is_err_and(|error| error.code() == Some(409)) {
-            return result;
-        }
-    }
+#[derive(Debug, thiserror::Error)]
+enum InstallError {
+    #[error(transparent)]
+    Hub(#[from] HubError),
+    #[error("a CRD or its patch is malformed: {0}")]
+    Malformed(#[from] serde_json::Error),
 }
 
-async fn until_served(hub: &Hub, name: &str) -> Result<(), Failure> {
+pub async fn live_crd(client: &Client, name: &str) -> Result<Option<Value>, HubError> {
+    let crd = client.typed(CALL_TIMEOUT, client.all::<CustomResourceDefinition>().get_opt(name)).await?;
+    Ok(crd.map(|crd| json!(crd)))
+}
+
+/// The API server itself writes to a CRD, so a conflict is tried again.
+async fn install(
+    client: &Client,
+    wanted: &Value,
+    additions: Additions,
+    is_dry: bool,
+) -> Result<&'static str, InstallError> {
+    for _ in 0..4 {
+        match try_install(client, wanted, additions, is_dry).await {
+            Err(InstallError::Hub(error)) if error.code() == Some(409) => {}
+            other => return other,
+        }
+    }
+    try_install(client, wanted, additions, is_dry).await
+}
+
+async fn try_install(
+    client: &Client,
+    wanted: &Value,
+    additions: Additions,
+    dry_run: bool,
+) -> Result<&'static str, InstallError> {
+    let (api, field_manager) = (client.all::<CustomResourceDefinition>(), Some(NAME.to_owned()));
+    let Some(live) = live_crd(client, name_of(wanted)).await? else {
+        let crd = serde_json::from_value(wanted.clone())?;
+        client.typed(CALL_TIMEOUT, api.create(&PostParams { dry_run, field_manager }, &crd)).await?;
+        return Ok("created");
+    };
+    let mut operations = additions(&live, wanted);
+    if operations.is_empty() {
+        return Ok("unchanged");
+    }
+    let version = &live["metadata"]["resourceVersion"];
+    operations.insert(0, json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version}));
+    let patch = Patch::<()>::Json(serde_json::from_value(operations.into())?);
+    let parameters = PatchParams { dry_run, field_manager, ..PatchParams::default() };
+    client.typed(CALL_TIMEOUT, api.patch(name_of(wanted), &parameters, &patch)).await?;
+    Ok("extended")
+}
+
+async fn until_served(client: &Client, name: &str) -> Result<(), Failure> {
     for _ in 0..300 {
-        if hub.get(&format!("{CRDS}/{name}")).await?.is_some_and(|crd| crd["status"].condition("Established").holds()) {
+        if live_crd(client, name).await?.is_some_and(|crd| crd["status"].condition("Established").holds()) {
             return Ok(());
         }
         tokio::time::sleep(Duration::from_millis(100)).await;

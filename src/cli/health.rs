@@ -12,8 +12,9 @@ use super::{
     view,
 };
 use crate::{
-    api::{json::Json, kinds::HubKind, rule::HealthRuleSpec, status},
+    api::{json::Json, rule::HealthRuleSpec, status},
     health::{Rule, Rules, judge_saved},
+    hubs::{KindSpec, ours},
 };
 
 #[derive(Args)]
@@ -75,14 +76,14 @@ fn line<'a>(object: &'a Value, rules: &Rules) -> Line<'a> {
     }
 }
 
-fn read_rules(paths: &[PathBuf]) -> Result<Rules, String> {
+fn read_rules(paths: &[PathBuf]) -> Result<Rules, Failure> {
     let mut rules = Rules::default();
     for (file, object) in files::objects(paths)? {
-        if HubKind::identify(object["apiVersion"].text(), object["kind"].text()) != Some(HubKind::HealthRule) {
+        if KindSpec::identify(object["apiVersion"].text(), object["kind"].text()) != Some(ours::RULES) {
             continue;
         }
         let name = object["metadata"]["name"].text();
-        let blame = |problem: &str| format!("{file}: HealthRule {name}: {problem}");
+        let blame = |problem: &str| Failure::from(format!("{file}: HealthRule {name}: {problem}"));
         let spec = HealthRuleSpec::deserialize(&object["spec"]).map_err(|error| blame(&error.to_string()))?;
         // A hub would refuse a misspelt field, and the rule would silently test less.
         let (known, mut fields) = (json!(spec), object["spec"].as_object().into_iter().flatten());
@@ -90,7 +91,9 @@ fn read_rules(paths: &[PathBuf]) -> Result<Rules, String> {
             return Err(blame(&format!("unknown field spec.{unknown}")));
         }
         let rule = Rule::new(name, spec);
-        rule.problem().map_or(Ok(()), |problem| Err(blame(problem)))?;
+        if let Some(problem) = rule.problem() {
+            return Err(blame(&problem.to_string()));
+        }
         rules.insert(name.into(), object["metadata"]["creationTimestamp"].time(), Arc::new(rule));
     }
     if rules.has_user_rules() { Ok(rules) } else { Err("--rules holds no HealthRule".into()) }

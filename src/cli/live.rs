@@ -1,24 +1,24 @@
 //! Reads a hub for `status` and `wait`, with the controller's own watches and fold.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
-use super::{Failure, view::Picture};
+use super::Failure;
 use crate::{
-    api::{kinds::HubKind, object::Key},
-    controller::{
-        hub::Hub,
-        observer::{Observer, Rollups, Scope},
-        state::{Config, Sight, State, Target},
-    },
+    api::object::Key,
+    engine::{Config, Engine, Input, Mode, Picture, RollupScope, Scope, Target},
     fold::Settings,
+    hubs::{HubKind, WatchState, ours},
+    runtime::{client::Client, session::Session},
 };
 
 /// `NAME` is a Subscription, or `rollup/NAME`.
 pub fn target(name: &str, namespace: &str) -> Result<Target, Failure> {
     let (kind, name) = name.split_once('/').unwrap_or(("subscription", name));
     match kind.to_lowercase().split('.').next().unwrap_or_default().trim_end_matches('s') {
-        "subscription" | "sub" => Ok(Target { kind: HubKind::Subscription, key: Key::new(namespace, name) }),
-        "rollup" | "statusrollup" => Ok(Target { kind: HubKind::StatusRollup, key: Key::new("", name) }),
+        "subscription" | "sub" => Ok(Target::Subscription(Key::new(namespace, name))),
+        "rollup" | "statusrollup" => Ok(Target::Rollup(Key::new("", name))),
         _ => {
             Err(format!("{kind}/{name} is neither a Subscription's name nor rollup/NAME; give a namespace with -n")
                 .into())
@@ -27,13 +27,13 @@ pub fn target(name: &str, namespace: &str) -> Result<Target, Failure> {
 }
 
 pub struct Live {
-    pub observer: Observer,
+    session: Session,
 }
 
 impl Live {
     /// Returns once everything has been listed. With no target, `namespace` narrows the Subscriptions.
     pub async fn open(
-        hub: Hub,
+        client: Client,
         target: Option<&Target>,
         namespace: Option<&str>,
         reserved_namespace: String,
@@ -41,57 +41,66 @@ impl Live {
     ) -> Result<Self, Failure> {
         let namespaces = Some(namespace.into_iter().map(str::to_owned).collect());
         let (namespaces, rollups) = match target {
-            None => (namespaces, Rollups::All),
-            Some(target) if target.kind == HubKind::Subscription => (namespaces, Rollups::None),
-            Some(target) => (None, Rollups::Named(target.key.name.clone())),
+            None => (namespaces, RollupScope::All),
+            Some(Target::Rollup(key)) => (None, RollupScope::Named(key.name.clone())),
+            Some(_) => (namespaces, RollupScope::None),
         };
-        let scope = Scope { namespaces, reserved_namespace, rollups, events: None };
-        let mut observer = Observer::new(hub, scope, State::new(Config { settings, ..Config::default() }));
-        observer.settle().await;
+        let scope = Scope { namespaces, reserved_namespace, rollups, has_event_driver: false };
+        let mut session =
+            Session::new(client, Engine::new(Config { scope, settings, ..Config::default() }, Mode::Follow), None);
+        session.settle().await;
         // Someone who may read Subscriptions but not rollups still gets a list of the former.
-        let is_optional =
-            |kind: HubKind| target.is_none() && (kind == HubKind::StatusRollup || kind.source().is_some());
-        if let Some((_, error)) = observer.start_errors().find(|(kind, _)| !is_optional(*kind)) {
+        let is_optional = |kind: HubKind| target.is_none() && (kind == ours::ROLLUPS || kind.source().is_some());
+        if let Some((_, error)) = session.engine.start_errors().find(|(kind, _)| !is_optional(kind)) {
             return Err(error.clone().into());
         }
-        Ok(Self { observer })
+        Ok(Self { session })
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.session.engine
     }
 
     /// `None` while the view of the hub is stale.
-    pub fn picture(&mut self, target: &Target) -> Result<Option<Picture>, Failure> {
-        let state = &mut self.observer.state;
-        let kind = &target.kind;
-        match state.stored(target) {
-            _ if !state.can_write(*kind) => Ok(None),
-            Some(_) => Ok(Picture::take(state, target, Timestamp::now())),
-            None if *state.sight(*kind) == Sight::Absent => {
-                Err(format!("this hub has no CRD {kind}; check the context, or run `statusfold crds install`").into())
-            }
-            None => Err(not_found(target, &state.targets()).into()),
+    pub fn picture(&self, target: &Target) -> Result<Option<Picture>, Failure> {
+        let (engine, kind) = (self.engine(), target.kind());
+        if !engine.sees_inputs_of(kind) {
+            return Ok(None);
         }
+        if engine.stored(target).is_some() {
+            return Ok(engine.picture(target, Timestamp::now()));
+        }
+        if *engine.index().watch_state(kind) == WatchState::NotInstalled {
+            return Err(
+                format!("this hub has no CRD {kind}; check the context, or run `statusfold crds install`").into()
+            );
+        }
+        Err(not_found(target, &engine.subjects()).into())
     }
 
     /// Waits for news, or for half a second. A burst of news is taken together.
     pub async fn advance(&mut self) {
-        self.observer.step().await;
+        self.session.handle(Input::Mode(Mode::Look));
+        self.session.handle(Input::Tick);
+        let _ = tokio::time::timeout(Duration::from_millis(400), self.session.step()).await;
         let burst = async {
             loop {
-                self.observer.step().await;
+                self.session.step().await;
             }
         };
-        let _: Result<(), _> = tokio::time::timeout(std::time::Duration::from_millis(100), burst).await;
-        self.observer.state.take_changed();
+        let _: Result<(), _> = tokio::time::timeout(Duration::from_millis(100), burst).await;
     }
 }
 
 /// Names the nearest of the objects that do exist, if one is near enough to have been meant.
-fn not_found(Target { kind, key }: &Target, known: &[Target]) -> String {
-    let mut message = format!("{} {:?} not found", kind.names().kind, key.name);
+fn not_found(target: &Target, known: &[Target]) -> String {
+    let key = target.key();
+    let mut message = format!("{} {:?} not found", target.kind_name(), key.name);
     if !key.namespace.is_empty() {
         message += &format!(" in the namespace {}", key.namespace);
     }
     let typed = key.name.to_lowercase();
-    let names = known.iter().filter(|other| other.kind == *kind).map(|other| &other.key.name);
+    let names = known.iter().filter(|other| other.kind() == target.kind()).map(|other| &other.key().name);
     let near = names
         .map(|name| (strsim::damerau_levenshtein(&typed, name), name))
         .filter(|(edits, name)| *edits <= typed.len().div_ceil(3) || (typed.len() >= 3 && name.contains(&typed)));

@@ -1,5 +1,7 @@
 //! The command line: one file per command, and what they share.
 
+#![allow(clippy::disallowed_methods, reason = "commands read the clock")]
+
 mod completions;
 mod crds;
 mod doctor;
@@ -10,6 +12,7 @@ mod live;
 mod output;
 mod run;
 mod status;
+mod syntax;
 mod view;
 mod wait;
 
@@ -24,8 +27,8 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jiff::SignedDuration;
 
 use crate::{
-    controller::hub::{Hub, HubError},
     report::printable,
+    runtime::client::{Client, ConnectError},
 };
 
 /// Any error; its message is all that the user sees.
@@ -79,8 +82,8 @@ struct HubArgs {
 }
 
 impl HubArgs {
-    async fn connect(&self) -> Result<Hub, HubError> {
-        Hub::connect(self.kubeconfig.as_deref(), self.context.as_deref()).await
+    async fn connect(&self) -> Result<Client, ConnectError> {
+        Client::connect(self.kubeconfig.as_deref(), self.context.as_deref()).await
     }
 }
 
@@ -134,19 +137,19 @@ fn execute(command: Command, hub: &HubArgs) -> Result<u8, Failure> {
     result
 }
 
-fn duration(text: &str) -> Result<SignedDuration, String> {
+fn duration(text: &str) -> Result<SignedDuration, &'static str> {
     let parsed = if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() };
     parsed
         .filter(|span| (SignedDuration::ZERO..=SignedDuration::from_hours(8760)).contains(span))
-        .ok_or_else(|| "expected a duration such as 30s, 5m or 1h30m".into())
+        .ok_or("expected a duration such as 30s, 5m or 1h30m")
 }
 
 /// Namespaces go into URLs and label selectors.
-fn namespace(text: &str) -> Result<String, String> {
+fn namespace(text: &str) -> Result<String, &'static str> {
     let text = text.trim();
     let is_valid = (1..=63).contains(&text.len())
         && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-    is_valid.then(|| text.to_owned()).ok_or_else(|| "expected a namespace: lower-case letters, digits and '-'".into())
+    is_valid.then(|| text.to_owned()).ok_or("expected a namespace: lower-case letters, digits and '-'")
 }
 
 #[derive(Args)]

@@ -9,14 +9,13 @@ use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::Subscriber
 use super::{Failure, HubArgs, ReservedNamespace, StallAfter, files, namespace};
 use crate::{
     api::NAME,
-    controller::{
-        observer::{Rollups, Scope},
-        run::{Options, run},
-        state::{Config, WorkloadMode},
-    },
+    engine::{Config, RollupScope, Scope, WorkloadMode},
     fold::Settings,
     report::Digest,
-    source::events::{Driver, Protocol},
+    runtime::{
+        events::{Driver, Protocol},
+        run::{Options, run},
+    },
 };
 
 #[derive(Args)]
@@ -103,25 +102,26 @@ impl Run {
         self.watch_namespaces.sort();
         self.watch_namespaces.dedup();
         let is_shard = !self.watch_namespaces.is_empty();
+        let has_rollups = self.rollups.unwrap_or(!is_shard);
+        if events.is_some() && !has_rollups {
+            return Err("--work-driver serves only StatusRollups, so it needs --rollups=true".into());
+        }
         let config = Config {
             settings: Settings { stall_after: self.stall.stall_after, max_details: self.max_details, is_strict: false },
             workload_mode: self.workload_status,
             shard: is_shard.then(|| shard_name(&self.watch_namespaces)),
             source_id: events.as_ref().map(|driver| driver.source_id.clone()),
-        };
-        let has_rollups = self.rollups.unwrap_or(!is_shard);
-        if events.is_some() && !has_rollups {
-            return Err("--work-driver serves only StatusRollups, so it needs --rollups=true".into());
-        }
-        let rollups = if has_rollups { Rollups::All } else { Rollups::None };
-        let options = Options {
-            config,
+            seed: uuid::Uuid::new_v4().as_u64_pair().0,
             scope: Scope {
                 namespaces: Some(self.watch_namespaces),
                 reserved_namespace: self.reserved.reserved_namespace,
-                rollups,
-                events,
+                rollups: if has_rollups { RollupScope::All } else { RollupScope::None },
+                has_event_driver: events.is_some(),
             },
+        };
+        let options = Options {
+            config,
+            driver: events,
             election_namespace: self
                 .leader_elect
                 .then(|| self.leader_election_namespace.unwrap_or_else(|| hub.namespace().to_owned())),

@@ -9,13 +9,13 @@ use super::{
     live::{self, Live},
     namespace,
     output::{self, Format, Screen},
-    view::{self, Picture},
+    view,
 };
 use crate::{
-    api::{kinds::HubKind, rollup::Source},
-    controller::{hub::Hub, state::Target},
+    engine::{Picture, Target},
     fold::Settings,
-    source::kubefleet,
+    hubs::{clusternet::kinds::SUBSCRIPTIONS, kubefleet},
+    runtime::client::Client,
 };
 
 /// Works read for their differing values, unless the output is wide.
@@ -51,7 +51,7 @@ impl Status {
         let namespace = self.namespace.as_deref().unwrap_or(hub.namespace());
         let target = self.name.as_deref().map(|name| live::target(name, namespace)).transpose()?;
         let settings = Settings { stall_after: self.stall.stall_after, ..Settings::default() };
-        let only = Some(namespace).filter(|_| !self.all_namespaces);
+        let only = if self.all_namespaces { None } else { Some(namespace) };
         let mut live =
             Live::open(hub.clone(), target.as_ref(), only, self.reserved.reserved_namespace.clone(), settings).await?;
         let mut screen = Screen::new(self.watch && self.data_format().is_none());
@@ -82,7 +82,7 @@ impl Status {
 
     async fn one(
         &self,
-        hub: &Hub,
+        hub: &Client,
         live: &mut Live,
         target: &Target,
         values: &mut Values,
@@ -97,14 +97,14 @@ impl Status {
     }
 
     fn all(&self, live: &mut Live, namespace: Option<&str>, is_live: bool) -> Result<Option<String>, Failure> {
-        if !live.observer.state.can_write(HubKind::Subscription) {
+        if !live.engine().sees_inputs_of(SUBSCRIPTIONS) {
             return Ok(None);
         }
         let pictures: Result<Vec<Option<Picture>>, _> =
-            live.observer.state.targets().iter().map(|target| live.picture(target)).collect();
+            live.engine().subjects().iter().map(|target| live.picture(target)).collect();
         let pictures: Vec<Picture> = pictures?.into_iter().flatten().collect();
         // In a log, ages alone must not make a new picture.
-        let now = Some(Timestamp::now()).filter(|_| is_live || !self.watch);
+        let now = (is_live || !self.watch).then(Timestamp::now);
         Ok(Some(match (self.data_format(), namespace) {
             (Some(format), _) => output::encode(
                 &output::list(pictures.iter().map(|p| p.target.object_with(json!(p.status))).collect()),
@@ -128,14 +128,12 @@ struct Values {
 }
 
 impl Values {
-    async fn refresh(&mut self, hub: &Hub, live: &Live, target: &Target, limit: usize) -> Result<(), Failure> {
-        let index = live.observer.state.index();
-        let is_fleet =
-            index.rollups.get(&target.key).is_some_and(|rollup| rollup.selection.source == Source::KubeFleet);
-        if !is_fleet || self.read_at.is_some_and(|read_at| read_at.elapsed().as_secs() < 5) {
+    async fn refresh(&mut self, hub: &Client, live: &Live, target: &Target, limit: usize) -> Result<(), Failure> {
+        if self.read_at.is_some_and(|read_at| read_at.elapsed().as_secs() < 5) {
             return Ok(());
         }
-        let works = index.selected.get(&target.key).into_iter().flatten();
+        let Target::Rollup(key) = target else { return Ok(()) };
+        let works = live.engine().works_of(key).into_iter();
         let drifted: Vec<_> =
             works.filter(|(_, work)| work.report.resources.iter().any(|resource| resource.drift.is_some())).collect();
         *self = Self {
@@ -144,10 +142,8 @@ impl Values {
             read_at: Some(std::time::Instant::now()),
         };
         for (key, work) in drifted.into_iter().take(limit) {
-            // A list, so that no permission is needed beyond those for the status itself.
-            let path =
-                format!("{}?fieldSelector=metadata.name%3D{}", HubKind::FleetWork.path(&key.namespace), key.name);
-            let object = hub.items(&path).await?.pop().unwrap_or_default();
+            let object =
+                hub.find(&kubefleet::kinds::WORKS.names.path(&key.namespace), &key.name).await?.unwrap_or_default();
             self.rows.extend(
                 kubefleet::differing_values(&object).into_iter().map(|values| (work.cluster.to_string(), values)),
             );

@@ -12,10 +12,7 @@ use super::{
     output::{self, Screen},
     view,
 };
-use crate::{
-    api::status::{READY, STALLED},
-    fold::Settings,
-};
+use crate::{api::status::State, fold::Settings};
 
 const EXIT_STALLED: u8 = 1;
 const EXIT_TIMED_OUT: u8 = 3;
@@ -60,7 +57,7 @@ impl Wait {
             let is_late = Instant::now() >= deadline;
             let Some(picture) = picture else {
                 if is_late {
-                    return Err(unseen(&live.observer.unreadiness().unwrap_or_default()).into());
+                    return Err(unseen(&live.engine().unreadiness().unwrap_or_default()).into());
                 }
                 screen.show("The hub cannot be seen at the moment; retrying.\n".to_owned())?;
                 live.advance().await;
@@ -69,8 +66,8 @@ impl Wait {
             // A closed pipe must not change the verdict, so whether anyone reads is ignored.
             screen.show(view::progress(&picture, screen.is_live, style))?;
             let (code, ending) = match picture.status.state() {
-                Some(READY) => return Ok(0),
-                Some(STALLED) => (EXIT_STALLED, "Stalled.".to_owned()),
+                Some(State::Ready) => return Ok(0),
+                Some(State::Stalled) => (EXIT_STALLED, "Stalled.".to_owned()),
                 _ if is_late => (EXIT_TIMED_OUT, format!("Timed out after {:#}.", self.timeout)),
                 _ => {
                     let _ = tokio::time::timeout_at(deadline.into(), live.advance()).await;

@@ -1,41 +1,52 @@
 //! One feed in one cluster → one row.
 
-use super::{
-    Basis, Content, Copy, Feed, Ledger, Slot, Timer, View,
-    freshness::{Check, GRACE, schedule_is_old},
-    ledger::{Mark, key_of},
-};
+use std::sync::Arc;
+
+use super::{Content, Delivery, Feed, Fleet, GRACE, Ledger, MarkKey, Timer, Tracker, View};
 use crate::{
-    api::status::{Counters, Drift, Health, ResourceId},
-    health::{self, NO_STATUS},
+    api::{
+        Reason,
+        status::{Counters, Drift, Health, ResourceId},
+    },
+    health::{self, Rules},
     report::{Digest, Evidence, Observation, Outcome, Verdict},
 };
 
-pub struct AssessedFeed<'a> {
+/// The rows of an application, before any object's terms are applied to them.
+#[derive(Clone)]
+pub struct Assessment {
+    pub fleet: Fleet,
+    pub feeds: Vec<AssessedFeed>,
+    pub ledger: Ledger,
+    pub timer: Timer,
+}
+
+#[derive(Clone)]
+pub struct AssessedFeed {
     pub id: ResourceId,
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<Row>,
     /// Its health does not count towards its clusters'.
     pub is_ignored: bool,
 }
 
 #[derive(Clone)]
-pub struct Row<'a> {
-    /// An index into `View::members`.
+pub struct Row {
+    /// An index into `Fleet::members`.
     pub member: usize,
     pub verdict: Verdict,
     /// The cluster has reported on the feed.
     pub available: bool,
     pub counters: Counters,
     pub desired: Option<i32>,
-    pub drift: Option<&'a Drift>,
+    pub drift: Option<Box<Drift>>,
     /// What the cluster reported, if it can be believed.
-    pub observation: Option<&'a Observation>,
+    pub observation: Option<Arc<Observation>>,
     /// The verdict comes from a status that is about the spec last asked for.
     pub is_current: bool,
 }
 
-impl Row<'_> {
-    fn bare(member: usize, verdict: Verdict) -> Self {
+impl Row {
+    fn without_report(member: usize, verdict: Verdict) -> Self {
         Self {
             member,
             verdict,
@@ -49,123 +60,106 @@ impl Row<'_> {
     }
 }
 
-pub struct Assessor<'v, 'a> {
-    view: &'v View<'a>,
-    basis: Basis<'v>,
-    unscheduled: Option<Verdict>,
-    ledger: Ledger,
-    timer: Timer,
+/// `tracker` is the one that the view was built with.
+pub fn assess(view: View, mut tracker: Tracker, rules: &Rules) -> Assessment {
+    let feeds = view.feeds.iter().map(|feed| assess_feed(feed, &view.fleet, &mut tracker, rules)).collect();
+    Assessment { fleet: view.fleet, feeds, ledger: tracker.after, timer: tracker.timer }
 }
 
-impl<'v, 'a> Assessor<'v, 'a> {
-    pub fn new(view: &'v View<'a>, basis: Basis<'v>) -> Self {
-        let mut timer = Timer { now: basis.now, wake: None };
-        let (schedule, unscheduled) = view
-            .schedule
-            .map(|schedule| schedule_is_old(schedule, basis.ledger.schedule, &mut timer))
-            .unwrap_or_default();
-        Self {
-            view,
-            basis,
-            unscheduled,
-            ledger: Ledger { schedule, unstable: basis.ledger.unstable, ..Ledger::default() },
-            timer,
-        }
-    }
-
-    pub(super) fn finish(self) -> (Ledger, Timer) {
-        (self.ledger, self.timer)
-    }
-
-    pub fn feed(&mut self, feed: &Feed<'a>) -> AssessedFeed<'a> {
-        let has_status =
-            |slot: &Slot| matches!(&slot.content, Content::Copy(copy) if copy.resource.observation.status().is_some());
-        let reports_elsewhere = feed.slots.iter().any(has_status);
-        let mut rows = Vec::with_capacity(self.view.members.len());
-        for slots in feed.slots.chunk_by(|a, b| a.member == b.member) {
-            let parts = slots.iter().filter_map(|slot| self.slot(feed, slot, reports_elsewhere)).collect();
-            rows.extend(merge(parts));
-        }
-        AssessedFeed { id: feed.id.clone(), rows, is_ignored: self.view.policy.ignores(&feed.id) }
-    }
-
-    fn slot(&mut self, feed: &Feed, slot: &Slot<'a>, reports_elsewhere: bool) -> Option<(Option<Digest>, Row<'a>)> {
-        let (key, row) = match &slot.content {
-            Content::Absent(verdict) => (None, Row::bare(slot.member, verdict.clone())),
-            Content::MaybeComing(since) => {
-                let verdict = self.timer.is_within(GRACE, *since).then(Verdict::not_delivered)?;
-                (None, Row::bare(slot.member, verdict))
+fn assess_feed(feed: &Feed, fleet: &Fleet, tracker: &mut Tracker, rules: &Rules) -> AssessedFeed {
+    let mut deliveries = feed.slots.iter().filter_map(|slot| slot.delivery());
+    let has_status_somewhere = deliveries.any(|delivery| delivery.resource.observation.status().is_some());
+    let mut rows = Vec::new();
+    for slots in feed.slots.chunk_by(|a, b| a.member == b.member) {
+        let mut parts = Vec::with_capacity(slots.len());
+        for slot in slots {
+            // A dead cluster's copy is judged too, so that its marks are right when it returns.
+            let mut row = match &slot.content {
+                Content::Absent(verdict) => Row::without_report(slot.member, verdict.clone()),
+                Content::Delivered(delivery) => row_of(slot.member, delivery, has_status_somewhere, tracker, rules),
+            };
+            if let Some(outage) = &fleet.members[slot.member].outage {
+                row = Row { desired: row.desired, ..Row::without_report(slot.member, outage.clone()) };
             }
-            // A dead cluster's copy is checked too, so that its marks are right when it returns.
-            Content::Copy(copy) => {
-                (Some(copy.resource.sent().key), self.copy(feed, slot.member, copy, reports_elsewhere))
-            }
+            parts.push((slot.delivery().map(|delivery| delivery.resource.sent().key), row));
+        }
+        rows.extend(merge(parts));
+    }
+    AssessedFeed { id: feed.id.clone(), rows, is_ignored: false }
+}
+
+fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracker: &mut Tracker, rules: &Rules) -> Row {
+    let (resource, observation) = (delivery.resource, &delivery.resource.observation);
+    let unjudged = why_not_judged(delivery);
+    let is_current = unjudged.is_none();
+    let mut verdict = unjudged.unwrap_or_else(|| resource.outcome.limit(health::judge(observation, rules)));
+    if verdict.reason == Reason::NoStatus && (status_may_still_come(delivery, tracker) || has_status_somewhere) {
+        let message = "applied, but its operator has not written a status yet";
+        verdict = Verdict::progressing(Reason::AwaitingStatus, message);
+    }
+    let is_unreported =
+        matches!(observation.evidence, Evidence::Missing(_)) || matches!(resource.outcome, Outcome::Pending(_));
+    Row {
+        member,
+        available: !is_unreported || verdict.is_healthy(),
+        verdict,
+        counters: observation.status().map(|status| status.counters).unwrap_or_default(),
+        desired: health::desired_replicas(observation),
+        drift: resource.drift.clone(),
+        observation: Some(observation.clone()),
+        is_current,
+    }
+}
+
+/// The first reason, if any, why the resource's own status cannot decide its row.
+fn why_not_judged(delivery: &Delivery) -> Option<Verdict> {
+    let resource = delivery.resource;
+    // Such a verdict says that nothing in the report can be believed, or that the hub itself has failed.
+    if let Some(stale) = &delivery.stale
+        && stale.health >= Health::Unknown
+    {
+        return Some(stale.clone());
+    }
+    if let Outcome::Failed(failure) = &resource.outcome
+        && delivery.is_old_failure
+    {
+        let message = format!("an earlier spec failed: {}", failure.message);
+        return Some(Verdict::progressing(Reason::AwaitingRetry, message));
+    }
+    if let Outcome::Pending(verdict) | Outcome::Failed(verdict) = &resource.outcome {
+        return Some((**verdict).clone());
+    }
+    if let Evidence::Unreadable(verdict) = &resource.observation.evidence {
+        return Some(verdict.clone());
+    }
+    if let Some(stale) = &delivery.stale {
+        return Some(stale.clone());
+    }
+    if let Outcome::Outdated(verdict) = &resource.outcome {
+        return Some((**verdict).clone());
+    }
+    None
+}
+
+/// An operator that has not written a status yet looks the same as one that never will, so it gets a grace per spec.
+fn status_may_still_come(delivery: &Delivery, tracker: &mut Tracker) -> bool {
+    tracker.check(MarkKey::of(delivery.report, delivery.resource), |before, after, timer| {
+        after.spec = Some(delivery.resource.sent().spec_digest().short());
+        after.marker = None;
+        let since = if before.spec == after.spec {
+            before.awaited_since
+        } else {
+            Some(delivery.report.sent_at.map_or(timer.now, |sent_at| sent_at.min(timer.now)))
         };
-        Some(match self.view.members.get(slot.member)?.outage.clone() {
-            Some(outage) => (key, Row { desired: row.desired, ..Row::bare(slot.member, outage) }),
-            None => (key, row),
-        })
-    }
-
-    fn copy(&mut self, feed: &Feed, member: usize, copy: &Copy<'a>, reports_elsewhere: bool) -> Row<'a> {
-        let (resource, key) = (copy.resource, key_of(copy.report, copy.resource));
-        let observation: &Observation = &resource.observation;
-        let before = self.basis.ledger.marks.get(&key).copied().unwrap_or_default();
-        let mut check = Check { copy, before, after: Mark::default(), timer: &mut self.timer };
-        let is_strict = self.basis.settings.is_strict;
-        let reasons_to_wait =
-            [check.copy_is_old(), is_strict.then(|| check.content_is_old()).flatten(), check.report_is_old(is_strict)];
-        let waiting = copy
-            .doubt
-            .iter()
-            .chain(&feed.unsettled)
-            .chain(reasons_to_wait.iter().flatten())
-            .chain(&self.unscheduled)
-            .next();
-
-        let (verdict, is_current) = match (&resource.outcome, &observation.evidence, waiting) {
-            (.., Some(doubt)) if doubt.health == Health::Unknown => (doubt.clone(), false),
-            (Outcome::Pending(verdict), ..) => ((**verdict).clone(), false),
-            (Outcome::Failed(failure), ..) if check.failure_is_leftover(failure, self.view.edition) => {
-                (Verdict::progressing("AwaitingRetry", format!("an earlier spec failed: {}", failure.message)), false)
-            }
-            (Outcome::Failed(failure), ..) => ((**failure).clone(), false),
-            (_, Evidence::Unreadable(verdict), _) => (verdict.clone(), false),
-            (.., Some(waiting)) => (waiting.clone(), false),
-            (Outcome::Outdated(verdict), ..) => ((**verdict).clone(), false),
-            (Outcome::Limited(limit), ..) => {
-                (health::judge(observation, self.basis.rules).max((**limit).clone()), true)
-            }
-            (Outcome::Applied, ..) => (health::judge(observation, self.basis.rules), true),
-        };
-        let verdict = match &*verdict.reason {
-            NO_STATUS if check.status_may_still_come() || reports_elsewhere => {
-                Verdict::progressing("AwaitingStatus", "applied, but its operator has not written a status yet")
-            }
-            _ => verdict,
-        };
-        if check.after != Mark::default() {
-            self.ledger.marks.insert(key, check.after);
-        }
-        let has_entry =
-            !matches!(observation.evidence, Evidence::Missing(_)) && !matches!(resource.outcome, Outcome::Pending(_));
-        Row {
-            member,
-            available: has_entry || verdict.is_healthy(),
-            verdict,
-            counters: observation.status().map(|status| status.counters).unwrap_or_default(),
-            desired: health::desired_replicas(observation),
-            drift: resource.drift.as_deref(),
-            observation: Some(observation),
-            is_current,
-        }
-    }
+        after.awaited_since = since.filter(|since| timer.is_within(GRACE, *since));
+        after.awaited_since.is_some()
+    })
 }
 
 /// The worst part speaks for the row. Two deliveries of one object count once; different objects add up.
-fn merge(mut parts: Vec<(Option<Digest>, Row<'_>)>) -> Option<Row<'_>> {
-    parts.sort_by(|(a_key, a), (b_key, b)| a_key.cmp(b_key).then_with(|| b.verdict.cmp(&a.verdict)));
-    parts.dedup_by_key(|(key, _)| *key);
+fn merge(mut parts: Vec<(Option<Digest>, Row)>) -> Option<Row> {
+    parts.sort_by(|(a_object, a), (b_object, b)| a_object.cmp(b_object).then_with(|| b.verdict.cmp(&a.verdict)));
+    parts.dedup_by_key(|(object, _)| *object);
     parts.into_iter().map(|(_, row)| row).reduce(|a, b| Row {
         available: a.available && b.available,
         counters: a.counters.plus(b.counters),

@@ -1,36 +1,39 @@
-//! Reports → summary, conditions and workload status. No client, lock or clock: time is an argument.
+//! A view → rows, summary and conditions. It names no hub, and has no client, lock or clock.
+//!
+//! A fold has two steps. [`assess`] gives each resource in each cluster a row. [`conclude`] applies one object's
+//! [`Terms`] to those rows, and makes its status.
 
 mod assess;
 mod conditions;
 mod details;
-mod freshness;
 mod ledger;
 mod policy;
 mod tally;
+mod tracker;
 mod view;
-pub mod workload;
 
 use jiff::{SignedDuration, Timestamp};
 
-use self::{assess::Assessor, tally::Tally};
+use self::tally::Tally;
 pub use self::{
-    assess::{AssessedFeed, Row},
-    conditions::{Problem, condition, name_some},
+    assess::{AssessedFeed, Assessment, Row, assess},
+    conditions::{Claim, Problem, name_some},
     details::MAX_OBJECT_BYTES,
-    ledger::Ledger,
-    policy::{IGNORE_HEALTH, MIN_HEALTHY, Policy},
-    view::{Content, Copy, Feed, Member, Schedule, Slot, View, Wanted},
+    ledger::{Ledger, Mark, MarkKey, ScheduleMark},
+    policy::Policy,
+    tracker::{GRACE, Timer, Tracker},
+    view::{Content, Delivery, Feed, Fleet, Member, Slot, View},
 };
-use crate::{
-    api::status::{FoldedStatus, Health},
-    health::Rules,
+use crate::api::{
+    Text,
+    status::{FoldedStatus, Health},
 };
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub stall_after: SignedDuration,
     pub max_details: usize,
-    /// For a gate: where nothing is stored about an edited feed, wait for a report rather than for 30 s.
+    /// For `wait`: where nothing is stored about an edited feed, wait for a report rather than for 30 s.
     pub is_strict: bool,
 }
 
@@ -40,65 +43,57 @@ impl Default for Settings {
     }
 }
 
-/// Everything that a fold depends on, beside its view.
+/// What the object that gets the status asks of it.
+#[derive(Default)]
+pub struct Terms {
+    pub generation: i64,
+    pub policy: Policy,
+    /// Conditions to add after Ready and its companion.
+    pub claims: Vec<Claim>,
+    pub known_clusters: Vec<Text>,
+    /// The size that the status may take.
+    pub room: usize,
+}
+
+/// What a fold takes over from the one before it.
 #[derive(Clone, Copy)]
 pub struct Basis<'a> {
     pub previous: &'a FoldedStatus,
-    /// `previous.ledger`, decoded, and brought up to date with any report that was replaced since.
     pub ledger: &'a Ledger,
-    pub rules: &'a Rules,
     pub settings: Settings,
     pub now: Timestamp,
 }
 
-pub struct Folded<'a> {
+pub struct Folded {
     pub status: FoldedStatus,
     pub ledger: Ledger,
+    pub fleet: Fleet,
     /// Every row, also those that `status` leaves out.
-    pub feeds: Vec<AssessedFeed<'a>>,
-    /// Of each member of the view.
+    pub feeds: Vec<AssessedFeed>,
+    /// Of each member of the fleet.
     pub cluster_health: Vec<Health>,
+    /// How many clusters must be Healthy.
+    pub required: usize,
     /// When time alone will next change the result.
     pub wake: Option<Timestamp>,
 }
 
-pub fn fold<'a>(view: &View<'a>, basis: Basis) -> Folded<'a> {
-    let mut assessor = Assessor::new(view, basis);
-    let feeds: Vec<AssessedFeed> = view.feeds.iter().map(|feed| assessor.feed(feed)).collect();
-    let (mut ledger, mut timer) = assessor.finish();
-    let tally = Tally::new(view, &feeds, basis, &mut ledger, &mut timer);
+pub fn conclude(assessment: Assessment, terms: &Terms, basis: Basis) -> Folded {
+    let Assessment { fleet, mut feeds, mut ledger, mut timer } = assessment;
+    for feed in &mut feeds {
+        terms.policy.apply_to(feed);
+    }
+    let tally = Tally::new(&fleet, &feeds, terms, basis, &mut ledger, &mut timer);
     let mut status = FoldedStatus {
-        observed_generation: Some(view.generation),
-        conditions: conditions::of(view, &feeds, &tally, basis),
+        observed_generation: Some(terms.generation),
+        conditions: conditions::of(&fleet, &feeds, &tally, terms, basis),
         completed_releases: tally.summary.healthy,
         summary: Some(tally.summary),
-        known_clusters: view.known_clusters.clone(),
+        known_clusters: terms.known_clusters.clone(),
+        ledger: ledger.encode(terms.room / 4),
         ..FoldedStatus::default()
     };
-    details::fill(&mut status, view, &feeds, &ledger, basis.settings.max_details);
-    Folded { status, ledger, feeds, cluster_health: tally.cluster_health, wake: timer.wake }
-}
-
-/// The rows of a view alone, and when time will next change them.
-pub fn assess<'a>(view: &View<'a>, basis: Basis) -> (Vec<AssessedFeed<'a>>, Option<Timestamp>) {
-    let mut assessor = Assessor::new(view, basis);
-    let feeds = view.feeds.iter().map(|feed| assessor.feed(feed)).collect();
-    (feeds, assessor.finish().1.wake)
-}
-
-/// Answers questions about time, and remembers when the first answer will change.
-struct Timer {
-    now: Timestamp,
-    wake: Option<Timestamp>,
-}
-
-impl Timer {
-    /// Whether less than `span` has passed since `start`.
-    fn is_within(&mut self, span: SignedDuration, start: Timestamp) -> bool {
-        let end = start.checked_add(span).unwrap_or(Timestamp::MAX);
-        if self.now < end {
-            self.wake = Some(self.wake.map_or(end, |wake| wake.min(end)));
-        }
-        self.now < end
-    }
+    details::fill(&mut status, &fleet, &feeds, terms.room, basis.settings.max_details);
+    let Tally { cluster_health, required, .. } = tally;
+    Folded { status, ledger, fleet, feeds, cluster_health, required, wake: timer.wake() }
 }

@@ -1,94 +1,113 @@
 //! Rows → each cluster's health, the summary, and which of Ready, Reconciling and Stalled holds.
 
-use super::{
-    AssessedFeed, Basis, Ledger, Timer, View,
-    ledger::{moment, time_of},
-};
+use jiff::Timestamp;
+
+use super::{AssessedFeed, Basis, Fleet, Ledger, Problem, Terms, Timer};
 use crate::api::{
     json::int32,
-    status::{Health, READY, RECONCILING, STALLED, Summary},
+    status::{Health, STALLED, State, Summary},
 };
+
+const LONG_AGO: Timestamp = Timestamp::constant(0, 1_000_000);
 
 pub struct Tally {
     pub cluster_health: Vec<Health>,
     pub summary: Summary,
     pub required: usize,
-    pub state: &'static str,
+    pub state: State,
+    /// What decides the state, other than the rows.
+    pub problem: Option<Problem>,
 }
 
 impl Tally {
-    pub(super) fn new(
-        view: &View,
+    pub fn new(
+        fleet: &Fleet,
         feeds: &[AssessedFeed],
+        terms: &Terms,
         basis: Basis,
         ledger: &mut Ledger,
         timer: &mut Timer,
     ) -> Self {
-        let (cluster_health, can_stall) = clusters(view, feeds);
-        let summary = summarise(view, &cluster_health);
-        let total = view.members.len() + view.lost.len() + view.unnamed;
-        let required = view.policy.required(total);
-
-        // The previous condition counts too, in case the ledger was too large to store.
-        let was_stalled = basis.previous.holds(STALLED) && basis.ledger.degraded.is_empty();
-        let mut given_up = 0;
-        for (member, _) in view.members.iter().zip(can_stall).filter(|(_, can_stall)| *can_stall) {
-            let key = member.key.short();
-            let since =
-                basis.ledger.degraded.get(&key).copied().unwrap_or(if was_stalled { 1 } else { moment(basis.now) });
-            ledger.degraded.insert(key, since);
-            given_up += usize::from(!timer.is_within(basis.settings.stall_after, time_of(since)));
-        }
-
-        let is_obstructed = view.obstacle.is_some() || view.policy.invalid.is_some();
-        let state = if !is_obstructed && summary.healthy >= int32(required) {
-            READY
-        } else if given_up > 0 && total - given_up < required {
-            STALLED
+        let (cluster_health, can_stall) = clusters(fleet, feeds);
+        let summary = summarise(fleet, &cluster_health);
+        let required = terms.policy.required(fleet.total());
+        let stalled = count_stalled(fleet, &can_stall, basis, ledger, timer);
+        let problem = fleet.blocker.clone().or_else(|| terms.policy.problem());
+        let state = if problem.is_none() && summary.healthy >= int32(required) {
+            State::Ready
+        } else if stalled > 0 && fleet.total() - stalled < required {
+            State::Stalled
         } else {
-            RECONCILING
+            State::Reconciling
         };
-        Self { cluster_health, summary, required, state }
+        Self { cluster_health, summary, required, state, problem }
     }
 }
 
+/// How many clusters have been Degraded for `--stall-after`.
+fn count_stalled(fleet: &Fleet, can_stall: &[bool], basis: Basis, ledger: &mut Ledger, timer: &mut Timer) -> usize {
+    // A ledger can be too large to store. The stored condition then shows that the time is up.
+    let was_stalled = basis.previous.holds(STALLED) && basis.ledger.degraded.is_empty();
+    let first_seen = if was_stalled { LONG_AGO } else { timer.now };
+    let mut stalled = 0;
+    for (member, can_stall) in fleet.members.iter().zip(can_stall) {
+        if !can_stall {
+            continue;
+        }
+        let since = basis.ledger.degraded.get(&member.key.short()).copied().unwrap_or(first_seen);
+        ledger.degraded.insert(member.key.short(), since);
+        if !timer.is_within(basis.settings.stall_after, since) {
+            stalled += 1;
+        }
+    }
+    stalled
+}
+
 /// The health of each member, and whether it is Degraded in a way that may stall.
-fn clusters(view: &View, feeds: &[AssessedFeed]) -> (Vec<Health>, Vec<bool>) {
+fn clusters(fleet: &Fleet, feeds: &[AssessedFeed]) -> (Vec<Health>, Vec<bool>) {
     // A cluster that was sent nothing is not running the application.
-    let idle = if feeds.is_empty() { Health::Progressing } else { Health::Healthy };
-    let mut health: Vec<Health> =
-        view.members.iter().map(|member| member.outage.as_ref().map_or(idle, |outage| outage.health)).collect();
+    let without_rows = if feeds.is_empty() { Health::Progressing } else { Health::Healthy };
+    let outages = fleet.members.iter().map(|member| member.outage.as_ref());
+    let mut health: Vec<Health> = outages.map(|outage| outage.map_or(without_rows, |outage| outage.health)).collect();
     let mut can_stall = vec![false; health.len()];
-    // Ignoring a feed's health does not excuse a cluster that has reported nothing at all.
-    let is_only_sign = feeds.iter().all(|feed| feed.is_ignored);
+    let are_all_ignored = feeds.iter().all(|feed| feed.is_ignored);
     for feed in feeds {
-        for row in
-            feed.rows.iter().filter(|row| !feed.is_ignored || (is_only_sign && !row.available && !row.is_current))
-        {
-            health[row.member] = health[row.member].max(row.verdict.health);
-            can_stall[row.member] |= row.verdict.can_stall;
+        for row in &feed.rows {
+            // Ignoring every feed does not excuse a cluster that has reported nothing at all.
+            let is_silent = !row.available && !row.is_current;
+            if !feed.is_ignored || (are_all_ignored && is_silent) {
+                health[row.member] = health[row.member].max(row.verdict.health);
+                can_stall[row.member] |= row.verdict.can_stall;
+            }
         }
     }
     (health, can_stall)
 }
 
-fn summarise(view: &View, cluster_health: &[Health]) -> Summary {
-    let lost = std::iter::repeat_n(Health::Unknown, view.lost.len());
-    let count =
-        |health: Health| cluster_health.iter().copied().chain(lost.clone()).filter(|other| *other == health).count();
-    let total = cluster_health.len() + view.lost.len() + view.unnamed;
-    let unnamed = (view.unnamed > 0).then_some(Health::Progressing);
-    let obstacle = view.obstacle.as_ref().map(|_| Health::Progressing);
-    let worst = cluster_health.iter().copied().chain(lost.clone()).chain(unnamed).chain(obstacle).max();
+fn summarise(fleet: &Fleet, cluster_health: &[Health]) -> Summary {
+    let count = |health: Health| cluster_health.iter().filter(|other| **other == health).count();
+    let mut worst = fleet.worst_with(cluster_health.iter().copied());
+    if fleet.blocker.is_some() {
+        worst = worst.max(Health::Progressing);
+    }
     Summary {
-        health: Some(worst.unwrap_or(Health::Progressing)),
-        ready: format!("{}/{total}", count(Health::Healthy)),
-        total: int32(total),
+        health: Some(worst),
+        ready: format!("{}/{}", count(Health::Healthy), fleet.total()),
+        total: int32(fleet.total()),
         healthy: int32(count(Health::Healthy)),
-        progressing: int32(count(Health::Progressing) + view.unnamed),
+        progressing: int32(count(Health::Progressing) + fleet.unnamed),
         degraded: int32(count(Health::Degraded)),
         suspended: int32(count(Health::Suspended)),
-        unknown: int32(count(Health::Unknown)),
-        lost: int32(view.lost.len()),
+        unknown: int32(count(Health::Unknown) + fleet.lost.len()),
+        lost: int32(fleet.lost.len()),
+    }
+}
+
+impl Fleet {
+    /// The worst of the members' health and that of the clusters which have no row.
+    pub(super) fn worst_with(&self, members: impl Iterator<Item = Health>) -> Health {
+        let lost = (!self.lost.is_empty()).then_some(Health::Unknown);
+        let unnamed = (self.unnamed > 0).then_some(Health::Progressing);
+        members.chain(lost).chain(unnamed).max().unwrap_or(Health::Progressing)
     }
 }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use serde_json::Value;
 
 use crate::{
-    api::json::Json,
+    api::{Reason, json::Json},
     report::{Partial, Verdict},
 };
 
@@ -59,7 +59,7 @@ impl<'a> Facts<'a> {
             Some(partial) if verdict.is_healthy() && !gaps.is_empty() => {
                 let paths: Vec<String> = gaps.iter().map(|name| format!(".status.{name}")).collect();
                 Verdict::unknown(
-                    "IncompleteReport",
+                    Reason::IncompleteReport,
                     format!("cannot tell that it is done: {} {}", partial.remedy, paths.join(", ")),
                 )
             }
@@ -69,7 +69,10 @@ impl<'a> Facts<'a> {
 
     /// How to get a field reported, if it is not.
     pub fn remedy_for(&self, name: &str) -> Option<&'static str> {
-        self.partial.filter(|_| !self.is_reported(name)).map(|partial| partial.remedy)
+        if self.is_reported(name) {
+            return None;
+        }
+        self.partial.map(|partial| partial.remedy)
     }
 
     /// Whether someone had the source report this very field, and so expects the kind to have it.

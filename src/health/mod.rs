@@ -12,14 +12,12 @@ use self::facts::Facts;
 pub use self::{cel::Rule, rules::Rules};
 use crate::{
     api::{
+        Reason,
         json::Json,
         status::{Health, ResourceId},
     },
     report::{Evidence, Kind, Observation, Reading, Sent, Status, Verdict, newest_generation, observed_generation},
 };
-
-/// The reason of a resource that is Healthy without a status. The fold may still hold it back.
-pub const NO_STATUS: &str = "NoStatus";
 
 /// Judges a resource that has been applied.
 pub fn judge(observation: &Observation, rules: &Rules) -> Verdict {
@@ -29,8 +27,8 @@ pub fn judge(observation: &Observation, rules: &Rules) -> Verdict {
         let sent = &observation.sent;
         let mut body = sent.body();
         // No report has the object's generation, but a condition can still be seen to lag behind the rest.
-        let status = observation.status().filter(|_| rule.is_some() || sent.kind == Kind::Custom);
-        if let Some(generation) = status.and_then(|status| newest_generation(&status.value()))
+        if (rule.is_some() || sent.kind == Kind::Custom)
+            && let Some(generation) = observation.status().and_then(|status| newest_generation(&status.value()))
             && let Some(metadata) = body.get_mut("metadata").and_then(Value::as_object_mut)
         {
             metadata.insert("generation".into(), generation.into());
@@ -52,13 +50,14 @@ pub fn judge_saved(object: &Value, rules: &Rules) -> Verdict {
     let rule = rules.find(&id).map(AsRef::as_ref);
     let sent = Sent::named(id);
     if !object["metadata"]["deletionTimestamp"].is_null() {
-        return Verdict::progressing("Terminating", "is being deleted");
+        return Verdict::terminating();
     }
-    if let Some((seen, latest)) = observed_generation(&object["status"]).zip(object["metadata"]["generation"].as_i64())
+    if let Some(seen) = observed_generation(&object["status"])
+        && let Some(latest) = object["metadata"]["generation"].as_i64()
         && seen < latest
     {
         return Verdict::progressing(
-            "AwaitingReport",
+            Reason::AwaitingReport,
             format!("its controller has seen generation {seen} of {latest}"),
         );
     }
@@ -96,7 +95,7 @@ fn judge_evidence(sent: &Sent, body: &Value, evidence: &Evidence, rule: Option<&
 }
 
 fn without_status() -> Verdict {
-    Verdict::new(Health::Healthy, NO_STATUS, "applied; this kind reports no status")
+    Verdict::new(Health::Healthy, Reason::NoStatus, "applied; this kind reports no status")
 }
 
 /// A user's rule may be for a kind that never has a status. If it finds fault, the status is more likely still to come.
@@ -105,7 +104,7 @@ fn judge_empty(sent: &Sent, body: &Value, rule: Option<&Rule>) -> Verdict {
     match rule.map(|rule| rule.judge(&Facts::new(&sent.id.kind, body, &status, None))) {
         Some(verdict) if verdict.is_healthy() => without_status(),
         Some(verdict) if verdict.health == Health::Suspended => verdict,
-        _ => Verdict::progressing("AwaitingStatus", "applied, but its status is still empty"),
+        _ => Verdict::progressing(Reason::AwaitingStatus, "applied, but its status is still empty"),
     }
 }
 
@@ -113,9 +112,10 @@ fn judge_status(sent: &Sent, body: &Value, status: &Status, rule: Option<&Rule>)
     let value = status.value();
     let facts = Facts::new(&sent.id.kind, body, &value, status.partial.as_deref());
     match rule {
-        Some(rule) if !rule.is_bundled() && (sent.is_cut || status.is_cut) => {
-            Verdict::unknown("RuleFailed", "the spec or status is larger than the 64 KiB that a HealthRule is given")
-        }
+        Some(rule) if !rule.is_bundled() && (sent.is_cut || status.is_cut) => Verdict::unknown(
+            Reason::RuleFailed,
+            "the spec or status is larger than the 64 KiB that a HealthRule is given",
+        ),
         Some(rule) => rule.judge(&facts),
         None if sent.kind == Kind::Custom => generic::judge(&facts),
         None => facts.unless_unverifiable(builtin::judge(sent.kind, &facts)),

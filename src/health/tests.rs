@@ -107,7 +107,7 @@ fn other_built_in_kinds() {
 fn a_saved_object_that_its_controller_has_not_seen_is_not_healthy() {
     for seen in [json!(-1), json!(1), json!("1")] {
         let thing = json!({"metadata": {"generation": 2}, "status": {"phase": "Ready", "observedGeneration": seen}});
-        assert_eq!(&*judge_saved(&merged(widget(1), thing), &Rules::default()).reason, "AwaitingReport");
+        assert_eq!(judge_saved(&merged(widget(1), thing), &Rules::default()).reason, Reason::AwaitingReport);
     }
 }
 
@@ -201,7 +201,7 @@ proptest! {
         let kinds = "apps/v1 Deployment,apps/v1 StatefulSet,apps/v1 DaemonSet,batch/v1 Job,v1 Pod,x.io/v1 Thing,argoproj.io/v1 Rollout,autoscaling/v2 HorizontalPodAutoscaler";
         for (api_version, kind) in kinds.split(',').filter_map(|name| name.split_once(' ')) {
             let verdict = verdict_of(api_version, kind, &spec, &status, &Rules::default());
-            prop_assert!(verdict.is_healthy() || !verdict.reason.is_empty());
+            prop_assert!(verdict.is_healthy() || verdict.reason != Reason::None);
         }
     }
 }

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::Verdict;
-use crate::api::{Text, json::Json, object::Labels};
+use crate::api::{Reason, Text, json::Json, object::Labels};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cluster {
@@ -15,6 +15,8 @@ pub struct Cluster {
     /// When `unready` starts to count, if not at once.
     pub unready_from: Option<Timestamp>,
     pub heartbeat: Option<Heartbeat>,
+    /// It has been alive at some time.
+    pub has_joined: bool,
     pub is_leaving: bool,
 }
 
@@ -35,6 +37,12 @@ impl Heartbeat {
 }
 
 impl Cluster {
+    /// Equal but for whether it is alive.
+    pub fn is_the_same_member_as(&self, other: &Self) -> bool {
+        (&self.id, &self.labels, self.has_joined, self.is_leaving)
+            == (&other.id, &other.labels, other.has_joined, other.is_leaving)
+    }
+
     /// When the cluster will be out, unless its object changes first.
     pub fn deadline(&self) -> Option<Timestamp> {
         self.heartbeat.map(Heartbeat::deadline).into_iter().chain(self.unready_from).min()
@@ -42,10 +50,11 @@ impl Cluster {
 
     /// Why the cluster's reports cannot be believed, given that we have heard every heartbeat up to `as_of`.
     pub fn outage(&self, as_of: Timestamp) -> Option<Verdict> {
-        self.unready.clone().filter(|_| self.unready_from.is_none_or(|from| from < as_of)).or_else(|| {
-            let beat = self.heartbeat.filter(|beat| beat.deadline() < as_of)?;
-            Some(Verdict::unknown("HeartbeatMissed", format!("no heartbeat since {}", beat.stamp)))
-        })
+        if self.unready.is_some() && self.unready_from.is_none_or(|from| from < as_of) {
+            return self.unready.clone();
+        }
+        let missed = self.heartbeat.filter(|beat| beat.deadline() < as_of)?;
+        Some(Verdict::unknown(Reason::HeartbeatMissed, format!("no heartbeat since {}", missed.stamp)))
     }
 
     /// The verdict of a cluster whose readiness is one condition, which may be absent.
@@ -56,7 +65,7 @@ impl Cluster {
             }
             None => "the cluster has not reported whether it is ready".to_owned(),
         };
-        (!condition.holds()).then(|| Verdict::unknown("ClusterNotReady", message))
+        (!condition.holds()).then(|| Verdict::unknown(Reason::ClusterNotReady, message))
     }
 
     /// Sets our own timer for a new version of the cluster's object.

@@ -7,6 +7,7 @@ mod observation;
 mod pool;
 mod secrets;
 mod sent;
+mod text;
 mod verdict;
 mod volatile;
 
@@ -16,7 +17,7 @@ use jiff::Timestamp;
 
 pub use self::{
     cluster::{Cluster, Heartbeat},
-    digest::Digest,
+    digest::{Digest, ShortDigest},
     kind::Kind,
     observation::{
         Evidence, Observation, Partial, Reading, Status, lags_behind, newest_generation, observed_generation,
@@ -24,7 +25,8 @@ pub use self::{
     pool::{Parcel, Pool, RuledKinds},
     secrets::redact,
     sent::{MAX_KEPT_BYTES, Sent},
-    verdict::{Verdict, printable, with_causes},
+    text::{printable, with_causes},
+    verdict::Verdict,
 };
 use crate::api::status::Drift;
 
@@ -40,7 +42,7 @@ pub struct Report {
     pub reported_at: Option<Timestamp>,
     pub resources: Box<[Resource]>,
     /// Why `resources` may lack some of what was sent.
-    pub flaw: Option<Box<Verdict>>,
+    pub unreadable: Option<Box<Verdict>>,
 }
 
 /// How to tell whether a report is about the spec that was last sent.
@@ -75,17 +77,33 @@ pub enum Outcome {
     Limited(Arc<Verdict>),
 }
 
+impl Outcome {
+    /// The verdict on a resource whose own status says `judged`.
+    pub fn limit(&self, judged: Verdict) -> Verdict {
+        match self {
+            Self::Limited(limit) => judged.max((**limit).clone()),
+            Self::Applied | Self::Pending(_) | Self::Failed(_) | Self::Outdated(_) => judged,
+        }
+    }
+}
+
 impl Report {
     /// Whether the hub dates the last change of spec after the last report. The same second is not after.
     pub fn predates_spec(&self) -> bool {
-        self.revision > 1 && self.sent_at.zip(self.reported_at).is_some_and(|(sent, reported)| sent > reported)
+        let (Some(sent_at), Some(reported_at)) = (self.sent_at, self.reported_at) else { return false };
+        self.revision > 1 && sent_at > reported_at
+    }
+
+    /// Whether this is the same delivery as `old`, with another spec.
+    pub fn is_new_spec_of(&self, old: &Self) -> bool {
+        self.identity == old.identity && self.revision != old.revision
     }
 
     /// Equal but for the time of the report, which moves with every heartbeat in a status.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         (self.identity, self.revision, self.sent_at, self.predates_spec())
             == (other.identity, other.revision, other.sent_at, other.predates_spec())
-            && (&self.resources, &self.flaw) == (&other.resources, &other.flaw)
+            && (&self.resources, &self.unreadable) == (&other.resources, &other.unreadable)
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::{Digest, Kind, MAX_KEPT_BYTES, Sent, Verdict, volatile};
 use crate::api::{
+    Reason,
     json::{Json, int32},
     status::Counters,
 };
@@ -111,7 +112,7 @@ impl Evidence {
 
     fn checked(kind: Kind, mut status: Value, partial: Option<Box<Partial>>) -> Self {
         if let Err(problem) = check_types(kind, &status) {
-            return Self::Unreadable(Verdict::unknown("UnreadableReport", problem));
+            return Self::Unreadable(Verdict::unknown(Reason::UnreadableReport, problem.to_string()));
         }
         volatile::strip_status(&mut status);
         if kind != Kind::Custom {
@@ -125,7 +126,7 @@ impl Evidence {
             json = status.to_string();
         }
         if json.len() > MAX_KEPT_BYTES {
-            return Self::Unreadable(Verdict::unknown("UnreadableReport", "the status is larger than 64 KiB"));
+            return Self::Unreadable(Verdict::unknown(Reason::UnreadableReport, "the status is larger than 64 KiB"));
         }
         Self::Status(Status { json: json.into(), counters, marker, partial, is_cut })
     }
@@ -180,17 +181,26 @@ fn counter_names(kind: Kind) -> &'static [&'static str] {
     }
 }
 
-/// Names the first field of a built-in kind that has the wrong type. It never quotes the value.
-fn check_types(kind: Kind, status: &Value) -> Result<(), String> {
+/// Never quotes the value, which may be secret.
+#[derive(Debug, thiserror::Error)]
+enum WrongType {
+    #[error("the status is not an object")]
+    Status,
+    #[error("status.{name} is not {wanted}")]
+    Field { name: &'static str, wanted: &'static str },
+}
+
+/// Finds the first field of a built-in kind that has the wrong type.
+fn check_types(kind: Kind, status: &Value) -> Result<(), WrongType> {
     if !status.is_object() {
-        return Err("the status is not an object".into());
+        return Err(WrongType::Status);
     }
     if matches!(kind, Kind::Custom | Kind::Plain) {
         return Ok(());
     }
-    let check = |names: &[&str], wanted: &str, fits: &dyn Fn(&Value) -> bool| {
+    let check = |names: &[&'static str], wanted: &'static str, fits: &dyn Fn(&Value) -> bool| {
         let wrong = names.iter().find(|name| !status[**name].is_null() && !fits(&status[**name]));
-        wrong.map_or(Ok(()), |name| Err(format!("status.{name} is not {wanted}")))
+        wrong.map_or(Ok(()), |name| Err(WrongType::Field { name, wanted }))
     };
     let is_object_list = |value: &Value| value.as_array().is_some_and(|items| items.iter().all(Value::is_object));
     check(counter_names(kind), "a count", &Value::is_u64)?;
@@ -257,7 +267,7 @@ pub fn observed_generation(status: &Value) -> Option<i64> {
 /// Whether a status is about an earlier spec than the object's, which has this generation.
 pub fn lags_behind(kind: Kind, status: &Value, generation: Option<i64>) -> bool {
     let observed = newest_generation(status).or(kind.always_observes().then_some(0));
-    observed.zip(generation).is_some_and(|(observed, generation)| observed < generation)
+    matches!((observed, generation), (Some(observed), Some(generation)) if observed < generation)
 }
 
 /// Many operators date only their conditions. Gateway API nests those under each parent.

@@ -41,7 +41,10 @@ impl Sent {
 
         let whole = (kind == Kind::Custom || keep_whole(&id)).then(|| whole_body(&object));
         let is_cut = whole.as_ref().is_some_and(|body| body.len() > MAX_KEPT_BYTES);
-        let body = whole.filter(|_| !is_cut).unwrap_or_else(|| facts(&object));
+        let body = match whole {
+            Some(whole) if !is_cut => whole,
+            _ => facts(&object),
+        };
 
         let spec = object.get_mut("spec").and_then(Value::as_object_mut);
         let replicas = spec.and_then(|spec| {

@@ -1,9 +1,9 @@
 //! A health with its cause, safe to store and to show.
 
-use crate::api::{Text, status::Health};
+use super::printable;
+use crate::api::{Reason, Text, status::Health};
 
 const MAX_MESSAGE_BYTES: usize = 256;
-const MAX_REASON_CHARS: usize = 64;
 
 /// Ordered by health first, so that the greatest is the worst.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -11,91 +11,101 @@ pub struct Verdict {
     pub health: Health,
     /// Whether a Degraded verdict may end in `Stalled`.
     pub can_stall: bool,
-    pub reason: Text,
+    pub reason: Reason,
     pub message: Text,
+    joint: Joint,
+}
+
+/// How a message follows the name of its resource in a sentence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Joint {
+    /// "Deployment web: quota exceeded"
+    Colon,
+    /// "Deployment web has 1 of 3 replicas available"
+    Has,
+    /// "Deployment web is paused"
+    Space,
 }
 
 impl Verdict {
-    /// Both texts may come from a cluster.
-    pub fn new(health: Health, reason: &str, message: impl AsRef<str>) -> Self {
-        let reason: String = reason.chars().filter(char::is_ascii_alphanumeric).take(MAX_REASON_CHARS).collect();
-        Self {
-            health,
-            can_stall: health == Health::Degraded,
-            reason: reason.into(),
-            message: printable(message.as_ref(), MAX_MESSAGE_BYTES).into(),
-        }
+    /// The message may come from a cluster.
+    pub fn new(health: Health, reason: Reason, message: impl AsRef<str>) -> Self {
+        let message = printable(message.as_ref(), MAX_MESSAGE_BYTES).into();
+        Self { health, can_stall: health == Health::Degraded, reason, message, joint: Joint::Colon }
     }
 
     pub fn healthy() -> Self {
-        Self { health: Health::Healthy, can_stall: false, reason: Text::default(), message: Text::default() }
+        let (reason, message) = Default::default();
+        Self { health: Health::Healthy, can_stall: false, reason, message, joint: Joint::Colon }
     }
 
-    pub fn suspended(reason: &str, message: impl AsRef<str>) -> Self {
+    pub fn suspended(reason: Reason, message: impl AsRef<str>) -> Self {
         Self::new(Health::Suspended, reason, message)
     }
 
-    pub fn progressing(reason: &str, message: impl AsRef<str>) -> Self {
+    pub fn progressing(reason: Reason, message: impl AsRef<str>) -> Self {
         Self::new(Health::Progressing, reason, message)
     }
 
-    pub fn unknown(reason: &str, message: impl AsRef<str>) -> Self {
+    pub fn unknown(reason: Reason, message: impl AsRef<str>) -> Self {
         Self::new(Health::Unknown, reason, message)
     }
 
-    pub fn degraded(reason: &str, message: impl AsRef<str>) -> Self {
+    pub fn degraded(reason: Reason, message: impl AsRef<str>) -> Self {
         Self::new(Health::Degraded, reason, message)
     }
 
+    /// For a count such as "1 of 3 replicas available".
+    pub fn counted(reason: Reason, message: impl AsRef<str>) -> Self {
+        Self { joint: Joint::Has, ..Self::progressing(reason, message) }
+    }
+
+    pub fn paused(message: &str) -> Self {
+        Self::suspended(Reason::Paused, message).starting_with_a_verb()
+    }
+
+    pub fn terminating() -> Self {
+        Self::progressing(Reason::Terminating, "is being deleted").starting_with_a_verb()
+    }
+
     pub fn not_delivered() -> Self {
-        Self::progressing("NotDelivered", "not sent to this cluster yet")
+        Self::progressing(Reason::NotDelivered, "not sent to this cluster yet")
     }
 
     pub fn awaiting_apply() -> Self {
-        Self::progressing("AwaitingApply", "sent, but not applied yet")
+        Self::progressing(Reason::AwaitingApply, "sent, but not applied yet")
     }
 
     pub fn awaiting_report() -> Self {
-        Self::progressing("AwaitingReport", "the cluster has not reported on the new spec yet")
+        Self::progressing(Reason::AwaitingReport, "the cluster has not reported on the new spec yet")
+    }
+
+    pub fn awaiting_rollout() -> Self {
+        Self::progressing(Reason::AwaitingRollout, "the rollout has not reached this cluster yet")
     }
 
     pub fn unverified() -> Self {
-        Self::unknown("Unverified", "the agent has not answered the last resync")
+        Self::unknown(Reason::Unverified, "the agent has not answered the last resync")
+    }
+
+    pub fn starting_with_a_verb(self) -> Self {
+        Self { joint: Joint::Space, ..self }
+    }
+
+    pub fn never_stalling(self) -> Self {
+        Self { can_stall: false, ..self }
     }
 
     pub fn is_healthy(&self) -> bool {
         self.health == Health::Healthy
     }
-}
 
-/// One line of at most `max_bytes`, in which nothing can steer a terminal.
-pub fn printable(text: &str, max_bytes: usize) -> String {
-    let mut line = String::with_capacity(text.len().min(max_bytes));
-    for c in text.trim().chars() {
-        match c {
-            '\n' | '\t' | '\u{2028}' | '\u{2029}' => line.push(' '),
-            '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                line.extend(c.escape_unicode())
-            }
-            _ if c.is_control() => line.extend(c.escape_default()),
-            _ => line.push(c),
-        }
-        if line.len() > max_bytes {
-            line.truncate(line.floor_char_boundary(max_bytes.saturating_sub(3)));
-            line.push_str("...");
-            break;
+    /// The message as a sentence about `resource`.
+    pub fn about(&self, resource: impl std::fmt::Display) -> String {
+        match self.joint {
+            Joint::Colon => format!("{resource}: {}", self.message),
+            Joint::Has => format!("{resource} has {}", self.message),
+            Joint::Space => format!("{resource} {}", self.message),
         }
     }
-    line
-}
-
-/// An error with its causes, which is where network libraries put the reason.
-pub fn with_causes(error: &dyn std::error::Error) -> String {
-    let mut text = error.to_string();
-    for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
-        if !text.contains(&cause) {
-            text = format!("{text}: {cause}");
-        }
-    }
-    text
 }

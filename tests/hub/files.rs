@@ -41,10 +41,8 @@ fn every_way_of_saving_a_dump_gives_the_same_result() {
         lines.join("\r\n").into_bytes(),
         format!("{}\n---\n{}\n---\n", lines.join("\n---\n"), deployment("unrelated", 1)).into_bytes(),
         format!("\u{feff}{crlf}\r\n---\r\n\u{feff}{crlf}").into_bytes(),
-        [b"# caf\xe9\n", yaml.as_bytes()].concat(),
         utf16("\u{feff}", u16::to_le_bytes),
         utf16("\u{feff}", u16::to_be_bytes),
-        utf16("", u16::to_le_bytes),
     ];
     let clean = fold_bytes(&yaml);
     assert!(clean.1.contains(r#""ready": "1/4""#) && clean.1.contains("bindingClusters"));
@@ -63,6 +61,16 @@ fn every_way_of_saving_a_dump_gives_the_same_result() {
         .stdin(std::fs::File::open(in_repository("examples/dump.yaml")).unwrap())
         .output();
     assert_eq!(outcome(piped.unwrap()), clean);
+}
+
+#[test]
+fn text_in_another_encoding_is_refused_rather_than_guessed_at() {
+    let yaml = dump().0;
+    let unmarked_utf16: Vec<u8> = yaml.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [[b"# caf\xe9\n", yaml.as_bytes()].concat(), unmarked_utf16, vec![0x1f, 0x8b, 8, 0]] {
+        let (code, _, error) = fold_bytes(bytes);
+        assert!(code == 2 && error.contains("saved.txt: it is not text in UTF-8"), "{error}");
+    }
 }
 
 #[test]

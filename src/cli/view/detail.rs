@@ -7,6 +7,7 @@ use super::{
     layout::{bar, symbol, wrap},
 };
 use crate::{
+    api::Reason,
     api::status::{ClusterRow, FeedStatus, Health, READY, WORKLOAD_SYNCED},
     report::printable,
 };
@@ -23,9 +24,9 @@ type Entry<'a> = (&'a ClusterRow, Option<i32>);
 
 pub fn detail(picture: &Picture, style: Style) -> String {
     let (status, summary) = (&picture.status, picture.status.summary.clone().unwrap_or_default());
-    let name = printable(&format!("{} {}", picture.target.kind.names().kind, picture.target.key), 512);
+    let name = printable(&format!("{} {}", picture.target.kind_name(), picture.target.key()), 512);
     let health = if status.holds(READY) { Health::Healthy } else { picture.health() };
-    let mut text = format!("{name}: {}\n", style.paint(health, picture.state()));
+    let mut text = format!("{name}: {}\n", style.paint(health, picture.state().as_str()));
     let counts =
         Health::WORST_FIRST.into_iter().filter(|health| *health != Health::Healthy && summary.count(*health) > 0);
     let counts: String =
@@ -68,9 +69,7 @@ pub fn detail(picture: &Picture, style: Style) -> String {
 /// What the rows cannot show.
 fn remarks(picture: &Picture) -> Vec<String> {
     let status = &picture.status;
-    let is_about_rows = status
-        .condition(READY)
-        .is_some_and(|ready| Health::WORST_FIRST.iter().any(|health| health.as_str() == ready.reason));
+    let is_about_rows = status.condition(READY).is_some_and(|ready| ready.reason.is_a_health());
     let has_all_rows = status
         .summary
         .as_ref()
@@ -78,7 +77,7 @@ fn remarks(picture: &Picture) -> Vec<String> {
     let needs_message = !is_about_rows
         || picture.clusters.is_empty()
         || (!has_all_rows && !status.holds(READY))
-        || picture.message().contains(" required)");
+        || picture.required.is_some_and(|required| required != picture.clusters.len() + picture.lost.len());
     let hold = status.condition(WORKLOAD_SYNCED).filter(|synced| !synced.holds());
     let remarks = [
         needs_message.then(|| picture.message().to_owned()),
@@ -171,7 +170,7 @@ fn cause_lines(entries: &[Entry], style: Style) -> String {
     let progress = replicas(ready, entries.iter().filter_map(|(_, desired)| *desired).reduce(i32::saturating_add), 10);
     let count = if entries.len() == 1 { "1 cluster".to_owned() } else { format!("{} clusters", entries.len()) };
     let mut text = format!("  {} in {count}{progress}\n", style.paint(health, &format!("{} {health}", symbol(health))));
-    if !first.reason.is_empty() || !first.message.is_empty() {
+    if first.reason != Reason::None || !first.message.is_empty() {
         let example = if entries.iter().all(|(row, _)| row.message == first.message) { "" } else { ", such as" };
         text += &wrap(&format!("{}{example}: {}", first.reason, first.message), INDENT, INDENT, style.width);
     }

@@ -2,7 +2,6 @@
 
 mod detail;
 mod layout;
-mod picture;
 
 use jiff::Timestamp;
 
@@ -10,10 +9,11 @@ use self::layout::{bar, wrap};
 pub use self::{
     detail::detail,
     layout::{Style, table},
-    picture::Picture,
 };
 use crate::{
     api::status::{Health, READY},
+    engine::Picture,
+    hubs::Finding,
     report::printable,
 };
 
@@ -24,16 +24,19 @@ pub fn overview(pictures: &[Picture], has_namespaces: bool, now: Option<Timestam
         cells.into_iter().zip(shown).filter_map(|(cell, is_shown)| is_shown.then_some(cell)).collect::<Vec<_>>()
     };
     let rows = pictures.iter().map(|picture| {
-        let age = now.zip(picture.created_at).map(|(now, created)| age(now.duration_since(created).as_secs()));
+        let age = match (now, picture.created_at) {
+            (Some(now), Some(created)) => age(now.duration_since(created).as_secs()),
+            _ => String::new(),
+        };
         let summary = picture.status.summary.clone().unwrap_or_default();
-        let namespace = Some(&*picture.target.key.namespace).filter(|namespace| !namespace.is_empty()).unwrap_or("-");
+        let namespace = Some(&*picture.target.key().namespace).filter(|namespace| !namespace.is_empty()).unwrap_or("-");
         keep([
             namespace.into(),
             picture.short_name(),
             summary.ready,
             picture.health().to_string(),
-            picture.state().into(),
-            age.unwrap_or_default(),
+            picture.state().as_str().into(),
+            age,
             picture.message().into(),
         ])
     });
@@ -54,7 +57,7 @@ fn age(seconds: i64) -> String {
 pub fn progress(picture: &Picture, is_live: bool, style: Style) -> String {
     let message = printable(picture.message(), 2048);
     if !is_live {
-        return format!("{}: {}: {message}\n", picture.short_name(), picture.state());
+        return format!("{}: {}: {message}\n", picture.short_name(), picture.state().as_str());
     }
     let summary = picture.status.summary.clone().unwrap_or_default();
     let health = if picture.status.holds(READY) { Health::Healthy } else { picture.health() };
@@ -62,7 +65,7 @@ pub fn progress(picture: &Picture, is_live: bool, style: Style) -> String {
         "{} {} {}",
         picture.short_name(),
         style.paint(health, &bar(summary.healthy, summary.total, 20)),
-        picture.state()
+        picture.state().as_str()
     );
     format!("{head}\n{}", wrap(&message, "  ", "  ", style.width))
 }
@@ -91,10 +94,9 @@ pub fn differences(rows: &[(String, [String; 4])], unread: usize, style: Style) 
     text
 }
 
-/// Each is a problem and its fix.
-pub fn findings(findings: &[(&str, &str)], style: Style) -> String {
+pub fn findings(findings: &[Finding], style: Style) -> String {
     // A fix is often a command, which must stay on one line to be copied.
-    let entry = |(number, (problem, fix)): (usize, &(&str, &str))| {
+    let entry = |(number, Finding { problem, fix }): (usize, &Finding)| {
         format!(
             "{}   Fix: {}\n\n",
             wrap(problem, &format!("{}. ", number + 1), "   ", style.width),

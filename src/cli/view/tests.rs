@@ -3,13 +3,12 @@ use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::*;
-use crate::{controller::state::Config, fixtures::*};
+use crate::{engine::Config, fixtures::*};
 
 const PLAIN: Style = Style { width: 80, has_colour: false, is_wide: false };
 
 fn picture_of(hub: &mut MemoryHub) -> Picture {
-    let (target, now) = (hub.target(), hub.now);
-    Picture::take(hub.controller(), &target, now).unwrap()
+    hub.engine().picture(&hub.target(), hub.now).unwrap()
 }
 
 fn outage() -> Picture {
@@ -72,14 +71,14 @@ fn drift_with_its_values() {
         json!({"firstDriftedObservedTime": THEN, "observedDrifts": drifts});
     hub.put(&work);
     hub.put(&cluster);
-    let values: Vec<_> = crate::source::kubefleet::differing_values(&work)
-        .into_iter()
-        .map(|values| ("lima".to_owned(), values))
-        .collect();
+    let values: Vec<_> =
+        crate::hubs::kubefleet::differing_values(&work).into_iter().map(|values| ("lima".to_owned(), values)).collect();
     assert_snapshot!(detail(&picture_of(&mut hub), PLAIN) + &differences(&values, 2, PLAIN));
 }
 
 #[test]
 fn findings_with_their_fixes() {
-    assert_snapshot!(findings(&[(&"A long problem. ".repeat(7), "Run `this`.")], PLAIN) + &findings(&[], PLAIN));
+    assert_snapshot!(
+        findings(&[Finding::new("A long problem. ".repeat(7), "Run `this`.")], PLAIN) + &findings(&[], PLAIN)
+    );
 }

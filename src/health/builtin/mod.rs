@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::facts::Facts;
 use crate::{
-    api::json::Json,
+    api::{Reason, json::Json},
     report::{Kind, Verdict},
 };
 
@@ -37,9 +37,7 @@ pub fn judge(kind: Kind, facts: &Facts) -> Verdict {
         Kind::DisruptionBudget => disruption_budget(facts),
         Kind::ApiService => api_service(facts),
         Kind::Definition => definition(facts),
-        Kind::Namespace => {
-            fail_if(facts.status["phase"] == "Terminating", || Verdict::progressing("Terminating", "is being deleted"))
-        }
+        Kind::Namespace => fail_if(facts.status["phase"] == "Terminating", Verdict::terminating),
         Kind::HelmChart => helm_release(facts),
         // An old failed run of a CronJob should not block its fix.
         Kind::CronJob | Kind::Plain | Kind::Custom => Ok(()),
@@ -53,11 +51,11 @@ fn fail_if(is_amiss: bool, verdict: impl FnOnce() -> Verdict) -> Checked {
 
 fn job(facts: &Facts) -> Checked {
     let failed = facts.status.condition("Failed");
-    fail_if(failed.holds(), || Verdict::degraded("JobFailed", failed.explanation()))?;
+    fail_if(failed.holds(), || Verdict::degraded(Reason::JobFailed, failed.explanation()))?;
     if facts.needed_condition("Complete", "status").is_none_or(Json::holds) {
         return Ok(());
     }
-    fail_if(facts.status.condition("Suspended").holds(), || Verdict::suspended("Paused", "is suspended"))?;
+    fail_if(facts.status.condition("Suspended").holds(), || Verdict::paused("is suspended"))?;
     let counts = ["active", "succeeded", "failed"]
         .into_iter()
         .filter_map(|name| Some(format!(", {} {name}", facts.count(name)?)));
@@ -65,21 +63,23 @@ fn job(facts: &Facts) -> Checked {
         .remedy_for("failed")
         .map(|remedy| format!("; to see a failure, {remedy} .status.failed and the Failed condition"));
     Err(Verdict::progressing(
-        "JobRunning",
+        Reason::JobRunning,
         format!("not complete{}{}", counts.collect::<String>(), blind_spot.unwrap_or_default()),
     ))
 }
 
 fn load_balancer(facts: &Facts) -> Checked {
     let has_none = facts.needed("loadBalancer").is_some_and(|balancer| balancer["ingress"].items().is_empty());
-    fail_if(has_none, || Verdict::progressing("AwaitingAddress", "the load balancer has no address yet"))
+    fail_if(has_none, || Verdict::progressing(Reason::AwaitingAddress, "the load balancer has no address yet"))
 }
 
 fn storage(facts: &Facts) -> Checked {
     match facts.needed("phase").map(Json::text) {
         None | Some("Bound" | "Available") => Ok(()),
-        Some(phase @ ("Lost" | "Failed")) => Err(Verdict::degraded("VolumeLost", format!("its phase is {phase}"))),
-        Some(phase) => Err(Verdict::progressing("VolumeUnbound", format!("not bound; its phase is {phase:?}"))),
+        Some(phase @ ("Lost" | "Failed")) => {
+            Err(Verdict::degraded(Reason::VolumeLost, format!("its phase is {phase}")))
+        }
+        Some(phase) => Err(Verdict::progressing(Reason::VolumeUnbound, format!("not bound; its phase is {phase:?}"))),
     }
 }
 
@@ -92,14 +92,16 @@ fn autoscaler(facts: &Facts) -> Checked {
         conditions.iter().find(|c| ["Failed", "Invalid"].iter().any(|word| c["reason"].text().starts_with(word)))
     {
         // New pods have no metrics yet, so this must not abort a release.
-        return Err(Verdict { can_stall: false, ..Verdict::degraded("AutoscalerFailing", failing.explanation()) });
+        return Err(Verdict::degraded(Reason::AutoscalerFailing, failing.explanation()).never_stalling());
     }
     // An autoscaler that has no metrics is still able to scale, so only this reason tells.
     facts.needed_condition("ScalingActive", "reason");
     let Some(_) = facts.needed_condition("AbleToScale", "status") else { return Ok(()) };
     let is_able = conditions.iter().any(|c| c.holds() && (c["type"] == "AbleToScale" || c["type"] == "ScalingLimited"));
     let is_working_unseen = conditions.is_empty() && facts.count("desiredReplicas").is_some_and(|count| count > 0);
-    fail_if(!is_able && !is_working_unseen, || Verdict::progressing("AwaitingAutoscaler", "not able to scale yet"))
+    fail_if(!is_able && !is_working_unseen, || {
+        Verdict::progressing(Reason::AwaitingAutoscaler, "not able to scale yet")
+    })
 }
 
 fn disruption_budget(facts: &Facts) -> Checked {
@@ -110,39 +112,40 @@ fn disruption_budget(facts: &Facts) -> Checked {
     }
     let conditions = facts.status["conditions"].items();
     match conditions.iter().find(|c| c.is_denied() && c["reason"] != "InsufficientPods") {
-        Some(failing) => Err(Verdict::degraded("BudgetFailing", failing.explanation())),
-        None => fail_if(conditions.is_empty(), || Verdict::progressing("AwaitingStatus", "not evaluated yet")),
+        Some(failing) => Err(Verdict::degraded(Reason::BudgetFailing, failing.explanation())),
+        None => fail_if(conditions.is_empty(), || Verdict::progressing(Reason::AwaitingStatus, "not evaluated yet")),
     }
 }
 
 fn api_service(facts: &Facts) -> Checked {
     let Some(available) = facts.needed_condition("Available", "status") else { return Ok(()) };
     fail_if(!available.holds(), || {
-        Verdict::progressing("NotAvailable", format!("not available: {}", available.explanation()))
+        Verdict::progressing(Reason::NotAvailable, format!("not available: {}", available.explanation()))
     })
 }
 
 fn definition(facts: &Facts) -> Checked {
     let [terminating, names, schema] =
         ["Terminating", "NamesAccepted", "NonStructuralSchema"].map(|name| facts.status.condition(name));
-    fail_if(terminating.holds(), || Verdict::progressing("Terminating", "is being deleted"))?;
-    fail_if(names.is_denied(), || Verdict::degraded("DefinitionRefused", names.explanation()))?;
-    fail_if(schema.holds(), || Verdict::degraded("DefinitionRefused", schema.explanation()))?;
+    fail_if(terminating.holds(), Verdict::terminating)?;
+    fail_if(names.is_denied(), || Verdict::degraded(Reason::DefinitionRefused, names.explanation()))?;
+    fail_if(schema.holds(), || Verdict::degraded(Reason::DefinitionRefused, schema.explanation()))?;
     let Some(established) = facts.needed_condition("Established", "status") else { return Ok(()) };
     fail_if(established.is_denied() && established["reason"] != "Installing", || {
-        Verdict::degraded("DefinitionRefused", established.explanation())
+        Verdict::degraded(Reason::DefinitionRefused, established.explanation())
     })?;
-    fail_if(!established.holds(), || Verdict::progressing("NotEstablished", "not established yet"))
+    fail_if(!established.holds(), || Verdict::progressing(Reason::NotEstablished, "not established yet"))
 }
 
 fn helm_release(facts: &Facts) -> Checked {
     let description = facts.status["description"].text();
     match facts.status["phase"].text() {
         "deployed" => Ok(()),
-        "failed" => Err(Verdict::degraded("ReleaseFailed", format!("the release failed: {description}"))),
-        "unknown" => {
-            Err(Verdict::unknown("ReleaseUnknown", format!("Helm cannot tell the release's state: {description}")))
-        }
-        phase => Err(Verdict::progressing("ReleasePending", format!("the release's phase is {phase:?}"))),
+        "failed" => Err(Verdict::degraded(Reason::ReleaseFailed, format!("the release failed: {description}"))),
+        "unknown" => Err(Verdict::unknown(
+            Reason::ReleaseUnknown,
+            format!("Helm cannot tell the release's state: {description}"),
+        )),
+        phase => Err(Verdict::progressing(Reason::ReleasePending, format!("the release's phase is {phase:?}"))),
     }
 }

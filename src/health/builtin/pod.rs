@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::{Checked, Facts, fail_if};
-use crate::{api::json::Json, report::Verdict};
+use crate::{
+    api::{Reason, json::Json},
+    report::Verdict,
+};
 
 pub fn pod(facts: &Facts) -> Checked {
     let status = facts.status;
@@ -19,27 +22,29 @@ pub fn pod(facts: &Facts) -> Checked {
         let exits =
             containers().map(|container| &container["state"]["terminated"]).filter(|exit| exit["exitCode"] != 0);
         let cause = std::iter::once(status).chain(exits).map(Json::explanation).find(|text| !text.is_empty());
-        Verdict::degraded("PodFailed", format!("failed: {}", cause.unwrap_or("no cause given")))
+        Verdict::degraded(Reason::PodFailed, format!("failed: {}", cause.unwrap_or("no cause given")))
     })?;
     if let Some(waiting) =
         containers().map(|container| &container["state"]["waiting"]).find(|waiting| runs_for_ever && is_stuck(waiting))
     {
         return Err(Verdict::degraded(
-            "ContainerFailing",
+            Reason::ContainerFailing,
             format!("{}: {}", waiting["reason"].text(), waiting["message"].text()),
         ));
     }
     let scheduled = status.condition("PodScheduled");
-    fail_if(scheduled["reason"] == "Unschedulable", || Verdict::degraded("Unschedulable", scheduled.explanation()))?;
+    fail_if(scheduled["reason"] == "Unschedulable", || {
+        Verdict::degraded(Reason::Unschedulable, scheduled.explanation())
+    })?;
     fail_if(phase != "Running" || !runs_for_ever, || {
-        Verdict::progressing("PodPending", format!("its phase is {phase:?}"))
+        Verdict::progressing(Reason::PodPending, format!("its phase is {phase:?}"))
     })?;
     if facts.needed_condition("Ready", "status").is_none_or(Json::holds) {
         return Ok(());
     }
     let has_restarted = containers().any(|container| container["lastState"]["terminated"].is_object());
-    fail_if(has_restarted, || Verdict::degraded("ContainerFailing", "not ready after a restart"))?;
-    Err(Verdict::progressing("PodPending", "running, but not ready"))
+    fail_if(has_restarted, || Verdict::degraded(Reason::ContainerFailing, "not ready after a restart"))?;
+    Err(Verdict::progressing(Reason::PodPending, "running, but not ready"))
 }
 
 fn is_stuck(waiting: &Value) -> bool {

@@ -1,35 +1,42 @@
 //! The kinds that run a number of pods.
 
 use super::{Checked, Facts, fail_if};
-use crate::{api::json::Json, report::Verdict};
+use crate::{
+    api::{Reason, json::Json},
+    report::Verdict,
+};
 
 pub fn deployment(facts: &Facts) -> Checked {
     let desired = desired(facts);
     let [progressing, available, failure] =
         ["Progressing", "Available", "ReplicaFailure"].map(|name| facts.status.condition(name));
-    fail_if(facts.spec["paused"] == true, || Verdict::suspended("Paused", "is paused"))?;
+    fail_if(facts.spec["paused"] == true, || Verdict::paused("is paused"))?;
     fail_if(progressing["reason"] == "ProgressDeadlineExceeded", || {
         let counts = facts.count("availableReplicas").map(|count| format!(", {count} of {desired} replicas available"));
         let cause = if failure.holds() { format!(": {}", failure.explanation()) } else { String::new() };
         Verdict::degraded(
-            "ProgressDeadlineExceeded",
+            Reason::ProgressDeadlineExceeded,
             format!("exceeded its progress deadline{}{cause}", counts.unwrap_or_default()),
         )
+        .starting_with_a_verb()
     })?;
     // Without spec.replicas, pods that were never created show in no other counter.
-    let lacking = facts.count("unavailableReplicas").filter(|_| facts.spec["replicas"].is_null()).unwrap_or(0).max(0);
+    let lacking =
+        if facts.spec["replicas"].is_null() { facts.count("unavailableReplicas").unwrap_or(0).max(0) } else { 0 };
     let counted = updated(facts.needed_count("updatedReplicas"), desired)
         .and_then(|()| running(facts.needed_count("availableReplicas"), desired, "available"))
         .and_then(|()| running(facts.count("readyReplicas"), desired, "ready"))
         .and_then(|()| no_surplus(facts, desired))
         .and_then(|()| running(Some(desired), desired.saturating_add(lacking), "available"));
     // A refused pod explains the counts, and the controller keeps trying until its deadline.
-    fail_if(counted.is_err() && failure.holds(), || Verdict::progressing("ReplicaFailure", failure.explanation()))?;
+    fail_if(counted.is_err() && failure.holds(), || {
+        Verdict::progressing(Reason::ReplicaFailure, failure.explanation())
+    })?;
     counted?;
     let is_unavailable = !available["status"].is_null() && !available.holds();
-    fail_if(is_unavailable, || Verdict::progressing("ReplicasUnavailable", available.explanation()))?;
+    fail_if(is_unavailable, || Verdict::progressing(Reason::ReplicasUnavailable, available.explanation()))?;
     let is_rolling = progressing["reason"].as_str().is_some_and(|reason| reason != "NewReplicaSetAvailable");
-    fail_if(is_rolling, || Verdict::progressing("RollingOut", progressing.explanation()))
+    fail_if(is_rolling, || Verdict::progressing(Reason::RollingOut, progressing.explanation()))
 }
 
 pub fn stateful_set(facts: &Facts) -> Checked {
@@ -48,12 +55,12 @@ pub fn stateful_set(facts: &Facts) -> Checked {
     }
     updated(facts.needed_count("updatedReplicas"), desired.saturating_sub(partition))?;
     let is_rolling = partition == 0 && desired > 0 && !current.is_empty() && !update.is_empty() && current != update;
-    fail_if(is_rolling, || Verdict::progressing("RollingOut", "not yet at its new revision"))
+    fail_if(is_rolling, || Verdict::progressing(Reason::RollingOut, "not yet at its new revision"))
 }
 
 pub fn replica_set(facts: &Facts) -> Checked {
     let failure = facts.status.condition("ReplicaFailure");
-    fail_if(failure.holds(), || Verdict::degraded("ReplicaFailure", failure.explanation()))?;
+    fail_if(failure.holds(), || Verdict::degraded(Reason::ReplicaFailure, failure.explanation()))?;
     running(facts.needed_count("availableReplicas"), desired(facts), "available")
 }
 
@@ -61,7 +68,7 @@ pub fn daemon_set(facts: &Facts) -> Checked {
     let Some(desired) = facts.needed_count("desiredNumberScheduled") else { return Ok(()) };
     // The server fills a new DaemonSet's status with zeros, which would read as "no node wants it".
     fail_if(desired == 0 && facts.needed_count("observedGeneration") == Some(0), || {
-        Verdict::progressing("AwaitingStatus", "its controller has not seen it yet")
+        Verdict::progressing(Reason::AwaitingStatus, "its controller has not seen it yet")
     })?;
     if facts.spec["updateStrategy"]["type"] != "OnDelete" {
         updated(facts.needed_count("updatedNumberScheduled"), desired)?;
@@ -77,7 +84,7 @@ fn desired(facts: &Facts) -> i64 {
 fn updated(count: Option<i64>, desired: i64) -> Checked {
     match count {
         Some(count) if count < desired => {
-            Err(Verdict::progressing("RollingOut", format!("{count} of {desired} replicas updated")))
+            Err(Verdict::counted(Reason::RollingOut, format!("{count} of {desired} replicas updated")))
         }
         _ => Ok(()),
     }
@@ -86,7 +93,7 @@ fn updated(count: Option<i64>, desired: i64) -> Checked {
 fn running(count: Option<i64>, desired: i64, state: &str) -> Checked {
     match count {
         Some(count) if count < desired => {
-            Err(Verdict::progressing("ReplicasUnavailable", format!("{count} of {desired} replicas {state}")))
+            Err(Verdict::counted(Reason::ReplicasUnavailable, format!("{count} of {desired} replicas {state}")))
         }
         _ => Ok(()),
     }
@@ -95,7 +102,7 @@ fn running(count: Option<i64>, desired: i64, state: &str) -> Checked {
 fn no_surplus(facts: &Facts, desired: i64) -> Checked {
     match facts.needed_count("replicas") {
         Some(count) if count > desired => {
-            Err(Verdict::progressing("ReplicasSurplus", format!("{count} replicas where {desired} are wanted")))
+            Err(Verdict::counted(Reason::ReplicasSurplus, format!("{count} replicas where {desired} are wanted")))
         }
         _ => Ok(()),
     }

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use self::expression::{Expression, Scope};
 use super::{facts::Facts, generic};
 use crate::{
-    api::{Text, rule::HealthRuleSpec, status::Health},
+    api::{Reason, Text, rule::HealthRuleSpec, status::Health},
     report::{Digest, Verdict},
 };
 
@@ -65,7 +65,8 @@ impl Rule {
     pub(super) fn judge(&self, facts: &Facts) -> Verdict {
         let verdict =
             self.compiled().as_ref().map_err(String::clone).and_then(|compiled| compiled.judge(&self.name, facts));
-        verdict.unwrap_or_else(|error| Verdict::unknown("RuleFailed", format!("HealthRule {}: {error}", self.name)))
+        verdict
+            .unwrap_or_else(|error| Verdict::unknown(Reason::RuleFailed, format!("HealthRule {}: {error}", self.name)))
     }
 
     fn compiled(&self) -> &Result<Compiled, String> {
@@ -103,12 +104,15 @@ impl Compiled {
         }
         let (health, reason) = match matched {
             Some(Health::Healthy) => return Ok(Verdict::healthy()),
-            Some(Health::Suspended) => (Health::Suspended, "Paused"),
-            Some(Health::Degraded) => (Health::Degraded, "StatusFailed"),
-            _ => (Health::Progressing, "StatusNotReady"),
+            Some(Health::Suspended) => (Health::Suspended, Reason::Paused),
+            Some(Health::Degraded) => (Health::Degraded, Reason::StatusFailed),
+            _ => (Health::Progressing, Reason::StatusNotReady),
         };
         // The verdict stands even if its wording cannot be had.
         let message = self.message.as_ref().and_then(|message| scope.text(message)).or_else(|| generic::explain(facts));
-        Ok(Verdict::new(health, reason, message.unwrap_or_else(|| format!("is {health} by the rule {name}"))))
+        Ok(match message {
+            Some(message) => Verdict::new(health, reason, message),
+            None => Verdict::new(health, reason, format!("is {health} by the rule {name}")).starting_with_a_verb(),
+        })
     }
 }

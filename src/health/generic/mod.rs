@@ -8,7 +8,7 @@ use serde_json::Value;
 use self::words::{is_a_run, meaning, sounds_failed};
 use super::facts::Facts;
 use crate::{
-    api::{json::Json, status::Health},
+    api::{Reason, json::Json, status::Health},
     report::Verdict,
 };
 
@@ -34,7 +34,7 @@ const PHASE_FIELDS: [&str; 8] =
 const ERROR_FIELDS: [&str; 5] = ["error", "errors", "errorMessage", "failureReason", "failureMessage"];
 
 pub fn paused(spec: &Value) -> Option<Verdict> {
-    (spec["suspend"] == true || spec["paused"] == true).then(|| Verdict::suspended("Paused", "is paused"))
+    (spec["suspend"] == true || spec["paused"] == true).then(|| Verdict::paused("is paused"))
 }
 
 pub fn judge(facts: &Facts) -> Verdict {
@@ -54,7 +54,7 @@ pub fn judge(facts: &Facts) -> Verdict {
     };
     let gravest = signs.into_iter().rev().max_by_key(weight);
     gravest.unwrap_or_else(|| {
-        Verdict::unknown("NoRule", format!("cannot read this status; add a HealthRule for {}", facts.kind))
+        Verdict::unknown(Reason::NoRule, format!("cannot read this status; add a HealthRule for {}", facts.kind))
     })
 }
 
@@ -67,9 +67,9 @@ pub fn explain(facts: &Facts) -> Option<String> {
 fn sign(health: Health, message: impl AsRef<str>) -> Verdict {
     match health {
         Health::Healthy => Verdict::healthy(),
-        Health::Suspended => Verdict::suspended("Paused", message),
-        Health::Degraded => Verdict::degraded("StatusFailed", message),
-        Health::Progressing | Health::Unknown => Verdict::progressing("StatusNotReady", message),
+        Health::Suspended => Verdict::suspended(Reason::Paused, message),
+        Health::Degraded => Verdict::degraded(Reason::StatusFailed, message),
+        Health::Progressing | Health::Unknown => Verdict::progressing(Reason::StatusNotReady, message),
     }
 }
 
@@ -82,9 +82,11 @@ fn condition_signs(facts: &Facts) -> Vec<Verdict> {
         let is_ready = ["Ready", "Available", "Healthy"].iter().any(|name| holder.condition(name).holds());
         for condition in holder["conditions"].items() {
             let Some(mut health) = condition_health(condition, is_ready, facts.kind) else { continue };
-            let generations = condition["observedGeneration"].as_i64().zip(facts.metadata["generation"].as_i64());
-            let is_principal = PRINCIPAL.contains(&condition["type"].text());
-            if is_principal && generations.is_some_and(|(seen, latest)| seen < latest) {
+            if PRINCIPAL.contains(&condition["type"].text())
+                && let Some(seen) = condition["observedGeneration"].as_i64()
+                && let Some(latest) = facts.metadata["generation"].as_i64()
+                && seen < latest
+            {
                 health = Health::Progressing;
             }
             signs.push(sign(
@@ -177,14 +179,17 @@ fn replica_sign(facts: &Facts) -> Option<Verdict> {
         let ready = either(["availableReplicas", "readyReplicas"]);
         // Zeros are left out, but a bare `replicas` may only be there for the scale subresource.
         let counts_pods = ready.or(count("updatedReplicas")).or(count("unavailableReplicas")).is_some();
-        Some((facts.spec["replicas"].as_i64().or(count("replicas")).filter(|_| counts_pods)?, ready))
+        if !counts_pods {
+            return None;
+        }
+        Some((facts.spec["replicas"].as_i64().or(count("replicas"))?, ready))
     })?;
     let ready = ready.unwrap_or(0);
     let updated = either(["updatedReplicas", "updatedNumberScheduled"]).unwrap_or(desired);
     Some(if ready < desired {
-        Verdict::progressing("ReplicasUnavailable", format!("{ready} of {desired} replicas available"))
+        Verdict::counted(Reason::ReplicasUnavailable, format!("{ready} of {desired} replicas available"))
     } else if updated < desired {
-        Verdict::progressing("RollingOut", format!("{updated} of {desired} replicas updated"))
+        Verdict::counted(Reason::RollingOut, format!("{updated} of {desired} replicas updated"))
     } else {
         Verdict::healthy()
     })

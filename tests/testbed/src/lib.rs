@@ -2,6 +2,8 @@
 //!
 //! It serves tests, the demo and benchmarks, so it reports trouble by panicking.
 
+#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+
 mod broker;
 pub mod clusternet;
 mod controller;

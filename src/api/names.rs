@@ -1,0 +1,44 @@
+//! The names of a kind, and where the API server serves it.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Names {
+    pub group: &'static str,
+    pub version: &'static str,
+    pub kind: &'static str,
+    pub plural: &'static str,
+}
+
+impl Names {
+    pub fn api_version(&self) -> String {
+        format!("{}/{}", self.group, self.version)
+    }
+
+    /// The collection's URL path; an empty namespace means all, or none.
+    pub fn path(&self, namespace: &str) -> String {
+        collection_path(&self.api_version(), namespace, self.plural)
+    }
+}
+
+/// The name that `kubectl get` and RBAC errors use.
+impl fmt::Display for Names {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.plural, self.group)
+    }
+}
+
+pub fn api_path(api_version: &str) -> String {
+    if group_of(api_version).is_empty() { format!("/api/{api_version}") } else { format!("/apis/{api_version}") }
+}
+
+pub fn collection_path(api_version: &str, namespace: &str, plural: &str) -> String {
+    match namespace {
+        "" => format!("{}/{plural}", api_path(api_version)),
+        _ => format!("{}/namespaces/{namespace}/{plural}", api_path(api_version)),
+    }
+}
+
+pub fn group_of(api_version: &str) -> &str {
+    api_version.rsplit_once('/').map_or("", |(group, _)| group)
+}

@@ -1,0 +1,131 @@
+//! What goes into the engine, and what comes out.
+
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
+
+use jiff::Timestamp;
+
+use super::{Collection, Event, Target, Version, WatchId, Write};
+use crate::{
+    api::{HubError, Text, status::Summary},
+    health::{self, Rule, Rules},
+    hubs::{HubKind, Signal},
+    report::{Observation, RuledKinds},
+};
+
+/// Stored times go by `time`. Queues and the write deadline go by `uptime`, which never jumps.
+#[derive(Clone, Copy, Debug)]
+pub struct Now {
+    pub time: Timestamp,
+    pub uptime: Duration,
+}
+
+impl Now {
+    /// The uptime at `time`, but at most an hour from now: a stored time can be absurdly far away.
+    pub fn uptime_at(self, time: Timestamp) -> Duration {
+        let wait = Duration::try_from(time.duration_since(self.time)).unwrap_or_default();
+        self.uptime + wait.min(Duration::from_hours(1))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Mode {
+    /// Keeps the index warm, as a standby does.
+    #[default]
+    Follow,
+    /// Folds and remembers, but writes nothing, as `wait` does.
+    Look,
+    /// No write starts after the deadline, which is an uptime. There is none without an election.
+    Write { deadline: Option<Duration> },
+}
+
+impl Mode {
+    pub fn is_writing(self) -> bool {
+        matches!(self, Self::Write { .. })
+    }
+
+    pub fn write_deadline(self) -> Option<Duration> {
+        match self {
+            Self::Write { deadline } => deadline,
+            Self::Follow | Self::Look => None,
+        }
+    }
+}
+
+pub enum Input {
+    Watch(WatchId, Signal),
+    Mode(Mode),
+    Written(Write, Result<Version, HubError>),
+    /// A `Judgement` has run.
+    Judged(Target),
+    /// The time that `next_due` gave has come.
+    Tick,
+}
+
+pub enum Effect {
+    /// `ruled` names the built-in kinds whose whole specs must be kept.
+    StartWatch {
+        id: WatchId,
+        collection: Collection,
+        ruled: RuledKinds,
+    },
+    StopWatch(WatchId),
+    Relist(WatchId),
+    /// The clusters that the event driver should ask by name.
+    ExpectClusters(BTreeSet<Text>),
+    Write(Write),
+    Judge(Judgement),
+    Event(Event),
+    Note(Note),
+}
+
+/// Users' rules to compile and run. They can be slow, so they run on another thread, and the results are remembered.
+pub struct Judgement {
+    pub target: Target,
+    pub(super) rule: Option<Arc<Rule>>,
+    pub(super) observations: Vec<Arc<Observation>>,
+    pub(super) rules: Rules,
+}
+
+impl Judgement {
+    pub fn run(self) -> Input {
+        if let Some(rule) = &self.rule {
+            rule.problem();
+        }
+        for observation in &self.observations {
+            health::judge(observation, &self.rules);
+        }
+        Input::Judged(self.target)
+    }
+}
+
+/// Something for the log or the metrics.
+pub enum Note {
+    Leading(bool),
+    /// With the time since the change that it shows.
+    Written(HubKind, Option<Duration>),
+    /// `failures` counts those in a row.
+    WriteFailed {
+        target: Target,
+        error: HubError,
+        failures: usize,
+    },
+    Skipped(HubKind, Skip),
+    /// Someone else changed our fields.
+    Overwritten(Target),
+    StockCrd,
+    /// `None` once the object is gone.
+    Summary(Target, Option<Summary>),
+    WatchIsCurrent(HubKind, bool),
+    WatchFailed(HubKind),
+    WatchKeepsFailing(HubKind, HubError),
+    WatchRecovered(HubKind),
+    WatchStopped(HubKind),
+    NotInstalled(HubKind),
+}
+
+/// Why a look at an object led to no write.
+#[derive(Clone, Copy)]
+pub enum Skip {
+    Unchanged,
+    Held,
+}

@@ -1,0 +1,196 @@
+//! Random edits, overrides, delayed and lost reports, dead clusters, refused writes, relists and restarts, through the
+//! engine itself and against a model that knows the truth.
+
+use std::collections::VecDeque;
+
+use super::*;
+
+const CLUSTERS: [&str; 3] = ["a", "b", "c"];
+const HEARTBEAT: i64 = 20;
+
+#[derive(Default)]
+struct Member {
+    /// Images are numbered.
+    sent: u32,
+    running: u32,
+    generation: i64,
+    is_up: bool,
+    /// Reports on their way to the hub: image, generation, and whether the pods were up.
+    in_flight: VecDeque<(u32, i64, bool)>,
+    /// The generation in the hub's Description, and the one there at the last fold.
+    reported: i64,
+    folded: i64,
+    died_at: Option<Timestamp>,
+    /// The wait began with a report that no stored status has seen.
+    is_unsaved: bool,
+    /// One of the limits in docs/freshness.md applies until the next report on the current spec.
+    is_excused: bool,
+}
+
+struct Simulation {
+    hub: MemoryHub,
+    image: u32,
+    members: [Member; 3],
+    is_running: bool,
+}
+
+impl Simulation {
+    fn new(max_details: usize) -> Self {
+        let mut hub = MemoryHub::ready(&CLUSTERS, with_settings(Settings { max_details, ..Settings::default() }));
+        hub.takes_workloads = true;
+        let members = CLUSTERS.map(|_| Member {
+            sent: 1,
+            running: 1,
+            generation: 1,
+            is_up: true,
+            reported: 1,
+            folded: 1,
+            ..Member::default()
+        });
+        let mut simulation = Self { hub, image: 1, members, is_running: true };
+        simulation.pass_time(0);
+        simulation
+    }
+
+    fn pass_time(&mut self, seconds: i64) {
+        self.hub.wait(seconds);
+        for (name, _) in CLUSTERS.iter().zip(&self.members).filter(|(_, member)| member.died_at.is_none()) {
+            self.hub.put(&cluster(name, self.hub.now, HEARTBEAT));
+        }
+    }
+
+    fn render(&mut self, at: usize) {
+        let member = &mut self.members[at];
+        if member.sent != self.image {
+            // Limit: a second edit sent before the report on the first has arrived.
+            member.is_excused |= member.reported != member.generation;
+            member.is_unsaved |= member.folded != member.reported;
+            member.sent = self.image;
+            self.hub.render(CLUSTERS[at]);
+        }
+    }
+
+    fn work(&mut self, at: usize) {
+        let member = &mut self.members[at];
+        if member.died_at.is_none() {
+            member.is_up = member.running == member.sent;
+            member.generation += i64::from(member.running != member.sent);
+            member.running = member.sent;
+            member.in_flight.push_back((member.running, member.generation, member.is_up));
+        }
+    }
+
+    fn deliver(&mut self, at: usize) {
+        let member = &mut self.members[at];
+        if let Some((image, generation, is_up)) = member.in_flight.pop_front() {
+            member.reported = generation;
+            if image == member.sent {
+                (member.is_excused, member.is_unsaved) = (false, false);
+            }
+            self.hub.report(CLUSTERS[at], &rollout(if is_up { 3 } else { 1 }, 3, generation));
+        }
+    }
+
+    /// A watch misses a report, and a list finds it.
+    fn lose_an_event(&mut self, at: usize) {
+        self.hub.is_deaf = true;
+        self.deliver(at);
+        self.hub.is_deaf = false;
+        self.hub.relist_everything();
+    }
+
+    fn toggle_override(&mut self, at: usize) {
+        let rule = localization(CLUSTERS[at], "note", "ApplyNow", &config_map("1"), json!({}));
+        if self.hub.objects.contains_key(&path_of(&rule)) {
+            self.hub.delete(&rule);
+        } else {
+            self.hub.put(&rule);
+        }
+    }
+
+    fn restart(&mut self) {
+        // Limit: a report and the next edit both fell after the last stored status.
+        self.members.iter_mut().for_each(|member| member.is_excused |= member.is_unsaved);
+        self.hub.restart();
+        self.is_running = true;
+    }
+
+    /// Returns whether a Ready was checked with nothing excused.
+    fn fold_and_check(&mut self, seed: u64) -> bool {
+        let is_ready = self.hub.state() == "Ready";
+        check_nothing_is_left_to_write(&mut self.hub, seed);
+        for member in &mut self.members {
+            (member.folded, member.is_unsaved) = (member.reported, false);
+            let is_long_dead =
+                member.died_at.is_some_and(|died| self.hub.now.duration_since(died).as_secs() > 3 * HEARTBEAT);
+            let is_done = member.running == self.image && member.is_up;
+            assert!(
+                !is_ready || (!is_long_dead && member.sent == self.image && (is_done || member.is_excused)),
+                "false green with seed {seed}"
+            );
+        }
+        is_ready && self.members.iter().all(|member| !member.is_excused)
+    }
+}
+
+/// What is stored equals a cold fold, so neither this controller nor a new one has anything to write.
+pub fn check_nothing_is_left_to_write(server: &mut Server, seed: u64) {
+    server.written.clear();
+    server.settle();
+    assert_eq!(server.written, [], "a quiet hub was written to with seed {seed}");
+
+    let mut cold = server.copy();
+    cold.takes_workloads = true;
+    cold.restart();
+    cold.settle();
+    for (path, object) in &cold.objects {
+        assert_eq!(server.objects[path], *object, "{path} differs from a cold fold with seed {seed}");
+    }
+}
+
+#[test]
+fn ready_is_true_only_when_the_model_agrees_and_always_in_the_end() {
+    let mut checked_after_an_edit = 0;
+    for seed in 0..72 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut world = Simulation::new(if seed % 2 == 0 { 500 } else { 1 });
+        for _ in 0..300 {
+            let at = random.usize(..3);
+            match random.u8(..100) {
+                0 => {
+                    world.image += 1;
+                    world.hub.edit(0, deployment(&format!("web:{}", world.image), 3));
+                }
+                1..14 => world.render(at),
+                14..30 => world.work(at),
+                30..62 => world.deliver(at),
+                62..65 => drop(world.members[at].in_flight.pop_front()),
+                65 => drop(world.members[at].died_at.get_or_insert(world.hub.now)),
+                66..69 => world.members[at].died_at = None,
+                69..71 => {
+                    world.hub.stop();
+                    world.is_running = false;
+                }
+                71..77 => world.restart(),
+                77..84 => world.pass_time(random.i64(0..45)),
+                84 => world.hub.refusals.push(HubError::refused(random.choice([409, 429, 500]).unwrap(), "try again")),
+                85 => world.lose_an_event(at),
+                86 => world.toggle_override(at),
+                _ if world.is_running => {
+                    checked_after_an_edit += usize::from(world.fold_and_check(seed) && world.image > 1)
+                }
+                _ => {}
+            }
+        }
+        world.restart();
+        for at in 0..3 {
+            world.members[at].died_at = None;
+            world.render(at);
+            (0..2).for_each(|_| world.work(at));
+            (0..world.members[at].in_flight.len()).for_each(|_| world.deliver(at));
+        }
+        world.pass_time(31);
+        assert_eq!(world.hub.state(), "Ready", "seed {seed}");
+    }
+    assert!(checked_after_an_edit > 100, "only {checked_after_an_edit} Ready states were checked");
+}

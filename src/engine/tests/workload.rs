@@ -1,0 +1,208 @@
+//! The source workload's status, and when its write is held.
+
+use super::*;
+
+fn counters(status: &Value) -> [i64; 4] {
+    ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"].map(|name| status[name].as_i64().unwrap_or(0))
+}
+
+fn hold(hub: &mut MemoryHub) -> String {
+    assert_eq!(hub.sync_workload(), None);
+    hub.fold().condition(WORKLOAD_SYNCED).unwrap().reason.to_string()
+}
+
+#[test]
+fn our_echo_a_members_generation_and_a_restart_cause_no_write_but_an_erased_status_returns() {
+    let mut hub = ready(&["a"]);
+    assert_eq!(hub.sync_workload().unwrap()["observedGeneration"], 2);
+    hub.report("a", &rollout(3, 3, 9));
+    hub.wait(5);
+    hub.restart();
+    assert_eq!(hub.sync_workload(), None);
+
+    hub.edit(0, deployment("web:1", 3));
+    assert_eq!(hub.sync_workload().unwrap()["observedGeneration"], 4);
+}
+
+#[test]
+fn replication_shows_the_least_advanced_cluster_in_terms_of_the_template() {
+    let mut hub = ready(&["a", "b"]);
+    hub.put(&localization("b", "scale", "ApplyNow", &hub.feeds[0], json!({})));
+    hub.send("b", &[deployment("web:1", 30), config_map("1")]);
+    hub.report("b", &rollout(29, 30, 2));
+    assert_eq!(counters(&hub.sync_workload().unwrap()), [3, 3, 2, 2]);
+    hub.report("b", &rollout(30, 30, 2));
+    assert_eq!(counters(&hub.sync_workload().unwrap()), [3; 4]);
+    hub.report("a", &json!({"replicas": "three"}));
+    assert_eq!(counters(&hub.sync_workload().unwrap()), [0; 4], "a malformed report does not freeze it");
+}
+
+#[test]
+fn dividing_shows_sums_and_an_old_report_counts_as_not_updated() {
+    let mut hub = ready(&["a", "b"]);
+    hub.edit(0, deployment("web:1", 7));
+    divide(&mut hub, &[3, 4]);
+    hub.send("b", &[deployment("web:1", 4), config_map("1")]);
+    assert_eq!(counters(&hub.sync_workload().unwrap()), [6, 3, 6, 6]);
+}
+
+#[test]
+fn a_shared_manifest_has_one_status_which_goes_with_its_last_subscription() {
+    let mut hub = ready(&["a"]);
+    hub.put(&cluster("b", hub.now, 86_400));
+    let other = hub.put(&merged(subscription("other", &hub.feeds[..1]), json!({"status": binding(&["b"], 1)})));
+    assert_eq!(counters(&hub.sync_workload().unwrap()), [0; 4]);
+    hub.delete(&other);
+    assert_eq!(counters(&hub.sync_workload().unwrap()), [3; 4]);
+    hub.delete(&hub.subject.clone());
+    assert_eq!([hub.sync_workload(), hub.sync_workload()], [Some(Value::Null), None]);
+}
+
+#[test]
+fn a_legacy_name_wins_and_a_missing_or_invalid_manifest_is_reported() {
+    let mut hub = ready(&["a"]);
+    let legacy = hub.put(&merged(manifest(&hub.feeds[0]), json!({"metadata": {"name": "deployments-shop-web"}})));
+    assert_eq!(hub.sync_workload(), None);
+    assert_eq!(hub.written, [Target::Workload(key_of(&legacy))]);
+    hub.put(&merged(legacy.clone(), json!({"template": "text"})));
+    assert_eq!(hold(&mut hub), "InvalidTemplate");
+    hub.delete(&legacy);
+    hub.delete(&manifest(&hub.feeds[1]));
+    assert_eq!(hub.fold().condition(WORKLOAD_SYNCED).unwrap().reason.as_str(), "ManifestMissing");
+}
+
+#[test]
+fn a_custom_kind_shows_its_least_healthy_cluster_and_reads_as_behind_while_one_is_dead() {
+    let mut hub = MemoryHub::subscribed(&[widget(1)], &["a", "b"], Config::default());
+    hub.report("a", &json!({"phase": "Ready", "observedGeneration": 70}));
+    hub.report("b", &json!({"phase": "Pending", "observedGeneration": 90}));
+    assert_eq!(hub.sync_workload(), Some(json!({"phase": "Pending", "observedGeneration": 2})));
+    mark_dead(&mut hub, "b");
+    assert_eq!(
+        [hub.sync_workload(), hub.sync_workload()],
+        [Some(json!({"phase": "Ready", "observedGeneration": 2})), None]
+    );
+}
+
+#[test]
+fn a_float_in_a_status_is_written_once_and_unchanged() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for rate in (0..100).map(|_| random.f64() * 1e-7).chain([5.705757280793544e-8]) {
+        let mut hub = MemoryHub::subscribed(&[widget(1)], &["a"], Config::default());
+        hub.report("a", &json!({"phase": "Ready", "observedGeneration": 1, "rate": rate}));
+        assert_eq!((hub.sync_workload().unwrap()["rate"].as_f64(), hub.sync_workload()), (Some(rate), None));
+    }
+}
+
+#[test]
+fn a_staged_override_on_any_feed_holds_the_write_across_restarts_until_someone_else_renders() {
+    let local = localization("a", "next-week", "ApplyLater", &config_map("1"), json!({}));
+    for rule in [merged(local.clone(), json!({"kind": "Globalization", "metadata": {"namespace": null}})), local] {
+        let mut hub = ready(&["a"]);
+        hub.put(&rule);
+        assert_eq!(hold(&mut hub), "StagedOverride");
+        hub.restart();
+        assert_eq!(hub.fold().condition(WORKLOAD_SYNCED).unwrap().reason.as_str(), "StagedOverride");
+        hub.edit(1, config_map("2"));
+        assert!(hub.sync_workload().is_some());
+    }
+}
+
+#[test]
+fn overrides_that_cannot_reach_a_bound_cluster_or_that_clusternet_made_hold_nothing() {
+    let rule = |cluster, rest| merged(localization(cluster, "rule", "ApplyLater", &config_map("1"), json!({})), rest);
+    let affinity = json!({"kind": "Globalization", "spec": {"clusterAffinity": {"matchLabels": {"region": "moon"}}}});
+    for rule in [
+        rule("z", json!({})),
+        rule("", affinity),
+        rule("a", json!({"metadata": {"ownerReferences": [{"kind": "Base"}]}})),
+    ] {
+        let mut hub = ready(&["a"]);
+        hub.put(&rule);
+        assert!(hub.sync_workload().is_some(), "{rule}");
+    }
+}
+
+#[test]
+fn a_deleted_override_holds_the_write_unless_the_mode_is_always() {
+    for (workload_mode, is_written) in
+        [(WorkloadMode::Safe, false), (WorkloadMode::Always, true), (WorkloadMode::Off, false)]
+    {
+        let mut hub = MemoryHub::ready(&["a"], Config { workload_mode, ..Config::default() });
+        hub.send("a", &[deployment("web:1", 3), config_map("overridden")]);
+        assert_eq!(hub.sync_workload().is_some(), is_written, "{workload_mode:?}");
+    }
+}
+
+#[test]
+fn a_copy_that_flips_after_our_write_holds_later_ones_until_the_template_is_edited() {
+    let mut hub = ready(&["a"]);
+    hub.put(&localization("a", "tie", "ApplyNow", &config_map("1"), json!({})));
+    hub.send("a", &[deployment("web:1", 3), config_map("left")]);
+    assert!(hub.sync_workload().is_some());
+    hub.send("a", &[deployment("web:1", 3), config_map("right")]);
+    hub.report("a", &rollout(1, 3, 1));
+    assert_eq!(hold(&mut hub), "RenderUnstable");
+    hub.restart();
+    assert_eq!(hold(&mut hub), "RenderUnstable");
+    assert!(hub.fold().condition(WORKLOAD_SYNCED).unwrap().message.contains("a/tie"));
+
+    hub.edit(0, deployment("web:2", 3));
+    assert!(hub.sync_workload().is_some());
+    hub.fold();
+    hub.edit(0, deployment("web:1", 3));
+    assert!(hub.sync_workload().is_some(), "a rollback does not bring the hold back");
+}
+
+#[test]
+fn a_shard_leaves_alone_a_manifest_that_another_shard_uses() {
+    let mut hub = MemoryHub::ready(&["a"], Config { shard: Some("statusfold-default".into()), ..Config::default() });
+    hub.put(&merged(
+        manifest(&hub.feeds[0]),
+        json!({"metadata": {"labels": {"uid-1": "Subscription", "elsewhere": "Subscription"}}}),
+    ));
+    assert_eq!(hold(&mut hub), "OtherShard");
+}
+
+#[test]
+fn scaling_up_shows_no_replica_that_does_not_exist() {
+    for shares in [None, Some([3, 3])] {
+        let mut hub = ready(&["a", "b"]);
+        hub.edit(0, deployment("web:1", 30));
+        shares.inspect(|shares| divide(&mut hub, shares));
+        let running = if shares.is_some() { 6 } else { 3 };
+        assert_eq!(counters(&hub.sync_workload().unwrap()), [running, 0, running, running]);
+    }
+}
+
+#[test]
+fn a_daemon_set_that_cannot_be_applied_reads_as_stalled_and_not_as_finished() {
+    let daemons = object("apps/v1", "DaemonSet", "shop", "logs", json!({"spec": {}}));
+    let mut hub = MemoryHub::subscribed(&[daemons], &["a"], Config::default());
+    hub.report("a", &json!({"observedGeneration": 1, "desiredNumberScheduled": 2, "updatedNumberScheduled": 2, "numberAvailable": 2}));
+    hub.set_description_status("a", json!({"phase": "Failure", "reason": "denied"}));
+    hub.fold();
+    hub.wait(10);
+    hub.fold();
+
+    let status = hub.sync_workload().unwrap();
+    assert_eq!((&status["observedGeneration"], &status["conditions"][0]["type"]), (&json!(2), &json!("Stalled")));
+    assert!(status["updatedNumberScheduled"].is_null());
+}
+
+#[test]
+fn deleting_one_of_two_overrides_holds_the_write_only_if_it_had_been_rendered() {
+    for was_rendered in [true, false] {
+        let mut hub = ready(&["a"]);
+        hub.put(&localization("a", "stays", "ApplyNow", &config_map("1"), json!({})));
+        let going = hub.put(&localization("a", "goes", "ApplyLater", &config_map("1"), json!({})));
+        if was_rendered {
+            hub.send("a", &[deployment("web:1", 3), config_map("both")]);
+        }
+        hub.wait(5);
+        hub.delete(&going);
+        assert_eq!(hub.sync_workload().is_none(), was_rendered);
+        hub.edit(0, deployment("web:2", 3));
+        assert!(hub.sync_workload().is_some());
+    }
+}

@@ -1,0 +1,112 @@
+//! Which changes of a status deserve an Event.
+
+use super::Target;
+use crate::api::{
+    Reason, Text,
+    status::{Condition, FoldedStatus, Health, READY, STALLED, WORKLOAD_SYNCED},
+};
+
+pub struct Event {
+    pub target: Target,
+    pub uid: Text,
+    pub transition: Transition,
+}
+
+pub struct Transition {
+    pub is_warning: bool,
+    pub reason: Reason,
+    pub message: String,
+}
+
+/// Events mark transitions only, as Warnings when things get worse. A rollout is not worse.
+pub fn between(before: &FoldedStatus, after: &FoldedStatus) -> Vec<Transition> {
+    of_readiness(before, after).into_iter().chain(of_workload_sync(before, after)).collect()
+}
+
+fn of_readiness(before: &FoldedStatus, after: &FoldedStatus) -> Option<Transition> {
+    let ready = after.condition(READY)?;
+    if (before.state(), trouble(before), fault(before)) == (after.state(), trouble(after), fault(after)) {
+        return None;
+    }
+    let has_stalled = after.holds(STALLED) && !before.holds(STALLED);
+    let has_new_fault = fault(after).is_some() && fault(after) != fault(before);
+    let is_warning = has_stalled || has_new_fault || trouble(after) > trouble(before);
+    // A first status is no transition, and a first start would otherwise make an Event for every object.
+    if !is_warning && before.state().is_none() {
+        return None;
+    }
+    let reason = match trouble(after) {
+        _ if has_stalled => Reason::Stalled,
+        Some(health) if ready.holds() && is_warning => health.into(),
+        _ if ready.holds() => Reason::Ready,
+        _ => ready.reason.clone(),
+    };
+    Some(Transition { is_warning, reason, message: ready.message.clone() })
+}
+
+fn trouble(status: &FoldedStatus) -> Option<Health> {
+    status.summary.as_ref()?.health.filter(|health| *health >= Health::Unknown)
+}
+
+/// A fault of the object itself, such as an invalid annotation.
+fn fault(status: &FoldedStatus) -> Option<&Reason> {
+    let reason = &status.condition(READY)?.reason;
+    let is_routine = reason.is_a_health() || matches!(reason, Reason::Resyncing | Reason::NoMatchingWorks);
+    if is_routine { None } else { Some(reason) }
+}
+
+fn of_workload_sync(before: &FoldedStatus, after: &FoldedStatus) -> Option<Transition> {
+    let hold = |synced: &Condition| (!synced.holds()).then(|| synced.reason.clone());
+    let synced = after.condition(WORKLOAD_SYNCED)?;
+    if before.condition(WORKLOAD_SYNCED).and_then(hold) == hold(synced) {
+        return None;
+    }
+    // A Subscription is often applied a moment before its feeds.
+    let is_warning = !synced.holds() && synced.reason != Reason::ManifestMissing;
+    Some(Transition { is_warning, reason: synced.reason.clone(), message: synced.message.clone() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::status::{RECONCILING, Summary};
+
+    fn status(state: &str, health: Health) -> FoldedStatus {
+        let condition = |name: &str| Condition {
+            type_: name.into(),
+            status: if name == state { "True" } else { "False" }.into(),
+            reason: health.into(),
+            ..Condition::default()
+        };
+        let summary = Summary { health: Some(health), ..Summary::default() };
+        FoldedStatus {
+            conditions: vec![condition(READY), condition(state)],
+            summary: Some(summary),
+            ..FoldedStatus::default()
+        }
+    }
+
+    #[test]
+    fn only_transitions_make_events_and_only_trouble_warns() {
+        use Health::*;
+        for (before, after, expected) in [
+            ((READY, Healthy), (READY, Healthy), ""),
+            ((READY, Healthy), (RECONCILING, Progressing), "Normal Progressing"),
+            ((RECONCILING, Progressing), (RECONCILING, Suspended), ""),
+            ((READY, Healthy), (RECONCILING, Unknown), "Warning Unknown"),
+            ((READY, Healthy), (READY, Degraded), "Warning Degraded"),
+            ((RECONCILING, Degraded), (STALLED, Degraded), "Warning Stalled"),
+            ((STALLED, Degraded), (RECONCILING, Unknown), "Normal Unknown"),
+            ((STALLED, Degraded), (READY, Healthy), "Normal Ready"),
+        ] {
+            let events = between(&status(before.0, before.1), &status(after.0, after.1));
+            assert_eq!(
+                events
+                    .iter()
+                    .map(|event| format!("{} {}", if event.is_warning { "Warning" } else { "Normal" }, event.reason))
+                    .collect::<String>(),
+                expected
+            );
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! The running watches: how far each can be believed, and which objects a list has shown to be gone.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use jiff::Timestamp;
+
+use super::{Collection, Effect, Note};
+use crate::{
+    api::{HubError, object::Key},
+    hubs::{Change, HubKind, Role, Signal, WatchState},
+    report::RuledKinds,
+};
+
+/// Failures in a row after which a watch counts as failing.
+const FAILING_AFTER: usize = 3;
+
+/// Tells a watch's signals from those of one that it replaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct WatchId(u64);
+
+#[derive(Default)]
+pub struct Watches {
+    running: BTreeMap<WatchId, Watch>,
+    last_id: WatchId,
+    ruled: RuledKinds,
+}
+
+struct Watch {
+    collection: Collection,
+    state: WatchState,
+    has_listed: bool,
+    is_relist_asked: bool,
+    failure: Option<Failure>,
+    /// Each object that the watch has named, and whether it has done so since its last list began.
+    objects: HashMap<Key, bool>,
+}
+
+struct Failure {
+    since: Timestamp,
+    count: usize,
+    last: HubError,
+}
+
+/// What a signal means for the rest of the engine.
+pub struct News {
+    pub kind: HubKind,
+    pub changes: Vec<(Key, Change)>,
+    /// The watch works again, after failing since then.
+    pub unseen_since: Option<Timestamp>,
+    pub listed_at: Option<Timestamp>,
+    /// A source that cannot list starts from nothing.
+    pub has_restarted: bool,
+}
+
+impl News {
+    fn of(kind: HubKind, changes: Vec<(Key, Change)>) -> Self {
+        Self { kind, changes, unseen_since: None, listed_at: None, has_restarted: false }
+    }
+}
+
+impl Watches {
+    /// Starts and stops watches.
+    pub fn align(
+        &mut self,
+        mut wanted: BTreeSet<Collection>,
+        ruled: RuledKinds,
+        effects: &mut Vec<Effect>,
+    ) -> Vec<News> {
+        // A new rule for a built-in kind needs specs that were not kept, so the reports are read again.
+        let needs_specs = !ruled.is_subset(&self.ruled);
+        if needs_specs {
+            self.ruled = ruled;
+        }
+        let mut news = Vec::new();
+        for (id, mut watch) in std::mem::take(&mut self.running) {
+            let (kind, is_wanted) = (watch.collection.kind, wanted.remove(&watch.collection));
+            if is_wanted && !(needs_specs && kind.role == Role::Report) {
+                self.running.insert(id, watch);
+                continue;
+            }
+            effects.push(Effect::StopWatch(id));
+            if !is_wanted {
+                effects.push(Effect::Note(Note::WatchStopped(kind)));
+                news.push(News::of(kind, watch.remove_all()));
+            } else if kind.is_from_api() {
+                self.start(watch.collection, watch.objects, effects);
+                news.push(News::of(kind, Vec::new()));
+            } else {
+                news.push(News { has_restarted: true, ..News::of(kind, watch.remove_all()) });
+                self.start(watch.collection, HashMap::new(), effects);
+            }
+        }
+        for collection in wanted {
+            news.push(News::of(collection.kind, Vec::new()));
+            self.start(collection, HashMap::new(), effects);
+        }
+        news
+    }
+
+    fn start(&mut self, collection: Collection, objects: HashMap<Key, bool>, effects: &mut Vec<Effect>) {
+        self.last_id.0 += 1;
+        effects.push(Effect::StartWatch {
+            id: self.last_id,
+            collection: collection.clone(),
+            ruled: self.ruled.clone(),
+        });
+        let watch = Watch {
+            collection,
+            state: WatchState::Syncing,
+            has_listed: false,
+            is_relist_asked: false,
+            failure: None,
+            objects,
+        };
+        self.running.insert(self.last_id, watch);
+    }
+
+    /// `None` for a watch that has been stopped.
+    pub fn receive(&mut self, id: WatchId, signal: Signal, now: Timestamp, effects: &mut Vec<Effect>) -> Option<News> {
+        let watch = self.running.get_mut(&id)?;
+        let kind = watch.collection.kind;
+        let mut news = News::of(kind, Vec::new());
+        match signal {
+            Signal::Changes(changes) => {
+                watch.note(&changes);
+                return Some(News::of(kind, changes));
+            }
+            Signal::Listing => watch.objects.values_mut().for_each(|is_named| *is_named = false),
+            Signal::Listed(as_of) => {
+                news.changes = watch.remove_unnamed();
+                news.listed_at = Some(as_of);
+                news.unseen_since = watch.recover(WatchState::Synced, effects);
+            }
+            Signal::Resumed => news.unseen_since = watch.recover(WatchState::Synced, effects),
+            Signal::NotInstalled => {
+                if watch.state != WatchState::NotInstalled {
+                    effects.push(Effect::Note(Note::NotInstalled(kind)));
+                }
+                news.changes = watch.remove_all();
+                watch.recover(WatchState::NotInstalled, effects);
+            }
+            Signal::Failed(error) => watch.fail(error, now, effects),
+            Signal::CutOff(cause) => watch.state = WatchState::Failing(cause),
+            Signal::Resyncing => watch.state = WatchState::Resyncing,
+            Signal::Restarted => watch.state = WatchState::Syncing,
+        }
+        if kind.is_from_api() {
+            effects.push(Effect::Note(Note::WatchIsCurrent(kind, self.state_of(kind).is_current())));
+        }
+        Some(news)
+    }
+
+    /// The worst of the kind's watches.
+    pub fn state_of(&self, kind: HubKind) -> WatchState {
+        let watches = self.running.values().filter(|watch| watch.collection.kind == kind);
+        watches.map(|watch| &watch.state).max().cloned().unwrap_or(WatchState::Unwatched)
+    }
+
+    /// Whether a new list of the kind can be asked for.
+    pub fn can_relist(&self, kind: HubKind) -> bool {
+        self.running.values().any(|watch| watch.collection.kind == kind && watch.can_relist())
+    }
+
+    pub fn relist(&mut self, kind: HubKind, effects: &mut Vec<Effect>) {
+        for (id, watch) in &mut self.running {
+            if watch.collection.kind == kind && watch.can_relist() {
+                watch.is_relist_asked = true;
+                effects.push(Effect::Relist(*id));
+            }
+        }
+    }
+
+    /// The event driver's trouble is reported on its rollups, and does not make the process unready.
+    fn of_the_api(&self) -> impl Iterator<Item = &Watch> {
+        self.running.values().filter(|watch| watch.collection.kind.is_from_api())
+    }
+
+    /// A hub that is only busy, as after a change to a CRD, gets a few tries.
+    pub fn have_settled(&self) -> bool {
+        let has_settled = |watch: &Watch| match &watch.failure {
+            Some(failure) => {
+                !matches!(failure.last.code(), Some(410 | 429 | 500..)) || failure.count >= 2 * FAILING_AFTER
+            }
+            None => watch.has_listed,
+        };
+        !self.running.is_empty() && self.of_the_api().all(has_settled)
+    }
+
+    pub fn start_errors(&self) -> impl Iterator<Item = (HubKind, &HubError)> {
+        let unlisted = self.of_the_api().filter(|watch| !watch.has_listed);
+        unlisted.filter_map(|watch| Some((watch.collection.kind, &watch.failure.as_ref()?.last)))
+    }
+
+    pub fn has_any_listed(&self) -> bool {
+        self.of_the_api().any(|watch| watch.has_listed)
+    }
+
+    pub fn unreadiness(&self) -> Option<String> {
+        self.of_the_api().find_map(|watch| match &watch.state {
+            WatchState::Failing(error) => Some(format!("cannot watch {}: {error}", watch.collection.kind)),
+            _ if !watch.has_listed => Some(format!("still listing {}", watch.collection.kind)),
+            _ => None,
+        })
+    }
+}
+
+impl Watch {
+    fn can_relist(&self) -> bool {
+        self.state == WatchState::Synced && !self.is_relist_asked
+    }
+
+    fn note(&mut self, changes: &[(Key, Change)]) {
+        let removal = self.collection.kind.removal();
+        for (key, change) in changes {
+            if *change == removal {
+                self.objects.remove(key);
+            } else if !matches!(change, Change::Resync(_)) {
+                self.objects.insert(key.clone(), true);
+            }
+        }
+    }
+
+    /// Objects that a list never names are gone, though no event said so.
+    fn remove_unnamed(&mut self) -> Vec<(Key, Change)> {
+        let mut gone: Vec<Key> = self.objects.extract_if(|_, is_named| !*is_named).map(|(key, _)| key).collect();
+        gone.sort();
+        gone.into_iter().map(|key| (key, self.collection.kind.removal())).collect()
+    }
+
+    fn remove_all(&mut self) -> Vec<(Key, Change)> {
+        self.objects.values_mut().for_each(|is_named| *is_named = false);
+        self.remove_unnamed()
+    }
+
+    /// Returns since when the watch had been failing.
+    fn recover(&mut self, state: WatchState, effects: &mut Vec<Effect>) -> Option<Timestamp> {
+        if matches!(self.state, WatchState::Failing(_)) && self.collection.kind.is_from_api() {
+            effects.push(Effect::Note(Note::WatchRecovered(self.collection.kind)));
+        }
+        self.state = state;
+        self.has_listed = true;
+        self.is_relist_asked = false;
+        self.failure.take().map(|failure| failure.since)
+    }
+
+    fn fail(&mut self, error: HubError, now: Timestamp, effects: &mut Vec<Effect>) {
+        let (since, count) = self.failure.as_ref().map_or((now, 1), |failure| (failure.since, failure.count + 1));
+        effects.push(Effect::Note(Note::WatchFailed(self.collection.kind)));
+        if count == FAILING_AFTER {
+            effects.push(Effect::Note(Note::WatchKeepsFailing(self.collection.kind, error.clone())));
+        }
+        // The first cause stays, so that a status that quotes it is written once.
+        if !matches!(self.state, WatchState::Failing(_)) {
+            let is_failing = count >= FAILING_AFTER || error.code() == Some(403);
+            self.state = if is_failing { WatchState::Failing(error.to_string()) } else { WatchState::Syncing };
+        }
+        self.failure = Some(Failure { since, count, last: error });
+    }
+}

@@ -1,0 +1,241 @@
+//! The ledger's stored form.
+//!
+//! It covers every copy, also those whose rows the status leaves out, so it is one string: an API server handles
+//! that far faster than a list. Numbers are in hex, times in milliseconds, and an absent value is left empty:
+//!
+//! ```text
+//! 1;<header>;<cluster>.<degraded since>,…;<report><report>…;<resource>=<mark>|…=<mark number>.<run length>,…;…
+//! ```
+//!
+//! The header and a mark are numbers joined by dots. A later release may append numbers, and never moves one.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use jiff::Timestamp;
+
+use super::{Ledger, Mark, MarkKey, ScheduleMark};
+use crate::report::ShortDigest;
+
+const VERSION: &str = "1";
+
+impl Ledger {
+    /// At most `max_bytes`. If all does not fit, the copies that are being waited for come first.
+    pub fn encode(&self, max_bytes: usize) -> String {
+        if *self == Self::default() {
+            return String::new();
+        }
+        let selections: [fn(&Mark) -> bool; 3] = [|_| true, |mark| mark.awaited_since.is_some(), |_| false];
+        let mut texts = selections.into_iter().map(|keep| self.encode_only(keep));
+        texts.find(|text| text.len() <= max_bytes).unwrap_or_default()
+    }
+
+    fn encode_only(&self, keep: fn(&Mark) -> bool) -> String {
+        let kept: BTreeMap<&MarkKey, &Mark> = self.marks.iter().filter(|(_, mark)| keep(mark)).collect();
+        let reports: BTreeSet<ShortDigest> = kept.keys().map(|key| key.report).collect();
+        let resources: BTreeSet<ShortDigest> = kept.keys().map(|key| key.resource).collect();
+        let degraded = self.degraded.iter().map(|(cluster, since)| join(&[cluster.get(), of_time(Some(*since))]));
+        let mut sections = vec![
+            VERSION.to_owned(),
+            join(&self.header()),
+            degraded.collect::<Vec<_>>().join(","),
+            reports.iter().map(ToString::to_string).collect(),
+        ];
+        for resource in resources {
+            let marks = reports.iter().map(|&report| kept.get(&MarkKey { resource, report }).copied());
+            sections.push(format!("{:x}={}", resource.get(), encode_column(marks)));
+        }
+        sections.join(";")
+    }
+
+    /// Anything that cannot be read is forgotten, which falls back on the hub's write times.
+    pub fn decode(text: &str) -> Self {
+        Self::try_decode(text).unwrap_or_default()
+    }
+
+    fn try_decode(text: &str) -> Option<Self> {
+        let mut sections = text.split(';');
+        if sections.next()? != VERSION {
+            return None;
+        }
+        let mut ledger = Self::from_header(split(sections.next()?)?);
+        for entry in sections.next()?.split_terminator(',') {
+            let [cluster, since] = split(entry)?;
+            ledger.degraded.insert(ShortDigest::new(cluster)?, to_time(since)?);
+        }
+        let mut reports = Vec::new();
+        for digits in sections.next()?.as_bytes().chunks(ShortDigest::DIGITS) {
+            let [report] = split(str::from_utf8(digits).ok()?)?;
+            reports.push(ShortDigest::new(report)?);
+        }
+        for column in sections {
+            decode_column(column, &reports, &mut ledger.marks)?;
+        }
+        Some(ledger)
+    }
+
+    fn header(&self) -> [u64; 4] {
+        let ScheduleMark { spec, spec_hash, awaited_since } = self.schedule;
+        [of_digest(spec), spec_hash, of_time(awaited_since), of_digest(self.unstable)]
+    }
+
+    fn from_header([spec, spec_hash, awaited_since, unstable]: [u64; 4]) -> Self {
+        Self {
+            schedule: ScheduleMark { spec: ShortDigest::new(spec), spec_hash, awaited_since: to_time(awaited_since) },
+            unstable: ShortDigest::new(unstable),
+            ..Self::default()
+        }
+    }
+}
+
+const MARK_NUMBERS: usize = 9;
+
+impl Mark {
+    fn numbers(&self) -> [u64; MARK_NUMBERS] {
+        [
+            of_digest(self.spec),
+            of_digest(self.marker),
+            of_time(self.awaited_since),
+            of_digest(self.template),
+            of_digest(self.copy),
+            of_digest(self.failure),
+            of_digest(self.failed_inputs),
+            of_time(self.leftover_since),
+            of_digest(self.superseded),
+        ]
+    }
+
+    fn from_numbers(numbers: [u64; MARK_NUMBERS]) -> Self {
+        Self {
+            spec: ShortDigest::new(numbers[0]),
+            marker: ShortDigest::new(numbers[1]),
+            awaited_since: to_time(numbers[2]),
+            template: ShortDigest::new(numbers[3]),
+            copy: ShortDigest::new(numbers[4]),
+            failure: ShortDigest::new(numbers[5]),
+            failed_inputs: ShortDigest::new(numbers[6]),
+            leftover_since: to_time(numbers[7]),
+            superseded: ShortDigest::new(numbers[8]),
+        }
+    }
+}
+
+/// One resource's distinct marks, then runs of their numbers in the order of the reports. 0 stands for no mark.
+fn encode_column<'a>(marks: impl Iterator<Item = Option<&'a Mark>>) -> String {
+    let (mut table, mut numbers) = (Vec::new(), HashMap::new());
+    let mut runs: Vec<[u64; 2]> = Vec::new();
+    for mark in marks {
+        let number = match mark {
+            None => 0,
+            Some(mark) => *numbers.entry(mark).or_insert_with(|| {
+                table.push(join(&mark.numbers()));
+                table.len() as u64
+            }),
+        };
+        match runs.last_mut() {
+            Some([last, length]) if *last == number => *length += 1,
+            _ => runs.push([number, 1]),
+        }
+    }
+    format!("{}={}", table.join("|"), runs.iter().map(|run| join(run)).collect::<Vec<_>>().join(","))
+}
+
+fn decode_column(column: &str, reports: &[ShortDigest], marks: &mut BTreeMap<MarkKey, Mark>) -> Option<()> {
+    let [resource, table, runs] = column.splitn(3, '=').collect::<Vec<_>>()[..] else { return None };
+    let [resource] = split(resource)?;
+    let resource = ShortDigest::new(resource)?;
+    let table: Vec<Mark> = table.split('|').map(|mark| split(mark).map(Mark::from_numbers)).collect::<Option<_>>()?;
+    let mut reports = reports.iter();
+    for run in runs.split(',') {
+        let [number, length] = split(run)?.map(|number| usize::try_from(number).unwrap_or(usize::MAX));
+        let mark = number.checked_sub(1).and_then(|index| table.get(index));
+        for &report in reports.by_ref().take(length) {
+            if let Some(mark) = mark {
+                marks.insert(MarkKey { resource, report }, *mark);
+            }
+        }
+    }
+    Some(())
+}
+
+fn of_digest(digest: Option<ShortDigest>) -> u64 {
+    digest.map_or(0, ShortDigest::get)
+}
+
+fn of_time(time: Option<Timestamp>) -> u64 {
+    time.map_or(0, |time| time.as_millisecond().max(1).unsigned_abs())
+}
+
+fn to_time(milliseconds: u64) -> Option<Timestamp> {
+    if milliseconds == 0 {
+        return None;
+    }
+    Timestamp::from_millisecond(milliseconds.try_into().ok()?).ok()
+}
+
+fn join(numbers: &[u64]) -> String {
+    let digits = numbers.iter().map(|number| if *number == 0 { String::new() } else { format!("{number:x}") });
+    digits.collect::<Vec<_>>().join(".").trim_end_matches('.').to_owned()
+}
+
+fn split<const N: usize>(text: &str) -> Option<[u64; N]> {
+    let mut numbers = [0; N];
+    for (number, digits) in numbers.iter_mut().zip(text.split('.')) {
+        if !digits.is_empty() {
+            *number = u64::from_str_radix(digits, 16).ok()?;
+        }
+    }
+    Some(numbers)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::fixtures::seeded;
+
+    fn key(resource: u64, report: u64) -> MarkKey {
+        MarkKey { resource: ShortDigest::new(resource).unwrap(), report: ShortDigest::new(report).unwrap() }
+    }
+
+    #[test]
+    fn the_stored_form_stays_readable() {
+        let text = "1;a.b..c;d.e;000000000100000000020000000003;f=1.2|1.2.3=1.1,.1,2.1";
+        let ledger = Ledger::decode(text);
+        assert_eq!((ledger.schedule.spec_hash, ledger.unstable), (0xb, ShortDigest::new(0xc)));
+        assert_eq!(ledger.degraded[&ShortDigest::new(0xd).unwrap()].as_millisecond(), 0xe);
+        assert_eq!(
+            ledger.marks.iter().map(|(key, mark)| (*key, mark.awaited_since)).collect::<Vec<_>>(),
+            [(key(0xf, 1), None), (key(0xf, 3), to_time(3))]
+        );
+    }
+
+    #[test]
+    fn awaited_copies_are_the_last_to_be_dropped() {
+        let mark = |report| Mark {
+            spec: ShortDigest::new(report),
+            awaited_since: to_time(u64::from(report == 7)),
+            ..Mark::default()
+        };
+        let ledger =
+            Ledger { marks: (1..1000).map(|report| (key(1, report), mark(report))).collect(), ..Ledger::default() };
+        assert_eq!(Ledger::decode(&ledger.encode(100)).marks.into_keys().collect::<Vec<_>>(), [key(1, 7)]);
+    }
+
+    proptest! {
+        #![proptest_config(seeded(128))]
+
+        #[test]
+        fn a_ledger_survives_being_stored(marks in prop::collection::btree_map((1..4u64, 1..9u64), prop::array::uniform(0..2u64), 0..20)) {
+            let marks = marks.into_iter().map(|((resource, report), numbers)| (key(resource, report), Mark::from_numbers(numbers)));
+            let ledger = Ledger { marks: marks.collect(), ..Ledger::default() };
+            prop_assert_eq!(Ledger::decode(&ledger.encode(usize::MAX)), ledger);
+        }
+
+        #[test]
+        fn any_text_decodes_to_something_that_can_be_stored(text in "1;[0-9a-fé.,;=|]{0,60}") {
+            let ledger = Ledger::decode(&text);
+            prop_assert_eq!(Ledger::decode(&ledger.encode(usize::MAX)), ledger);
+        }
+    }
+}

@@ -1,0 +1,336 @@
+//! The latest word on each work, and the resync that makes it complete. Time is an argument.
+//!
+//! A resync has no end marker, and a missed deletion shows only as a work that is not sent again.
+//! So a cluster counts as having answered once it has spoken and then been quiet for a while.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{
+    Link, Notice,
+    codec::{Envelope, Malformed, News, Update},
+};
+use crate::{
+    api::{Text, object::Key},
+    hubs::rollup::Work,
+    report::{Pool, Report, Verdict},
+};
+
+const MAX_WORKS: usize = 200_000;
+/// With no news for this long, the first rush of answers is over.
+const RUSH_OVER: SignedDuration = SignedDuration::from_secs(3);
+/// With no news from a cluster for this long, it has answered.
+const ANSWER_OVER: SignedDuration = SignedDuration::from_secs(10);
+/// A cluster that has not spoken by now may have missed the request.
+const REQUEST_MISSED: SignedDuration = SignedDuration::from_secs(15);
+const SILENCE_COUNTS: SignedDuration = SignedDuration::from_mins(1);
+const RESYNC_EVERY: SignedDuration = SignedDuration::from_mins(30);
+const TOMBSTONE_LIFE: SignedDuration = SignedDuration::from_hours(1);
+/// Maestro registers a subscriber just after it confirms, and answers sent in between are lost.
+const SERVER_REGISTERS: SignedDuration = SignedDuration::from_secs(1);
+
+/// How the full picture is had after subscribing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Recovery {
+    AskAll,
+    AskEach,
+    /// One request, which a server answers from its database.
+    AskServer,
+    List,
+}
+
+pub struct Store {
+    recovery: Recovery,
+    pub pool: Pool,
+    entries: BTreeMap<Key, Entry>,
+    /// The last sequence id of each deleted work, so that a late duplicate cannot bring it back.
+    tombstones: HashMap<Key, (i64, Timestamp)>,
+    round: Option<Round>,
+    link: Link,
+    is_full: bool,
+    dirty: BTreeSet<Key>,
+    told: Link,
+    counts: BTreeMap<&'static str, u64>,
+}
+
+struct Entry {
+    sequence: i64,
+    version: i64,
+    /// The source's newest spec, where a list tells.
+    latest_version: i64,
+    work: Work,
+    /// It was heard of in this round.
+    is_seen: bool,
+    is_verified: bool,
+}
+
+struct Round {
+    started: Timestamp,
+    last_news: Timestamp,
+    all_asked: bool,
+    is_silence_counted: bool,
+    asked: HashMap<Text, Timestamp>,
+    to_ask: BTreeSet<Text>,
+    /// The clusters that have spoken, with the time of their last news; `None` once they have answered.
+    speaking: HashMap<Text, Option<Timestamp>>,
+}
+
+impl Store {
+    pub fn new(recovery: Recovery, pool: Pool) -> Self {
+        let (entries, tombstones, dirty, counts) = Default::default();
+        Self {
+            recovery,
+            pool,
+            entries,
+            tombstones,
+            round: None,
+            link: Link::Starting,
+            is_full: false,
+            dirty,
+            told: Link::Starting,
+            counts,
+        }
+    }
+
+    /// Whatever was published while we were away is lost, so nothing cached is believed until it is sent again.
+    pub fn connect(&mut self, now: Timestamp) {
+        self.begin_round(now);
+        self.unverify_unseen();
+        if self.link != Link::Starting {
+            self.link = Link::Resyncing;
+        }
+    }
+
+    pub fn disconnect(&mut self, error: &str) {
+        (self.round, self.link) = (None, Link::Down(error.to_owned()));
+    }
+
+    pub fn begin_round(&mut self, now: Timestamp) {
+        let (asked, to_ask, speaking) = Default::default();
+        self.round = Some(Round {
+            started: now,
+            last_news: now,
+            all_asked: false,
+            is_silence_counted: false,
+            asked,
+            to_ask,
+            speaking,
+        });
+        self.entries.values_mut().for_each(|entry| entry.is_seen = false);
+        self.tombstones.retain(|_, (_, deleted)| now.duration_since(*deleted) < TOMBSTONE_LIFE);
+        self.is_full &= self.entries.len() >= MAX_WORKS;
+    }
+
+    pub fn receive(&mut self, event: Result<Envelope, Malformed>, now: Timestamp) {
+        let outcome = match event.and_then(|event| event.decode(&mut self.pool)) {
+            Ok(Some(News::Status(update))) => self.apply(*update, None, now),
+            Ok(Some(News::Connected(cluster))) => {
+                self.ask_again(cluster, now);
+                "ignored"
+            }
+            Ok(None) => "ignored",
+            Err(problem) => {
+                tracing::debug!(%problem, "dropped a malformed event");
+                "malformed"
+            }
+        };
+        *self.counts.entry(outcome).or_default() += 1;
+    }
+
+    /// Orders by sequence id alone, since versions start over when a work is created again.
+    pub fn apply(&mut self, update: Update, listed_version: Option<i64>, now: Timestamp) -> &'static str {
+        let Update { key, sequence, version, work } = update;
+        let is_buried = self.tombstones.get(&key).is_some_and(|(last, _)| sequence <= *last);
+        // A work that is listed without a status was created again.
+        if is_buried && !(sequence == 0 && listed_version.is_some()) {
+            return "outdated";
+        }
+        self.hear(&key, now);
+        if let Some(entry) = self.entries.get_mut(&key) {
+            entry.is_seen = true;
+            entry.latest_version = listed_version.unwrap_or(entry.latest_version);
+            self.dirty.insert(key.clone());
+            if sequence < entry.sequence {
+                return "outdated";
+            }
+        } else if work.is_some() && self.entries.len() >= MAX_WORKS {
+            self.is_full = true;
+            return "overflow";
+        }
+        let before = self.entries.remove(&key);
+        match work {
+            Some(work) => {
+                let first_seen = before.as_ref().map_or(Some(now), |entry| entry.work.created_at);
+                let sent_at = before
+                    .as_ref()
+                    .filter(|entry| entry.version == version)
+                    .map_or(Some(now), |entry| entry.work.report.sent_at);
+                let work = Work { created_at: first_seen, report: Report { sent_at, ..work.report }, ..work };
+                let latest_version = listed_version.or(before.map(|entry| entry.latest_version)).unwrap_or(0);
+                self.entries.insert(
+                    key.clone(),
+                    Entry { sequence, version, latest_version, work, is_seen: true, is_verified: true },
+                );
+            }
+            None if self.tombstones.len() < MAX_WORKS => drop(self.tombstones.insert(key.clone(), (sequence, now))),
+            None => {}
+        }
+        self.dirty.insert(key);
+        "applied"
+    }
+
+    /// An agent that has only now connected missed our request, so what it says unasked is not its whole answer.
+    fn ask_again(&mut self, cluster: Text, now: Timestamp) {
+        let asks_agents = matches!(self.recovery, Recovery::AskAll | Recovery::AskEach);
+        let Some(round) = self.round.as_mut().filter(|round| asks_agents && round.asked.len() < MAX_WORKS) else {
+            return;
+        };
+        match round.speaking.get_mut(&cluster) {
+            Some(None) => return,
+            Some(last_news) => *last_news = Some(now),
+            None => {}
+        }
+        round.to_ask.insert(cluster);
+    }
+
+    fn hear(&mut self, key: &Key, now: Timestamp) {
+        let (cluster, is_news) = (&key.namespace, self.entries.get(key).is_none_or(|entry| !entry.is_seen));
+        let Some(round) = self.round.as_mut().filter(|round| is_news && round.speaking.get(cluster) != Some(&None))
+        else {
+            return;
+        };
+        if round.speaking.len() >= MAX_WORKS {
+            return;
+        }
+        let asked = round.asked.get(cluster).or(round.asked.get("")).copied();
+        let was_missed =
+            asked.map_or(self.recovery == Recovery::AskEach, |asked| now.duration_since(asked) > REQUEST_MISSED);
+        if round.speaking.insert(cluster.clone(), Some(now)).is_none()
+            && was_missed
+            && self.recovery != Recovery::AskServer
+        {
+            round.to_ask.insert(cluster.clone());
+        }
+        round.last_news = now;
+    }
+
+    /// The resync requests that are due, by cluster; an empty name asks all.
+    pub fn clusters_to_ask(&mut self, expected: &BTreeSet<Text>, now: Timestamp) -> Vec<Text> {
+        let Some(round) = &mut self.round else { return Vec::new() };
+        match self.recovery {
+            Recovery::List => return Vec::new(),
+            Recovery::AskServer if now.duration_since(round.started) < SERVER_REGISTERS => {}
+            Recovery::AskAll | Recovery::AskServer if !round.all_asked => drop(round.to_ask.insert(Text::default())),
+            Recovery::AskEach => {
+                let cached =
+                    self.entries.keys().take(if round.all_asked { 0 } else { usize::MAX }).map(|key| &key.namespace);
+                round
+                    .to_ask
+                    .extend(cached.chain(expected).filter(|cluster| !round.asked.contains_key(*cluster)).cloned());
+                round.all_asked = true;
+            }
+            Recovery::AskAll | Recovery::AskServer => {}
+        }
+        let due = std::mem::take(&mut round.to_ask);
+        for cluster in &due {
+            round.all_asked |= cluster.is_empty();
+            round.asked.insert(cluster.clone(), now);
+            round.last_news = now;
+        }
+        due.into_iter().collect()
+    }
+
+    /// The cached works that this round has not mentioned.
+    pub fn unseen(&self) -> Vec<Key> {
+        self.entries.iter().filter(|(_, entry)| !entry.is_seen).map(|(key, _)| key.clone()).collect()
+    }
+
+    pub fn remove_if_unseen(&mut self, key: &Key) {
+        if self.entries.get(key).is_some_and(|entry| !entry.is_seen) {
+            self.remove(key);
+        }
+    }
+
+    pub fn remove(&mut self, key: &Key) {
+        self.dirty.extend(self.entries.remove_entry(key).map(|(key, _)| key));
+    }
+
+    pub fn finish_list(&mut self) {
+        self.link = Link::Listed;
+    }
+
+    fn unverify_unseen(&mut self) {
+        for (key, entry) in self.entries.iter_mut().filter(|(_, entry)| !entry.is_seen) {
+            entry.is_verified = false;
+            self.dirty.insert(key.clone());
+        }
+    }
+
+    /// Advances the resync, and returns the clusters that have now answered.
+    fn settle(&mut self, now: Timestamp) -> Vec<Text> {
+        let Some(round) = self.round.as_mut().filter(|_| self.recovery != Recovery::List) else { return Vec::new() };
+        let mut answered = Vec::new();
+        for (cluster, last_news) in &mut round.speaking {
+            answered
+                .extend(last_news.take_if(|news| now.duration_since(*news) >= ANSWER_OVER).map(|_| cluster.clone()));
+        }
+        let age = now.duration_since(round.started);
+        if round.all_asked && (now.duration_since(round.last_news) >= RUSH_OVER || age >= SILENCE_COUNTS) {
+            self.link = Link::Up;
+        }
+        // An agent that is offline looks the same as one whose works are gone.
+        if age >= SILENCE_COUNTS && !std::mem::replace(&mut round.is_silence_counted, true) {
+            self.unverify_unseen();
+        }
+        for cluster in &answered {
+            let works = self.entries.range(Key::new(cluster, "")..).take_while(|(key, _)| key.namespace == *cluster);
+            let keys: Vec<Key> = works.map(|(key, _)| key.clone()).collect();
+            keys.iter().for_each(|key| self.remove_if_unseen(key));
+        }
+        if age >= RESYNC_EVERY {
+            self.begin_round(now);
+        }
+        answered
+    }
+
+    /// What has changed since the last call. Bad news goes before the works and good news after, so no fold sees too much.
+    pub fn notices(&mut self, now: Timestamp) -> Vec<Notice> {
+        let answered = self.settle(now);
+        let link = if self.is_full {
+            Link::Down(format!("the source has more than the limit of {MAX_WORKS} works"))
+        } else {
+            self.link.clone()
+        };
+        let works = std::mem::take(&mut self.dirty).into_iter().map(|key| {
+            let work =
+                self.entries.get(&key).map(|entry| Arc::new(Work { stale: entry.stale(), ..entry.work.clone() }));
+            Notice::Work(key, work)
+        });
+        let mut notices: Vec<Notice> = works.chain(answered.into_iter().map(Notice::Answered)).collect();
+        if link != self.told {
+            notices.insert(
+                if matches!(link, Link::Up | Link::Listed) { notices.len() } else { 0 },
+                Notice::Link(link.clone()),
+            );
+            self.told = link;
+        }
+        notices.extend(
+            std::mem::take(&mut self.counts).into_iter().map(|(outcome, count)| Notice::Counted(outcome, count)),
+        );
+        notices
+    }
+}
+
+impl Entry {
+    fn stale(&self) -> Option<Verdict> {
+        if !self.is_verified {
+            return Some(Verdict::unverified());
+        }
+        let is_behind = self.sequence != 0 && self.version < self.latest_version;
+        is_behind.then(Verdict::awaiting_report)
+    }
+}

@@ -1,0 +1,227 @@
+//! Descriptions and HelmReleases → reports. `spec.raw` is large and holds Secrets, so it is never kept, logged or quoted.
+
+use std::{borrow::Cow, sync::Arc};
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    api::{
+        Reason,
+        json::Json,
+        object::{Key, Object, Part},
+    },
+    report::{Dating, Digest, Outcome, Parcel, Pool, Reading, Report, Resource, Sent, Verdict, redact},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Description {
+    /// Of the Subscription's uid. Since Clusternet v0.17 no label holds its name.
+    pub owner: Digest,
+    pub report: Report,
+    /// The charts of a Helm Description, whose reports are its HelmReleases.
+    pub charts: Box<[Key]>,
+    /// It has the label that wakes Clusternet's own aggregator.
+    pub wakes_rival: bool,
+    /// Held so that the pool knows the same spec again.
+    parcel: Option<Arc<Parcel>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Release {
+    pub owner: Digest,
+    pub report: Report,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Labels<'a> {
+    #[serde(borrow, rename = "apps.clusternet.io/subs.uid")]
+    owner: Cow<'a, str>,
+    #[serde(borrow, rename = "apps.clusternet.io/subs.name")]
+    owner_name: Cow<'a, str>,
+    #[serde(borrow, rename = "apps.clusternet.io/config.name")]
+    description: Cow<'a, str>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Spec<'a> {
+    #[serde(borrow)]
+    deployer: Cow<'a, str>,
+    #[serde(borrow)]
+    raw: Option<Vec<Part<'a>>>,
+    #[serde(borrow)]
+    charts: Part<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Status<'a> {
+    phase: Option<String>,
+    reason: Option<String>,
+    #[serde(borrow)]
+    manifest_statuses: Option<Vec<Entry<'a>>>,
+}
+
+impl<'a> Status<'a> {
+    fn entries(&self) -> &[Entry<'a>] {
+        self.manifest_statuses.as_deref().unwrap_or_default()
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Entry<'a> {
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    namespace: Cow<'a, str>,
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    #[serde(borrow)]
+    observed_status: Part<'a>,
+}
+
+impl Description {
+    pub fn of(object: &Object, pool: &mut Pool) -> Option<Self> {
+        let labels: Labels = object.metadata.labels.decode().filter(|labels: &Labels| !labels.owner.is_empty())?;
+        let mut report = dated(object, Dating::ByMarker);
+        let parcel = pool.parcel(object.spec.json(), |pool| {
+            let spec = object.spec.decode().filter(|spec: &Spec| spec.deployer != "Helm")?;
+            Some(spec.raw.into_iter().flatten().map(|raw| pool.sent_encoded(raw.json(), || decode(raw))).collect())
+        });
+        let mut charts = Box::default();
+        match (&parcel, object.status.decode::<Status>()) {
+            (Some(parcel), Some(status)) => read(&mut report, parcel, &status, outcome_of(&status, object.spec), pool),
+            (Some(_), None) => {
+                report.unreadable =
+                    Some(unreadable("the Description's phase, reason or manifestStatuses has the wrong type"))
+            }
+            (None, _) => match object.spec.decode::<Spec>() {
+                Some(helm) => charts = helm.charts.value().items().iter().map(chart_key).collect(),
+                None => report.unreadable = Some(unreadable("the Description's spec has a field of the wrong type")),
+            },
+        }
+        let wakes_rival = !labels.owner_name.is_empty();
+        Some(Self { owner: Digest::of(&*labels.owner), report, charts, wakes_rival, parcel })
+    }
+}
+
+fn chart_key(chart: &Value) -> Key {
+    Key::new(chart["namespace"].text(), chart["name"].text())
+}
+
+fn dated(object: &Object, dating: Dating) -> Report {
+    let (metadata, writes) = (&object.metadata, object.metadata.writes());
+    Report {
+        identity: Digest::of_parts(metadata.identity()),
+        revision: metadata.generation,
+        dating,
+        sent_at: writes.of_spec().or(metadata.creation_timestamp),
+        reported_at: writes.of_status(),
+        ..Report::default()
+    }
+}
+
+fn unreadable(message: impl AsRef<str>) -> Box<Verdict> {
+    Verdict::unknown(Reason::UnreadableReport, message).into()
+}
+
+fn decode(raw: Part) -> Option<Value> {
+    serde_json::from_slice(&STANDARD.decode(raw.decode::<String>()?).ok()?).ok()
+}
+
+fn outcome_of(status: &Status, spec: Part) -> Outcome {
+    match status.phase.as_deref().unwrap_or_default() {
+        "Failure" => {
+            let raw = spec.decode::<Spec>().and_then(|spec| spec.raw);
+            let objects: Vec<Value> = raw.into_iter().flatten().filter_map(decode).collect();
+            let reason =
+                status.reason.as_deref().filter(|reason| !reason.is_empty()).unwrap_or("the agent gave no reason");
+            Outcome::Failed(Verdict::degraded(Reason::ApplyFailed, redact(reason, &objects)).into())
+        }
+        "Success" => Outcome::Applied,
+        "" if !status.entries().is_empty() => Outcome::Applied,
+        _ => Outcome::Pending(Verdict::awaiting_apply().into()),
+    }
+}
+
+fn read(report: &mut Report, parcel: &Parcel, status: &Status, outcome: Outcome, pool: &mut Pool) {
+    let mut resources = Vec::with_capacity(parcel.len());
+    for (index, sent) in parcel.iter().enumerate() {
+        let Some(sent) = sent else {
+            report.unreadable = Some(match &outcome {
+                Outcome::Failed(failure) => Box::new((**failure).clone()),
+                _ => unreadable(format!("spec.raw[{index}] of the Description is not a Kubernetes object")),
+            });
+            continue;
+        };
+        let observation = match status_of(sent, status.entries()) {
+            Ok(status) => pool.observe_encoded(sent, status.json(), || match status.decode() {
+                Some(status) => Reading::Whole(status),
+                None => Reading::Unreadable(*unreadable("observedStatus is nested too deeply")),
+            }),
+            Err(why_not) => pool.observe(sent.clone(), Reading::Missing(why_not)),
+        };
+        resources.push(Resource::new(observation, outcome.clone()));
+    }
+    report.resources = resources.into();
+}
+
+fn status_of<'a>(sent: &Sent, entries: &[Entry<'a>]) -> Result<Part<'a>, Verdict> {
+    let id = &sent.id;
+    let namesakes = || {
+        entries.iter().filter(|entry| {
+            entry.name == *id.name
+                && (entry.namespace == *id.namespace || entry.namespace.is_empty() || id.namespace.is_empty())
+        })
+    };
+    match (namesakes().find(|entry| entry.kind == *id.kind), namesakes().next()) {
+        (Some(entry), _) => Ok(entry.observed_status),
+        (None, Some(other)) => Err(Verdict::progressing(
+            Reason::AwaitingStatus,
+            format!(
+                "applied, but no status: the agent keeps one per name, and a {} has this name too; \
+                 list this feed last and then annotate it, or see `statusfold doctor`",
+                other.kind
+            ),
+        )),
+        (None, None) => Err(Verdict::progressing(
+            Reason::AwaitingStatus,
+            "applied, but no status yet. If this lasts: the agent lost it (annotate the object), its Recovery \
+             feature gate is off, another object has this name, or the Subscription's name has a dot",
+        )),
+    }
+}
+
+impl Release {
+    pub fn of(object: &Object, pool: &mut Pool) -> Option<Self> {
+        let labels: Labels = object.metadata.labels.decode().filter(|labels: &Labels| !labels.owner.is_empty())?;
+        // Without the Description's name, which differs per cluster, copies can be shared. Values can be secret.
+        let name = object.metadata.name.strip_prefix(&*labels.description).unwrap_or(&object.metadata.name);
+        let spec = json!({"digest": Digest::of_json(&object.spec.value()).to_string()});
+        let sent = pool.sent(json!({"apiVersion": "apps.clusternet.io/v1alpha1", "kind": "HelmChart", "metadata": {"name": name}, "spec": spec}))?;
+
+        let status = object.status.value();
+        // Notes often hold passwords. Only when Helm returned no release are they its error.
+        let has_release = status["version"].as_i64().is_some_and(|version| version > 0);
+        let description = status["description"].as_str().filter(|text| !text.is_empty() || has_release);
+        let description = description.unwrap_or(if has_release { "" } else { status["notes"].text() });
+        let resource = match status["phase"].text() {
+            "" => {
+                let pending = Verdict::progressing(Reason::AwaitingApply, "the release has not been installed yet");
+                Resource::new(pool.observe(sent, Reading::Missing(pending.clone())), Outcome::Pending(pending.into()))
+            }
+            phase => {
+                let status = json!({"phase": phase, "version": status["version"], "description": description});
+                Resource::new(pool.observe(sent, Reading::Whole(status)), Outcome::Applied)
+            }
+        };
+        Some(Self {
+            owner: Digest::of(&*labels.owner),
+            report: Report { resources: [resource].into(), ..dated(object, Dating::ByLooseMarker) },
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! What `doctor` can tell from Clusternet's objects.
+
+mod agents;
+
+use std::collections::BTreeSet;
+
+pub use self::agents::findings as of_agents;
+use super::{Index, Subscription};
+use crate::{
+    api::object::Key,
+    fold::name_some,
+    health,
+    hubs::Finding,
+    report::{Digest, Kind},
+};
+
+pub fn stock_crd() -> Finding {
+    Finding::new(
+        "The Subscription CRD is not extended: it drops health and conditions, and Helm and Flux pass without waiting.",
+        "Run `statusfold crds install`, and again after each upgrade of Clusternet.",
+    )
+}
+
+pub fn of_subscription(key: &Key, subscription: &Subscription, index: &Index) -> Vec<Finding> {
+    naming(key, subscription, index).into_iter().chain(duplicates(key, subscription, index)).collect()
+}
+
+fn naming(key: &Key, subscription: &Subscription, index: &Index) -> Vec<Finding> {
+    let feeds: Vec<_> = subscription.intent.feeds.iter().filter(|feed| Kind::of(feed) != Kind::HelmChart).collect();
+    let mut found = Vec::new();
+    if key.name.contains('.') && !feeds.is_empty() {
+        let problem =
+            format!("Subscription {key} has a dot in its name, so Clusternet's agents never report statuses for it.");
+        found.push(Finding::new(
+            problem,
+            "Create a second Subscription for the same feeds, with no dot in its name, and gate on that one. \
+                   Keep this one: deleting a Subscription deletes its feeds in every cluster.",
+        ));
+    }
+    // The agent keeps one entry per name, and the later feed wins.
+    for (position, feed) in feeds.iter().enumerate() {
+        let winner = feeds[position + 1..]
+            .iter()
+            .rfind(|later| (&later.namespace, &later.name) == (&feed.namespace, &feed.name) && later.kind != feed.kind);
+        let templates = index.manifests_of(feed);
+        let needs_status =
+            templates.iter().filter_map(|(_, manifest)| manifest.template.as_deref()).any(health::needs_status);
+        if let Some(winner) = winner.filter(|_| needs_status || Kind::of(feed) == Kind::Custom) {
+            let problem = format!(
+                "Subscription {key}: the feeds {feed} and {winner} share a name, so the agent reports only the {}.",
+                winner.kind
+            );
+            found.push(Finding::new(
+                problem,
+                format!(
+                    "If the {} needs no status, list the {} last and annotate it, so that the agent reports again. \
+                     Otherwise one needs another name; the clusters then delete the object of the old name, with its data.",
+                    winner.kind, feed.kind
+                ),
+            ));
+        }
+    }
+    found
+}
+
+/// Clusternet's deployer can race its own cache, and create a second Base that it then never updates.
+fn duplicates(key: &Key, subscription: &Subscription, index: &Index) -> Option<Finding> {
+    let has_two = |cluster: &&Key| {
+        let reports = index.reports_in(subscription.owner(), cluster);
+        reports.filter(|report| !report.resources.is_empty()).count() > 1
+    };
+    let clusters: Vec<&str> = subscription.intent.bound.iter().filter(has_two).map(|cluster| &*cluster.name).collect();
+    (!clusters.is_empty()).then(|| {
+        Finding::new(
+            format!(
+                "Subscription {key} has two Descriptions in {}. Clusternet updates only one, and the agent applies both in turn.",
+                name_some(&clusters)
+            ),
+            format!(
+                "Do not delete either Base: the agent would delete every feed in that cluster, and a Namespace feed \
+                 takes everything in it along, data included. Clusternet has no safe way to drop one. \
+                 List them with `kubectl get bases -A -l apps.clusternet.io/subs.uid={}`.",
+                subscription.stored.uid
+            ),
+        )
+    })
+}
+
+pub fn rival(index: &Index) -> Option<Finding> {
+    let woken: BTreeSet<Digest> = index
+        .descriptions
+        .all()
+        .filter(|(_, description)| description.wakes_rival)
+        .map(|(_, description)| description.owner)
+        .collect();
+    let is_contested =
+        |subscription: &Subscription| subscription.rival.is_some() || woken.contains(&subscription.owner());
+    let contested: Vec<String> = index
+        .subscriptions
+        .iter()
+        .filter(|(_, subscription)| is_contested(subscription))
+        .map(|(key, _)| key.to_string())
+        .collect();
+    (!contested.is_empty()).then(|| {
+        Finding::new(
+            format!("Clusternet's own aggregator overwrites the status of {}.", name_some(&contested)),
+            "On Clusternet v0.17 or later, run `kubectl label descriptions -A --all apps.clusternet.io/subs.name-`. Earlier versions put that label back; upgrade them.",
+        )
+    })
+}

@@ -1,0 +1,100 @@
+//! Karmada's Work: one manifest, and a selection of its status.
+
+use serde_json::Value;
+
+use crate::{
+    api::{Reason, json::Json, object::Object},
+    hubs::rollup::{Entry, Work, entry_of, kind_of, outdated, report_on},
+    report::{Kind, Outcome, Pool, Reading, Verdict, lags_behind},
+};
+
+const BINDING_LABELS: [&str; 2] =
+    ["resourcebinding.karmada.io/permanent-id", "clusterresourcebinding.karmada.io/permanent-id"];
+
+/// `None` for Karmada's own works, such as those that sync namespaces.
+pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
+    let cluster = object.metadata.namespace.strip_prefix("karmada-es-")?;
+    let mut labels = object.metadata.label_map();
+    if !BINDING_LABELS.iter().any(|label| labels.contains_key(*label)) {
+        return None;
+    }
+    let (spec, status) = (object.spec.value(), object.status.value());
+    let manifests = spec["workload"]["manifests"].items();
+    // The application's own labels are on the manifest, not on the work.
+    for (key, value) in manifests.iter().filter_map(|manifest| manifest["metadata"]["labels"].as_object()).flatten() {
+        labels.entry(key.clone()).or_insert_with(|| value.text().to_owned());
+    }
+    let report = report_on(manifests, pool, |ordinal, manifest| {
+        let applied = status.condition("Applied");
+        let mut read = match applied {
+            _ if applied.holds() => read_entry(
+                entry_of(status["manifestStatuses"].items(), "identifier", (ordinal, manifest), false),
+                manifest,
+            ),
+            _ if applied.is_denied() => Entry::failed(applied, manifests),
+            _ => Entry::pending(),
+        };
+        if spec["suspendDispatching"] == true || status.condition("Dispatching").is_denied() {
+            read.outcome = suspended(read.outcome);
+        }
+        read
+    });
+    Some(Work { labels: Some(labels), ..Work::of(object, cluster, report) })
+}
+
+fn read_entry(entry: &Value, manifest: &Value) -> Entry {
+    if entry.is_null() {
+        return Entry::new(
+            Outcome::Applied,
+            Reading::Missing(Verdict::progressing(Reason::AwaitingStatus, "applied, but no status yet")),
+        );
+    }
+    let kind = kind_of(manifest);
+    let mut status = entry["status"].clone();
+    let outcome = match entry["health"].text() {
+        _ if is_outdated(kind, &status, manifest) => outdated(),
+        // Karmada has no word for a failure, and calls every Job healthy: only its doubts count.
+        "Unhealthy" => {
+            Outcome::Limited(Verdict::progressing(Reason::NotAvailable, "Karmada reports it as not healthy yet").into())
+        }
+        "Unknown" => {
+            Outcome::Limited(Verdict::unknown(Reason::SourceUnsure, "Karmada's health test failed on it").into())
+        }
+        _ => Outcome::Applied,
+    };
+    if let Some(status) = status.as_object_mut() {
+        status.retain(|key, _| key != "generation" && key != "resourceTemplateGeneration");
+    }
+    match kind {
+        // The selection lacks the conditions that our rule reads, so Karmada's own test stands in.
+        Kind::DisruptionBudget if entry["health"].is_string() => {
+            Entry::new(outcome, Reading::Withheld(Verdict::healthy()))
+        }
+        _ => Entry::new(outcome, Reading::Whole(status)),
+    }
+}
+
+/// Without Karmada's two added fields, freshness is unknown rather than stale.
+fn is_outdated(kind: Kind, status: &Value, manifest: &Value) -> bool {
+    let sent: Option<i64> =
+        manifest["metadata"]["annotations"]["resourcetemplate.karmada.io/generation"].text().parse().ok();
+    let generation = status["generation"].as_i64();
+    // Zeros are left out of a selection that has the added fields.
+    let applied = status["resourceTemplateGeneration"].as_i64().or(generation.map(|_| 0));
+    let is_old_template = matches!((applied, sent), (Some(applied), Some(sent)) if applied < sent);
+    // A smaller share moves no generation here, and unlike the other kinds' rules a ReplicaSet's allows a surplus.
+    let counts = (status["replicas"].as_i64(), manifest["spec"]["replicas"].as_i64());
+    let has_surplus = kind == Kind::ReplicaSet && matches!(counts, (Some(running), Some(share)) if running > share);
+    is_old_template || has_surplus || lags_behind(kind, status, generation)
+}
+
+/// A pause hides nothing that is worse.
+fn suspended(outcome: Outcome) -> Outcome {
+    let paused =
+        Verdict::suspended(Reason::SuspendDispatching, "dispatching is suspended, so changes are not sent").into();
+    match outcome {
+        Outcome::Applied => Outcome::Limited(paused),
+        Outcome::Pending(_) | Outcome::Outdated(_) => Outcome::Outdated(paused),
+        Outcome::Failed(_) | Outcome::Limited(_) => outcome,
+    }
+}

@@ -1,0 +1,33 @@
+//! Text from elsewhere, made safe to show.
+
+/// One line of at most `max_bytes`, in which nothing can steer a terminal.
+pub fn printable(text: &str, max_bytes: usize) -> String {
+    let mut line = String::with_capacity(text.len().min(max_bytes));
+    for c in text.trim().chars() {
+        match c {
+            '\n' | '\t' | '\u{2028}' | '\u{2029}' => line.push(' '),
+            '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                line.extend(c.escape_unicode())
+            }
+            _ if c.is_control() => line.extend(c.escape_default()),
+            _ => line.push(c),
+        }
+        if line.len() > max_bytes {
+            line.truncate(line.floor_char_boundary(max_bytes.saturating_sub(3)));
+            line.push_str("...");
+            break;
+        }
+    }
+    line
+}
+
+/// An error with its causes, which is where network libraries put the reason.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
+}

@@ -1,0 +1,173 @@
+//! OCM works that travel as CloudEvents, over MQTT or gRPC.
+//!
+//! statusfold is a third party on these channels. A spec event from it could delete workloads, so
+//! the transports can publish one thing only: a `ResyncRequest`.
+
+#![cfg_attr(not(all(feature = "mqtt", feature = "grpc")), allow(dead_code, unused))]
+
+mod config;
+mod error;
+#[cfg(feature = "grpc")]
+mod grpc;
+mod maestro;
+#[cfg(feature = "mqtt")]
+mod mqtt;
+mod tls;
+mod topics;
+
+use std::{
+    collections::BTreeSet,
+    convert::Infallible,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use jiff::Timestamp;
+use tokio::sync::{Notify, watch};
+
+pub use self::config::{Driver, Protocol};
+use self::{
+    config::Transport,
+    error::{ConfigError, LinkError},
+    maestro::Maestro,
+};
+use super::{metrics::Metrics, watch::Sink};
+use crate::{
+    api::Text,
+    hubs::cloudevents::{Envelope, Link, Malformed, Notice, Recovery, ResyncRequest, Store},
+    report::{Pool, printable},
+};
+
+/// Maestro lets one feedback value reach 1 MiB.
+const MAX_MESSAGE_BYTES: usize = 16 << 20;
+const TICK: Duration = Duration::from_millis(250);
+
+/// What a transport and the rest of the driver share.
+struct Session {
+    store: Mutex<Store>,
+    changed: Notify,
+    subscribed: Notify,
+    /// The clusters that rollups expect, for brokers on which each must be asked by name.
+    expected: watch::Receiver<BTreeSet<Text>>,
+    source_id: String,
+}
+
+impl Session {
+    fn store(&self) -> MutexGuard<'_, Store> {
+        self.changed.notify_one();
+        self.store.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn on_subscribed(&self) {
+        tracing::info!("subscribed to status events");
+        self.store().connect(Timestamp::now());
+        self.subscribed.notify_one();
+    }
+
+    /// Never waits, since a reader that stalls holds up every other subscriber of a Maestro.
+    fn on_event(&self, event: Result<Envelope, Malformed>) {
+        self.store().receive(event, Timestamp::now());
+    }
+
+    async fn next_requests(&self) -> Vec<ResyncRequest> {
+        loop {
+            tokio::time::sleep(TICK).await;
+            let clusters = self.store().clusters_to_ask(&self.expected.borrow(), Timestamp::now());
+            if !clusters.is_empty() {
+                return clusters
+                    .iter()
+                    .map(|cluster| ResyncRequest::new(&self.source_id, cluster, Timestamp::now()))
+                    .collect();
+            }
+        }
+    }
+}
+
+impl Driver {
+    /// Runs until its task is aborted.
+    pub async fn run(
+        self: Arc<Self>,
+        pool: Pool,
+        expected: watch::Receiver<BTreeSet<Text>>,
+        sink: Sink,
+        metrics: Arc<Metrics>,
+    ) {
+        let recovery = match &self.transport {
+            _ if self.maestro.is_some() => Recovery::List,
+            Transport::Grpc(_) => Recovery::AskServer,
+            Transport::Mqtt(mqtt) if mqtt.topics.can_broadcast() => Recovery::AskAll,
+            Transport::Mqtt(_) => Recovery::AskEach,
+        };
+        let store = Mutex::new(Store::new(recovery, pool));
+        let session = Session {
+            store,
+            changed: Notify::new(),
+            subscribed: Notify::new(),
+            expected,
+            source_id: self.source_id.clone(),
+        };
+        tokio::select! {
+            never = forward(&session, sink, &metrics) => match never {},
+            never = self.stay_connected(&session) => match never {},
+        }
+    }
+
+    async fn stay_connected(&self, session: &Session) -> Infallible {
+        let policy = ExponentialBuilder::new()
+            .with_min_delay(TICK)
+            .with_max_delay(Duration::from_secs(5))
+            .without_max_times()
+            .with_jitter();
+        let (mut delays, mut last_error) = (policy.build(), String::new());
+        loop {
+            let started = tokio::time::Instant::now();
+            let Err(error) = tokio::select! {
+                ended = self.connection(session) => ended,
+                ended = maestro::keep_listing(self.maestro.as_ref(), session) => ended,
+            };
+            let error = printable(&error.to_string(), 256);
+            if started.elapsed() > Duration::from_secs(30) {
+                (delays, last_error) = (policy.build(), String::new());
+            }
+            if error != last_error {
+                tracing::warn!(%error, "cut off from the event source; retrying");
+            }
+            session.store().disconnect(&error);
+            last_error = error;
+            tokio::time::sleep(delays.next().unwrap_or(TICK)).await;
+        }
+    }
+
+    async fn connection(&self, session: &Session) -> Result<Infallible, LinkError> {
+        match &self.transport {
+            #[cfg(feature = "mqtt")]
+            Transport::Mqtt(config) => mqtt::connection(config, self, session).await,
+            #[cfg(feature = "grpc")]
+            Transport::Grpc(config) => grpc::connection(config, self, session).await,
+            #[cfg(not(all(feature = "mqtt", feature = "grpc")))]
+            _ => Err(ConfigError::NotBuilt("of this transport").into()),
+        }
+    }
+}
+
+/// The store coalesces changes per work, so a slow sink costs no memory.
+async fn forward(session: &Session, sink: Sink, metrics: &Metrics) -> Infallible {
+    loop {
+        let _ = tokio::time::timeout(TICK, session.changed.notified()).await;
+        let notices = session.store.lock().unwrap_or_else(PoisonError::into_inner).notices(Timestamp::now());
+        for notice in notices {
+            match &notice {
+                Notice::Counted(outcome, count) => metrics.count_events(outcome, *count),
+                Notice::Link(link) => metrics.set_connected(!matches!(link, Link::Down(_))),
+                Notice::Work(..) | Notice::Answered(_) => {}
+            }
+            for signal in notice.into_signals() {
+                sink.send(signal).await;
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;

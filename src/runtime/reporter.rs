@@ -1,0 +1,87 @@
+//! The engine's notes → the log and the metrics.
+
+use std::sync::Arc;
+
+use super::metrics::Metrics;
+use crate::{
+    engine::{Event, Note, Skip},
+    hubs::{HubKind, clusternet::kinds::SUBSCRIPTIONS, ours::ROLLUPS},
+};
+
+#[derive(Default)]
+pub struct Reporter {
+    pub metrics: Arc<Metrics>,
+    has_warned_of_stock_crd: bool,
+}
+
+impl Reporter {
+    pub fn event(&self, event: &Event) {
+        tracing::info!(object = %event.target.key(), reason = %event.transition.reason, "{}", event.transition.message);
+    }
+
+    pub fn note(&mut self, note: Note) {
+        let metrics = &self.metrics;
+        match note {
+            Note::Leading(is_leader) => {
+                metrics.set_leader(is_leader);
+                if is_leader {
+                    tracing::info!("leading");
+                } else {
+                    tracing::warn!("the Lease was not renewed in time; standing by");
+                }
+            }
+            Note::Written(kind, latency) => {
+                metrics.count_write(kind, "ok");
+                if let Some(latency) = latency {
+                    metrics.observe_latency(kind, latency);
+                }
+            }
+            Note::WriteFailed { target, error, .. } if error.is_conflict() => {
+                metrics.count_write(target.kind(), "conflict")
+            }
+            Note::WriteFailed { target, error, failures } => {
+                metrics.count_write(target.kind(), "error");
+                if failures.is_power_of_two() {
+                    tracing::warn!(kind = target.kind_name(), object = %target.key(), %error, failures, "a write failed; retrying");
+                }
+            }
+            Note::Skipped(kind, Skip::Held) => metrics.count_skip(kind, "held"),
+            Note::Skipped(kind, Skip::Unchanged) => metrics.count_skip(kind, "unchanged"),
+            Note::Overwritten(target) => {
+                if metrics.count_overwrite() {
+                    tracing::warn!(
+                        object = %target.key(),
+                        "something else overwrites this status, most likely Clusternet's own aggregator; it is repaired about once a second. \
+                         Remove the label apps.clusternet.io/subs.name from Descriptions (Clusternet v0.17 or later); see `statusfold doctor`"
+                    );
+                }
+            }
+            Note::StockCrd => {
+                if !std::mem::replace(&mut self.has_warned_of_stock_crd, true) {
+                    tracing::warn!(
+                        "the Subscription CRD is not extended, so health and conditions are dropped; run `statusfold crds install`"
+                    );
+                }
+            }
+            Note::Summary(target, summary) => metrics.set_clusters(&target, summary.as_ref()),
+            Note::WatchIsCurrent(kind, is_current) => metrics.set_watch_stale(kind, !is_current),
+            Note::WatchFailed(kind) => metrics.count_watch_error(kind),
+            Note::WatchKeepsFailing(kind, error) => {
+                tracing::warn!(%kind, %error, "cannot watch; nothing that depends on it is written until it recovers");
+            }
+            Note::WatchRecovered(kind) => tracing::info!(%kind, "watching again"),
+            Note::WatchStopped(kind) => metrics.watch_stopped(kind),
+            Note::NotInstalled(kind) => warn_not_installed(kind),
+        }
+    }
+}
+
+fn warn_not_installed(kind: HubKind) {
+    if kind == SUBSCRIPTIONS {
+        tracing::warn!("the CRD {kind} is not installed; install Clusternet, or ignore this on another kind of hub");
+    } else if kind == ROLLUPS {
+        tracing::warn!("statusfold's own CRDs are not installed; run `statusfold crds install`");
+    } else {
+        tracing::debug!(%kind, "not installed");
+    }
+}

@@ -1,0 +1,142 @@
+//! The controller's one loop.
+
+use std::{
+    convert::Infallible,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    sync::watch,
+};
+
+use super::{
+    client::Client,
+    events::Driver,
+    leader::Elector,
+    probes::{self, ListenError},
+    session::Session,
+    writer::WRITE_TIMEOUT,
+};
+use crate::{
+    api::HubError,
+    engine::{Config, Engine, Input, Mode},
+};
+
+pub struct Options {
+    pub config: Config,
+    pub driver: Option<Arc<Driver>>,
+    /// The namespace of the Lease; `None` writes without an election.
+    pub election_namespace: Option<String>,
+    pub metrics_address: String,
+    pub probe_address: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum RunError {
+    #[error(transparent)]
+    Hub(#[from] HubError),
+    #[error("cannot use the Lease (see --leader-election-namespace): {0}")]
+    Lease(HubError),
+    #[error(transparent)]
+    Listen(#[from] ListenError),
+    #[error("cannot listen for signals: {0}")]
+    Signals(#[from] std::io::Error),
+}
+
+/// Runs until SIGTERM or SIGINT.
+pub async fn run(client: Client, options: Options) -> Result<(), RunError> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let manager = options.config.manager();
+    let mut elector = options.election_namespace.map(|namespace| Elector::new(client.clone(), &namespace, manager));
+    let session = Session::new(client, Engine::new(options.config, Mode::Follow), options.driver);
+    let (unready, readiness) = watch::channel(session.engine.unreadiness());
+    let metrics = probes::metrics_routes(session.reporter.metrics.clone());
+    let _servers = [
+        probes::serve("--metrics-bind-address", &options.metrics_address, metrics).await?,
+        probes::serve("--health-probe-bind-address", &options.probe_address, probes::probe_routes(readiness)).await?,
+    ];
+
+    let mut controller = Controller { session, unready };
+    tokio::select! {
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+        Err(error) = controller.work(elector.as_mut()) => return Err(error),
+    }
+    tracing::info!("stopping");
+    // No write may land after the Lease is released.
+    let _ = tokio::time::timeout(WRITE_TIMEOUT, controller.session.drain()).await;
+    if let Some(elector) = &mut elector {
+        elector.release().await;
+    }
+    Ok(())
+}
+
+struct Controller {
+    session: Session,
+    unready: watch::Sender<Option<String>>,
+}
+
+impl Controller {
+    async fn work(&mut self, elector: Option<&mut Elector>) -> Result<Infallible, RunError> {
+        self.first_lists().await?;
+        let objects = self.session.engine.subjects().len();
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), objects, "watching the hub");
+        // Only a process that can see the hub asks to lead it.
+        let Some(elector) = elector else {
+            self.session.handle(Input::Mode(Mode::Write { deadline: None }));
+            return Ok(self.reconcile_for_ever(None).await);
+        };
+        let deadlines = elector.write_deadline.subscribe();
+        tokio::select! {
+            error = elector.campaign() => Err(RunError::Lease(error)),
+            never = self.reconcile_for_ever(Some(deadlines)) => Ok(never),
+        }
+    }
+
+    /// A hub that cannot be reached or read at the start is a mistake to report. Later it is an outage to sit out.
+    async fn first_lists(&mut self) -> Result<(), HubError> {
+        self.session.settle().await;
+        let engine = &self.session.engine;
+        // The trouble of another hub's kinds is reported on the rollups that need them.
+        for (_, error) in engine.start_errors().filter(|(kind, _)| kind.source().is_none()) {
+            if matches!(error.code(), Some(401 | 403)) || (error.code().is_none() && !engine.has_reached_hub()) {
+                return Err(error.clone());
+            }
+        }
+        Ok(())
+    }
+
+    async fn reconcile_for_ever(&mut self, mut deadlines: Option<watch::Receiver<Option<Instant>>>) -> Infallible {
+        let mut measure = tokio::time::interval(Duration::from_secs(1));
+        loop {
+            self.unready.send_replace(self.session.engine.unreadiness());
+            tokio::select! {
+                () = self.session.step() => {}
+                deadline = next_deadline(&mut deadlines) => {
+                    let mode = match deadline {
+                        Some(deadline) => Mode::Write { deadline: Some(self.session.uptime_at(deadline)) },
+                        None => Mode::Follow,
+                    };
+                    self.session.handle(Input::Mode(mode));
+                }
+                _ = measure.tick() => {
+                    for (kind, depth) in self.session.engine.queue_depths() {
+                        self.session.reporter.metrics.set_queue_depth(kind, depth);
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Waits for the next result of the election.
+async fn next_deadline(deadlines: &mut Option<watch::Receiver<Option<Instant>>>) -> Option<Instant> {
+    if let Some(deadlines) = deadlines
+        && deadlines.changed().await.is_ok()
+    {
+        return *deadlines.borrow();
+    }
+    std::future::pending().await
+}

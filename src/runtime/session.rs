@@ -1,0 +1,169 @@
+//! Keeps an engine in step with a hub: feeds it inputs, and carries out its effects.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream::FuturesUnordered};
+use jiff::Timestamp;
+use tokio::sync::{Notify, mpsc, watch};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::{
+    client::Client,
+    events::Driver,
+    reporter::Reporter,
+    watch::{Sink, Watch},
+    writer,
+};
+use crate::{
+    api::Text,
+    engine::{Collection, Effect, Engine, Input, Now, WatchId},
+    hubs::Signal,
+    report::{Pool, RuledKinds},
+};
+
+const MAX_EVENTS_IN_FLIGHT: usize = 16;
+
+pub struct Session {
+    pub engine: Engine,
+    pub(super) reporter: Reporter,
+    client: Client,
+    started: Instant,
+    driver: Option<Arc<Driver>>,
+    expected_clusters: watch::Sender<BTreeSet<Text>>,
+    watches: HashMap<WatchId, Running>,
+    sender: mpsc::Sender<(WatchId, Signal)>,
+    signals: mpsc::Receiver<(WatchId, Signal)>,
+    /// Writes and judgements, each of which ends in an input.
+    jobs: FuturesUnordered<LocalBoxFuture<'static, Input>>,
+    events: FuturesUnordered<LocalBoxFuture<'static, ()>>,
+}
+
+struct Running {
+    relist: Arc<Notify>,
+    _task: AbortOnDropHandle<()>,
+}
+
+impl Session {
+    pub fn new(client: Client, engine: Engine, driver: Option<Arc<Driver>>) -> Self {
+        let (sender, signals) = mpsc::channel(32);
+        let mut session = Self {
+            engine,
+            reporter: Reporter::default(),
+            client,
+            started: Instant::now(),
+            driver,
+            expected_clusters: watch::Sender::default(),
+            watches: HashMap::new(),
+            sender,
+            signals,
+            jobs: FuturesUnordered::new(),
+            events: FuturesUnordered::new(),
+        };
+        session.handle(Input::Tick);
+        session
+    }
+
+    pub(super) fn uptime_at(&self, instant: Instant) -> Duration {
+        instant.saturating_duration_since(self.started)
+    }
+
+    /// Waits for one thing to happen, and hands it to the engine. Safe to cancel.
+    pub async fn step(&mut self) {
+        let due = self.engine.next_due().map(|due| self.started + due);
+        let timer = async {
+            match due {
+                // A timer's resolution is a millisecond, which every change would otherwise wait for.
+                Some(due) if due <= Instant::now() => tokio::task::yield_now().await,
+                Some(due) => tokio::time::sleep_until(due.into()).await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            Some((id, signal)) = self.signals.recv() => self.handle(Input::Watch(id, signal)),
+            Some(input) = self.jobs.next() => self.handle(input),
+            Some(()) = self.events.next() => {}
+            () = timer => {}
+        }
+        while let Ok((id, signal)) = self.signals.try_recv() {
+            self.handle(Input::Watch(id, signal));
+        }
+        if self.engine.next_due().is_some_and(|due| due <= self.started.elapsed()) {
+            self.handle(Input::Tick);
+        }
+    }
+
+    /// Steps until every watch has listed or failed.
+    pub async fn settle(&mut self) {
+        while !self.engine.has_settled() {
+            self.step().await;
+        }
+    }
+
+    /// Lets the writes and Events in flight end, and starts no more.
+    pub(super) async fn drain(&mut self) {
+        while let Some(input) = self.jobs.next().await {
+            if matches!(input, Input::Written(..)) {
+                self.handle(input);
+            }
+        }
+        while self.events.next().await.is_some() {}
+    }
+
+    pub fn handle(&mut self, input: Input) {
+        let now = Now { time: Timestamp::now(), uptime: self.started.elapsed() };
+        for effect in self.engine.handle(input, now) {
+            self.carry_out(effect);
+        }
+    }
+
+    fn carry_out(&mut self, effect: Effect) {
+        match effect {
+            Effect::StartWatch { id, collection, ruled } => self.start_watch(id, collection, ruled),
+            Effect::StopWatch(id) => drop(self.watches.remove(&id)),
+            Effect::Relist(id) => {
+                if let Some(running) = self.watches.get(&id) {
+                    running.relist.notify_one();
+                }
+            }
+            Effect::ExpectClusters(clusters) => drop(self.expected_clusters.send_replace(clusters)),
+            Effect::Write(write) => {
+                let (client, manager) = (self.client.clone(), self.engine.config().manager().to_owned());
+                self.jobs.push(Box::pin(async move {
+                    let result = writer::send(&client, &write, &manager).await;
+                    Input::Written(write, result)
+                }));
+            }
+            Effect::Judge(judgement) => {
+                // If a rule panics here, it panics again in the fold. A restart is better than one frozen status.
+                let target = judgement.target.clone();
+                let task = tokio::task::spawn_blocking(move || judgement.run());
+                self.jobs.push(task.map(|done| done.unwrap_or(Input::Judged(target))).boxed_local());
+            }
+            Effect::Event(event) => {
+                self.reporter.event(&event);
+                if self.events.len() < MAX_EVENTS_IN_FLIGHT {
+                    self.events.push(writer::announce(self.client.clone(), event).boxed_local());
+                }
+            }
+            Effect::Note(note) => self.reporter.note(note),
+        }
+    }
+
+    fn start_watch(&mut self, id: WatchId, collection: Collection, ruled: RuledKinds) {
+        let (sink, pool, relist) = (Sink::new(id, self.sender.clone()), Pool::new(ruled), Arc::new(Notify::new()));
+        let task = match &self.driver {
+            Some(driver) if !collection.kind.is_from_api() => {
+                let metrics = self.reporter.metrics.clone();
+                tokio::spawn(driver.clone().run(pool, self.expected_clusters.subscribe(), sink, metrics))
+            }
+            _ => tokio::spawn(
+                Watch { client: self.client.clone(), collection, pool, relist: relist.clone(), sink }.run(),
+            ),
+        };
+        self.watches.insert(id, Running { relist, _task: AbortOnDropHandle::new(task) });
+    }
+}
