@@ -38,6 +38,7 @@ spec:
             properties:
               current:
                 description: True when the object is Healthy.
+                nullable: true
                 type: string
               failed:
                 description: True when the object is Degraded.
@@ -45,7 +46,9 @@ spec:
                 type: string
               group:
                 default: ""
-                description: The kind's API group; empty for the core group.
+                description: >-
+                  The kind's API group; empty for the core group. Here and in kind, * stands for
+                  any text.
                 type: string
               inProgress:
                 description: True when the object is Progressing.
@@ -53,6 +56,10 @@ spec:
                 type: string
               kind:
                 minLength: 1
+                type: string
+              lua:
+                description: An Argo CD health script, in place of the CEL fields.
+                nullable: true
                 type: string
               message:
                 description: A string that explains a verdict other than Healthy.
@@ -63,7 +70,6 @@ spec:
                 nullable: true
                 type: string
             required:
-            - current
             - kind
             type: object
           status:

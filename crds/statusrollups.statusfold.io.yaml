@@ -17,16 +17,30 @@ spec:
     - jsonPath: .spec.source
       name: SOURCE
       type: string
+    - jsonPath: .spec.targetRef.name
+      name: TARGET
+      priority: 1
+      type: string
     - jsonPath: .status.summary.ready
       name: READY
       type: string
     - jsonPath: .status.summary.health
       name: HEALTH
       type: string
+    - jsonPath: .status.aggregatedStatuses[*].feedStatusSummary.versions[*].images[*]
+      name: IMAGE
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].message
       name: MESSAGE
       priority: 1
       type: string
+    - jsonPath: .status.revision
+      name: REVISION
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].lastTransitionTime
+      name: SINCE
+      type: date
     - jsonPath: .metadata.creationTimestamp
       name: AGE
       type: date
@@ -36,12 +50,12 @@ spec:
         description: One status over the works that send an application to many clusters.
         properties:
           spec:
-            description: The works to fold into one status.
+            description: The works to fold into one status, and when they count as Ready.
             properties:
               clusters:
                 description: >-
-                  The clusters that must run the application. Otherwise the owner's count, or the
-                  clusters seen.
+                  The clusters that must run the application. Otherwise those that the hub
+                  intends.
                 items:
                   maxLength: 63
                   minLength: 1
@@ -54,8 +68,24 @@ spec:
                 nullable: true
                 pattern: ^([0-9]{1,9}|(100|[0-9]{1,2})%)$
                 x-kubernetes-int-or-string: true
+              progressDeadline:
+                description: >-
+                  How long a new revision may take to become Ready before it is Stalled, such as
+                  15m.
+                nullable: true
+                type: string
+              revision:
+                description: >-
+                  Every copy of a feed that has the annotation statusfold.io/revision must have
+                  this value.
+                maxLength: 128
+                minLength: 1
+                nullable: true
+                type: string
               selector:
-                description: Matches the works' labels, and for Karmada also the manifest's.
+                description: >-
+                  Matches the works' labels. It also matches those of a ManifestWorkReplicaSet,
+                  and of Karmada's templates.
                 nullable: true
                 properties:
                   matchExpressions:
@@ -98,6 +128,10 @@ spec:
                       requirements are ANDed.
                     type: object
                 type: object
+              soak:
+                description: How long a new revision must stay healthy before it is Ready, such as 5m.
+                nullable: true
+                type: string
               source:
                 description: The system that delivers the works.
                 enum:
@@ -105,7 +139,38 @@ spec:
                 - KubeFleet
                 - Karmada
                 - CloudEvents
+                - null
+                nullable: true
                 type: string
+              targetRef:
+                description: An application, in place of source and selector.
+                nullable: true
+                properties:
+                  group:
+                    description: >-
+                      Needed only for a Karmada template whose kind has the name of one of the hubs'
+                      own.
+                    nullable: true
+                    type: string
+                  kind:
+                    description: >-
+                      Such as Subscription, ManifestWorkReplicaSet, ResourcePlacement,
+                      PropagationPolicy or Deployment.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                  name:
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: Left out for a cluster-scoped kind.
+                    nullable: true
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
               workName:
                 description: >-
                   Matches the works' name. Beside a selector, it is used only for works that have
@@ -114,12 +179,14 @@ spec:
                 minLength: 1
                 nullable: true
                 type: string
-            required:
-            - source
             type: object
             x-kubernetes-validations:
+            - message: set targetRef or source
+              rule: has(self.targetRef) || has(self.source)
             - message: set selector, workName or both
-              rule: has(self.selector) || has(self.workName)
+              rule: has(self.targetRef) || has(self.selector) || has(self.workName)
+            - message: targetRef replaces selector and workName
+              rule: "!has(self.targetRef) || !(has(self.selector) || has(self.workName))"
           status:
             default:
               observedGeneration: -1
@@ -210,6 +277,13 @@ spec:
                                 format: int32
                                 type: integer
                             type: object
+                          revision:
+                            description: "On a row that is not Healthy: the revision that the cluster was sent."
+                            type: string
+                          since:
+                            description: "On a row that is not Healthy: when its health last changed."
+                            format: date-time
+                            type: string
                         type: object
                       type: array
                     feedStatusSummary:
@@ -264,6 +338,22 @@ spec:
                               format: int32
                               type: integer
                           type: object
+                        versions:
+                          description: "What was sent to how many clusters: the five most common versions, most common first."
+                          items:
+                            properties:
+                              clusters:
+                                format: int32
+                                type: integer
+                              images:
+                                items:
+                                  type: string
+                                type: array
+                              revision:
+                                description: The annotation statusfold.io/revision.
+                                type: string
+                            type: object
+                          type: array
                       type: object
                     kind:
                       type: string
@@ -301,6 +391,28 @@ spec:
                       type: string
                   type: object
                 type: array
+              history:
+                description: The last ten revisions, newest first.
+                items:
+                  properties:
+                    outcome:
+                      description: Superseded is for a revision that was replaced while Progressing.
+                      enum:
+                      - Progressing
+                      - Ready
+                      - Stalled
+                      - Superseded
+                      type: string
+                    readyAt:
+                      format: date-time
+                      type: string
+                    revision:
+                      type: string
+                    startedAt:
+                      format: date-time
+                      type: string
+                  type: object
+                type: array
               knownClusters:
                 description: "For an event source: the clusters that must answer again after a restart."
                 items:
@@ -322,6 +434,9 @@ spec:
                   conditions.
                 format: int32
                 type: integer
+              revision:
+                description: The revision that this status is about.
+                type: string
               summary:
                 description: Clusters by health. A cluster's health is the worst of its feeds.
                 properties:

@@ -8,8 +8,18 @@ kind: ClusterRole
 metadata:
   name: statusfold
 rules:
+- apiGroups: [statusfold.io]
+  resources: [healthrules, statusrollups, statusgates]
+  verbs: [list, watch]
+- apiGroups: [statusfold.io]
+  resources: [healthrules/status, statusrollups/status, statusgates/status]
+  verbs: [update]
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create]
+# Clusternet
 - apiGroups: [apps.clusternet.io]
-  resources: [subscriptions, descriptions, helmreleases, manifests, localizations, globalizations]
+  resources: [subscriptions, descriptions, helmreleases, helmcharts, manifests, localizations, globalizations]
   verbs: [list, watch]
 - apiGroups: [clusters.clusternet.io]
   resources: [managedclusters]
@@ -17,37 +27,40 @@ rules:
 - apiGroups: [apps.clusternet.io]
   resources: [subscriptions/status]
   verbs: [update]
-# Manifests have no status subresource. With --workload-status=off this rule can go.
+# To predict renders, and to write workload statuses, since Manifests have no status subresource.
 - apiGroups: [apps.clusternet.io]
   resources: [manifests]
-  verbs: [patch]
-- apiGroups: [statusfold.io]
-  resources: [healthrules, statusrollups]
-  verbs: [list, watch]
-- apiGroups: [statusfold.io]
-  resources: [healthrules/status, statusrollups/status]
-  verbs: [update]
-- apiGroups: [events.k8s.io]
-  resources: [events]
-  verbs: [create]
-# The other hubs. Each is read only while a StatusRollup names it.
+  verbs: [get, patch]
+# OCM
 - apiGroups: [work.open-cluster-management.io]
   resources: [manifestworks, manifestworkreplicasets]
   verbs: [list, watch]
 - apiGroups: [cluster.open-cluster-management.io]
-  resources: [managedclusters]
+  resources: [managedclusters, placements, placementdecisions]
   verbs: [list, watch]
+- apiGroups: [addon.open-cluster-management.io]
+  resources: [clustermanagementaddons, managedclusteraddons]
+  verbs: [list, watch]
+# KubeFleet
 - apiGroups: [placement.kubernetes-fleet.io]
-  resources: [works, clusterresourcesnapshots, resourcesnapshots]
+  resources: [works, clusterresourceplacements, resourceplacements, clusterresourcebindings, resourcebindings,
+    clusterresourcesnapshots, resourcesnapshots, clusterstagedupdateruns, stagedupdateruns]
   verbs: [list, watch]
 - apiGroups: [cluster.kubernetes-fleet.io]
   resources: [memberclusters]
   verbs: [list, watch]
+# Karmada, with the templates that most applications have
 - apiGroups: [work.karmada.io]
-  resources: [works]
+  resources: [works, resourcebindings, clusterresourcebindings]
   verbs: [list, watch]
 - apiGroups: [cluster.karmada.io]
   resources: [clusters]
+  verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [deployments, statefulsets, daemonsets, replicasets]
+  verbs: [list, watch]
+- apiGroups: [batch]
+  resources: [jobs, cronjobs]
   verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -74,3 +87,40 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: statusfold}
 subjects:
 - {kind: ServiceAccount, name: statusfold, namespace: statusfold}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: statusfold-templates
+# Takes in your own ClusterRoles with this label, for other kinds of Karmada templates.
+aggregationRule:
+  clusterRoleSelectors:
+  - matchLabels: {statusfold.io/aggregate-to-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: statusfold-templates
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "statusfold-templates"}
+subjects:
+- {kind: ServiceAccount, name: statusfold, namespace: statusfold}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: statusfold-view
+  labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}
+rules:
+- apiGroups: [statusfold.io]
+  resources: [statusgates]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: statusfold-edit
+  labels: {rbac.authorization.k8s.io/aggregate-to-edit: "true"}
+rules:
+- apiGroups: [statusfold.io]
+  resources: [statusgates]
+  verbs: [get, list, watch, create, update, patch, delete]

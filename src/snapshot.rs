@@ -1,15 +1,20 @@
 //! The controller's fold over objects at rest.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    api::object::{Labels, Object},
+    api::object::{Key, Labels, Object},
     engine::{Config, Engine, Mode, Target},
-    hubs::{HubKind, KindSpec, Role, WatchState, ours},
+    hubs::{
+        HubKind, KindSpec, Role, Signal, WatchState,
+        cloudevents::{self, Malformed, Notice, Recovery, Store},
+        clusternet::kinds::MANIFESTS,
+        karmada, ours,
+    },
     report::Pool,
 };
 
@@ -24,6 +29,8 @@ use crate::{
 pub struct Snapshot {
     pub(crate) engine: Engine,
     pub(crate) kinds: BTreeSet<HubKind>,
+    /// As JSON. With no hub to fetch them from, they are kept in case an override needs them.
+    manifests: HashMap<Key, String>,
     pool: Pool,
     now: Timestamp,
 }
@@ -39,6 +46,13 @@ pub struct InvalidObject;
 struct TypeOf {
     api_version: String,
     kind: String,
+}
+
+/// The watched kind of a saved object. Karmada marks the templates that it has bound.
+pub(crate) fn kind_of(api_version: &str, kind: &str, is_marked: impl FnOnce(&str) -> bool) -> Option<HubKind> {
+    let as_template =
+        || is_marked("propagationpolicy.karmada.io/").then(|| karmada::template_kind(api_version, kind))?;
+    KindSpec::identify(api_version, kind).or_else(as_template)
 }
 
 impl Snapshot {
@@ -57,28 +71,56 @@ impl Snapshot {
             );
         }
         engine.confirm_clusters(now);
-        Self { engine, kinds: BTreeSet::new(), pool: Pool::default(), now }
+        Self { engine, kinds: BTreeSet::new(), manifests: HashMap::new(), pool: Pool::default(), now }
     }
 
     /// Adds or replaces one object, given as JSON. Kinds that have no bearing on a status are skipped.
     /// Add HealthRules first: they decide what is kept of the objects that follow.
     pub fn add(&mut self, json: &str) -> Result<(), InvalidObject> {
         let TypeOf { api_version, kind } = serde_json::from_str(json).map_err(|_| InvalidObject)?;
-        let Some(kind) = KindSpec::identify(&api_version, &kind) else { return Ok(()) };
+        let Some(kind) = kind_of(&api_version, &kind, |mark| json.contains(mark)) else { return Ok(()) };
         let object: Object = serde_json::from_str(json).map_err(|_| InvalidObject)?;
         object.metadata.labels.decode::<Labels>().ok_or(InvalidObject)?;
+        let key = ours::stored_key(kind, object.metadata.key());
         self.kinds.insert(kind);
         self.engine.set_watch_state(kind, WatchState::Synced);
-        self.engine.apply(&object.metadata.key(), (kind.reduce)(Some(&object), &mut self.pool), self.now);
+        self.engine.apply(kind, &key, (kind.reduce)(Some(&object), &mut self.pool), self.now);
         if kind == ours::RULES {
             self.pool = Pool::new(self.engine.rules().ruled_built_in_kinds());
+        } else if kind == MANIFESTS {
+            self.manifests.insert(key, json.to_owned());
         }
         Ok(())
     }
 
-    /// Every Subscription and StatusRollup, as `{apiVersion, kind, metadata, status}` with the status fields that statusfold writes.
+    /// Takes the events as a complete list. An error gives the position of the event at fault.
+    pub(crate) fn add_events<'a>(&mut self, events: impl Iterator<Item = &'a Value>) -> Result<(), (usize, Malformed)> {
+        let mut store = Store::new(Recovery::List, Pool::new(self.engine.rules().ruled_built_in_kinds()));
+        for (position, event) in events.enumerate() {
+            store.receive_saved(event, self.now).map_err(|problem| (position, problem))?;
+        }
+        store.finish_list();
+        for signal in store.notices(self.now).into_iter().flat_map(Notice::into_signals) {
+            let Signal::Changes(changes) = signal else { continue };
+            for (key, change) in changes {
+                self.engine.apply(cloudevents::WORKS, &key, change, self.now);
+            }
+        }
+        self.kinds.insert(cloudevents::WORKS);
+        self.engine.set_watch_state(cloudevents::WORKS, WatchState::Synced);
+        Ok(())
+    }
+
+    /// To be called after the last object is added.
+    pub(crate) fn finish(&mut self) {
+        self.engine.predict_from(|key| serde_json::from_str(self.manifests.get(key)?).ok());
+    }
+
+    /// Every Subscription, StatusRollup and StatusGate, as `{apiVersion, kind, metadata, status}` with the status
+    /// fields that statusfold writes.
     pub fn fold(&mut self) -> Vec<Value> {
-        let fold = |target: Target| Some(target.object_with(json!(self.engine.fold(&target, self.now)?.status)));
+        self.finish();
+        let fold = |target: Target| Some(target.id().object_with(json!(self.engine.fold(&target, self.now)?.status)));
         self.engine.subjects().into_iter().filter_map(fold).collect()
     }
 }

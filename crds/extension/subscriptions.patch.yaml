@@ -29,6 +29,19 @@
     type: string
 - op: add
   path: >-
+    /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/aggregatedStatuses/items/properties/feedStatusDetails/items/properties/revision
+  value:
+    description: "On a row that is not Healthy: the revision that the cluster was sent."
+    type: string
+- op: add
+  path: >-
+    /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/aggregatedStatuses/items/properties/feedStatusDetails/items/properties/since
+  value:
+    description: "On a row that is not Healthy: when its health last changed."
+    format: date-time
+    type: string
+- op: add
+  path: >-
     /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/aggregatedStatuses/items/properties/feedStatusSummary/properties/desiredReplicas
   value:
     description: The replicas that the clusters were asked to run, in total.
@@ -46,6 +59,25 @@
     - Unknown
     - Degraded
     type: string
+- op: add
+  path: >-
+    /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/aggregatedStatuses/items/properties/feedStatusSummary/properties/versions
+  value:
+    description: "What was sent to how many clusters: the five most common versions, most common first."
+    items:
+      properties:
+        clusters:
+          format: int32
+          type: integer
+        images:
+          items:
+            type: string
+          type: array
+        revision:
+          description: The annotation statusfold.io/revision.
+          type: string
+      type: object
+    type: array
 - op: add
   path: >-
     /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/aggregatedStatuses/items/properties/omittedClusters
@@ -155,6 +187,13 @@
     type: string
 - op: add
   path: /spec/versions/0/additionalPrinterColumns/2
+  value:
+    jsonPath: .status.aggregatedStatuses[*].feedStatusSummary.versions[*].images[*]
+    name: IMAGE
+    priority: 1
+    type: string
+- op: add
+  path: /spec/versions/0/additionalPrinterColumns/3
   value:
     jsonPath: .status.conditions[?(@.type=="Ready")].message
     name: MESSAGE

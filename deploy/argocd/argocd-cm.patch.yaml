@@ -20,3 +20,4 @@ data:
     end
     return {status = "Progressing", message = ready.message}
   resource.customizations.health.statusfold.io_StatusRollup: *check
+  resource.customizations.health.statusfold.io_StatusGate: *check

@@ -3,7 +3,22 @@ image:
   # Defaults to the chart's appVersion.
   tag: ""
 replicas: 2
-# safe, always or "off".
+# The hubs to grant rights for: clusternet, ocm, kubefleet, karmada. Empty grants all, and works on any hub.
+# CloudEvents needs none, but with ocm it learns its clusters from ManagedClusters.
+hubs: []
+# Where Clusternet keeps Manifests. With clusternet in hubs, it is the only place where they may be written.
+reservedNamespace: clusternet-reserved
+# Also export metrics for applications that have no gate or rollup.
+discover: false
+# Karmada's API server runs no pods. Install the chart there with controller.create=false, and on the host
+# cluster with rbac.create=false and a Secret whose key kubeconfig leads to Karmada.
+rbac: {create: true}
+controller: {create: true}
+kubeconfigSecret: ""
+# For the Prometheus Operator. Give each the labels that your Prometheus selects.
+podMonitor: {create: false, labels: {}}
+prometheusRule: {create: false, labels: {}}
+# safe, always or off.
 workloadStatus: safe
 # Makes this release a shard; install one release per shard.
 watchNamespaces: []
@@ -13,7 +28,7 @@ extraArgs: []
 resources:
   requests: {cpu: 50m, memory: 48Mi}
   limits: {memory: 384Mi}
-# For a --work-driver-config or a --kubeconfig.
+# For a --work-driver-config.
 volumes: []
 volumeMounts: []
 imagePullSecrets: []

@@ -5,13 +5,17 @@ use kube::CustomResourceExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{json::Json, rollup::StatusRollup, rule::HealthRule};
+use super::{
+    gate::{StatusGate, StatusRollup},
+    json::Json,
+    rule::HealthRule,
+};
 
 const READY_CONDITION: &str = r#".status.conditions[?(@.type=="Ready")]"#;
 pub const STATUS_SCHEMA: &str = "/schema/openAPIV3Schema/properties/status";
 
-/// HealthRule and StatusRollup.
-pub fn ours() -> [Value; 2] {
+/// HealthRule, StatusRollup and StatusGate.
+pub fn ours() -> [Value; 3] {
     let with_columns = |mut crd: Value, mut columns: Vec<Value>| {
         columns.push(age_column());
         crd["spec"]["versions"][0]["additionalPrinterColumns"] = columns.into();
@@ -22,8 +26,20 @@ pub fn ours() -> [Value; 2] {
         column("KIND", ".spec.kind"),
         column("READY", &format!("{READY_CONDITION}.status")),
     ];
-    let rollup_columns = [column("SOURCE", ".spec.source")].into_iter().chain(status_columns()).collect();
-    [with_columns(generated::<HealthRule>(), rule_columns), with_columns(generated::<StatusRollup>(), rollup_columns)]
+    let gate_columns = |first: [Value; 2]| {
+        let since =
+            json!({"name": "SINCE", "type": "date", "jsonPath": format!("{READY_CONDITION}.lastTransitionTime")});
+        first.into_iter().chain(status_columns()).chain([column("REVISION", ".status.revision"), since]).collect()
+    };
+    let target = column("TARGET", ".spec.targetRef.name");
+    [
+        with_columns(generated::<HealthRule>(), rule_columns),
+        with_columns(
+            generated::<StatusRollup>(),
+            gate_columns([column("SOURCE", ".spec.source"), wide(target.clone())]),
+        ),
+        with_columns(generated::<StatusGate>(), gate_columns([column("KIND", ".spec.targetRef.kind"), target])),
+    ]
 }
 
 pub fn name_of(crd: &Value) -> &str {
@@ -61,10 +77,19 @@ fn column(name: &str, path: &str) -> Value {
     json!({"name": name, "type": "string", "jsonPath": path})
 }
 
-pub fn status_columns() -> [Value; 3] {
-    let mut message = column("MESSAGE", &format!("{READY_CONDITION}.message"));
-    message["priority"] = json!(1);
-    [column("READY", ".status.summary.ready"), column("HEALTH", ".status.summary.health"), message]
+/// Shown only with `-o wide`.
+fn wide(mut column: Value) -> Value {
+    column["priority"] = json!(1);
+    column
+}
+
+pub fn status_columns() -> [Value; 4] {
+    [
+        column("READY", ".status.summary.ready"),
+        column("HEALTH", ".status.summary.health"),
+        wide(column("IMAGE", ".status.aggregatedStatuses[*].feedStatusSummary.versions[*].images[*]")),
+        wide(column("MESSAGE", &format!("{READY_CONDITION}.message"))),
+    ]
 }
 
 pub fn age_column() -> Value {

@@ -22,15 +22,14 @@ pub struct Refusal {
 }
 
 fn remedy(code: u16) -> &'static str {
-    match code {
-        401 => "; the hub does not accept these credentials, so log in again or check the kubeconfig",
-        403 => "; grant that permission (deploy/rbac.yaml has all that statusfold needs)",
-        _ => "",
+    if code == 401 {
+        "; the hub does not accept these credentials, so log in again or check the kubeconfig"
+    } else {
+        ""
     }
 }
 
 impl HubError {
-    #[cfg(test)]
     pub fn refused(code: u16, message: &str) -> Self {
         Self::Refused(Refusal { code, message: message.to_owned(), ..Refusal::default() })
     }

@@ -11,7 +11,7 @@ use serde_json::{
 use super::{Text, json::Json, status::OUR_CONDITIONS};
 
 const CONDITIONS: &str = "conditions";
-const OUR_MEMBERS: [&str; 8] = [
+const OUR_MEMBERS: [&str; 10] = [
     "observedGeneration",
     "summary",
     CONDITIONS,
@@ -20,6 +20,8 @@ const OUR_MEMBERS: [&str; 8] = [
     "omittedFeeds",
     "knownClusters",
     "ledger",
+    "revision",
+    "history",
 ];
 
 /// The members and conditions of a status that are not ours, such as the scheduler's, as JSON that is never reinterpreted.

@@ -2,17 +2,19 @@
 
 pub mod annotations;
 pub mod crds;
+mod duration;
 mod error;
 pub mod foreign;
+pub mod gate;
 pub mod json;
 pub mod names;
 pub mod object;
 mod reason;
-pub mod rollup;
 pub mod rule;
 pub mod status;
 
 pub use self::{
+    duration::parse_duration,
     error::{HubError, Refusal},
     reason::Reason,
 };

@@ -7,12 +7,13 @@ pub struct Names {
     pub group: &'static str,
     pub version: &'static str,
     pub kind: &'static str,
+    /// Empty where only the server's discovery knows it.
     pub plural: &'static str,
 }
 
 impl Names {
     pub fn api_version(&self) -> String {
-        format!("{}/{}", self.group, self.version)
+        if self.group.is_empty() { self.version.to_owned() } else { format!("{}/{}", self.group, self.version) }
     }
 
     /// The collection's URL path; an empty namespace means all, or none.
@@ -24,7 +25,8 @@ impl Names {
 /// The name that `kubectl get` and RBAC errors use.
 impl fmt::Display for Names {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.plural, self.group)
+        let name = if self.plural.is_empty() { self.kind } else { self.plural };
+        if self.group.is_empty() { f.write_str(name) } else { write!(f, "{name}.{}", self.group) }
     }
 }
 

@@ -90,6 +90,8 @@ pub struct Metadata<'a> {
     #[serde(borrow)]
     pub owner_references: Part<'a>,
     #[serde(borrow)]
+    pub finalizers: Part<'a>,
+    #[serde(borrow)]
     pub managed_fields: Part<'a>,
 }
 

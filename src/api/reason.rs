@@ -39,24 +39,27 @@ macro_rules! reasons {
 reasons! {
     // Of Ready, Reconciling and Stalled, and of Events.
     Healthy, Suspended, Progressing, Unknown, Degraded, Ready, Stalled, TooFewClusters, InvalidAnnotation,
-    InvalidSelector, NoMatchingWorks, SourceMissing, SourceUnavailable, Resyncing,
+    InvalidSelector, InvalidSpec, TargetMissing, NotScheduled, UnreadableIntent, RevisionNotStamped, Soaking,
+    ClusterLeft, NoMatchingWorks, SourceMissing, SourceUnavailable, Resyncing,
     // Of WorkloadStatusSynced.
-    Synced, StagedOverride, RenderUnstable, OtherShard, ManifestMissing, InvalidTemplate, WriteRefused,
+    Synced, StagedOverride, RenderUnstable, RenderUnpredictable, OtherShard, ManifestMissing, InvalidTemplate,
+    WriteRefused,
     // Of a HealthRule.
     Compiled, InvalidExpression, Superseded,
     // Of a row: the cluster.
     ClusterNotReady, HeartbeatMissed, ClusterMissing, Unverified,
     // Of a row: delivery and freshness.
     NotDelivered, AwaitingApply, ApplyFailed, AwaitingRetry, AwaitingSchedule, ReplicasUnscheduled, AwaitingRender,
-    AwaitingRollout, AwaitingReport, RevisionUnconfirmed, AwaitingStatus, SuspendDispatching,
+    AwaitingRollout, AwaitingReport, RevisionUnconfirmed, RevisionUnverifiable, AwaitingRevision, AwaitingSnapshot,
+    WorkComplete, ChartNotFound, AwaitingStatus, SuspendDispatching,
     // Of a row: the report.
     UnreadableReport, IncompleteReport, NoFeedback, StatusFeedbackSyncFailed, NotTrackable, StatusTrimmed, ReportOnly,
-    SourceUnsure, NoStatus, NoRule, RuleFailed,
+    SourceUnsure, NoStatus, NoRule, RuleFailed, Trusted,
     // Of a row: the resource's own health.
-    RollingOut, ReplicasUnavailable, ReplicasSurplus, ReplicaFailure, ProgressDeadlineExceeded, Paused, Terminating,
-    JobRunning, JobFailed, PodPending, PodFailed, ContainerFailing, Unschedulable, AwaitingAddress, VolumeUnbound,
-    VolumeLost, AwaitingAutoscaler, AutoscalerFailing, BudgetFailing, NotAvailable, NotEstablished, DefinitionRefused,
-    ReleasePending, ReleaseUnknown, ReleaseFailed, StatusNotReady, StatusFailed,
+    RollingOut, ReplicasUnavailable, ReplicasSurplus, NoReplicasAvailable, ReplicaFailure, ProgressDeadlineExceeded,
+    Paused, Terminating, JobRunning, JobFailed, LastRunFailed, PodPending, PodFailed, ContainerFailing, Unschedulable,
+    AwaitingAddress, VolumeUnbound, VolumeLost, AwaitingAutoscaler, AutoscalerFailing, BudgetFailing, NotAvailable,
+    NotEstablished, DefinitionRefused, ReleasePending, ReleaseUnknown, ReleaseFailed, StatusNotReady, StatusFailed,
 }
 
 impl Reason {
@@ -73,6 +76,24 @@ impl Reason {
     /// Whether every resource that was sent together has it, so that none of them is to blame by itself.
     pub fn is_about_a_whole_delivery(&self) -> bool {
         matches!(self, Self::ApplyFailed | Self::AwaitingRetry)
+    }
+
+    /// Whether this says only that we cannot tell, so that `trust-source` may take the source's word.
+    pub fn is_lack_of_proof(&self) -> bool {
+        matches!(
+            self,
+            Self::IncompleteReport
+                | Self::NoFeedback
+                | Self::NotTrackable
+                | Self::StatusTrimmed
+                | Self::NoRule
+                | Self::RevisionUnverifiable
+        )
+    }
+
+    /// Whether a Healthy row with this reason is worth showing.
+    pub fn is_a_remark(&self) -> bool {
+        matches!(self, Self::Trusted | Self::LastRunFailed)
     }
 
     /// Whether this only repeats the worst health of the rows, rather than name a fault of the whole object.

@@ -13,7 +13,7 @@ use super::status::Condition;
 #[kube(doc = "How statusfold reads the status of one kind. It wins over built-in and bundled rules.")]
 #[serde(rename_all = "camelCase")]
 pub struct HealthRuleSpec {
-    /// The kind's API group; empty for the core group.
+    /// The kind's API group; empty for the core group. Here and in kind, * stands for any text.
     #[serde(default)]
     pub group: String,
     #[schemars(length(min = 1))]
@@ -28,10 +28,14 @@ pub struct HealthRuleSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed: Option<String>,
     /// True when the object is Healthy.
-    pub current: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub current: Option<String>,
     /// A string that explains a verdict other than Healthy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// An Argo CD health script, in place of the CEL fields.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lua: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,4 +1,4 @@
-//! The status that statusfold writes on a Subscription or a StatusRollup.
+//! The status that statusfold writes on a Subscription, a StatusGate or a StatusRollup.
 //!
 //! Doc comments in this file become the descriptions that `kubectl explain` shows.
 
@@ -7,6 +7,7 @@ use std::fmt;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::{Reason, Text, names::group_of};
 
@@ -111,6 +112,12 @@ pub struct FoldedStatus {
     /// For an event source: the clusters that must answer again after a restart.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub known_clusters: Vec<Text>,
+    /// The revision that this status is about.
+    #[serde(skip_serializing_if = "is_default")]
+    pub revision: Option<Text>,
+    /// The last ten revisions, newest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<PastRelease>,
     /// What statusfold must remember across restarts to tell old reports from new. Opaque.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub ledger: String,
@@ -130,6 +137,38 @@ impl FoldedStatus {
         [State::Ready, State::Stalled, State::Reconciling].into_iter().find(|state| self.holds(state.as_str()))
     }
 
+    /// What is left of this status after a CRD from the first release has pruned it.
+    pub fn without_versions(&self) -> Self {
+        let mut status = Self { revision: None, history: Vec::new(), ..self.clone() };
+        for feed in &mut status.aggregated_statuses {
+            feed.feed_status_summary.versions.clear();
+            for row in &mut feed.feed_status_details {
+                row.since = None;
+                row.revision = None;
+            }
+        }
+        status
+    }
+
+    /// What two controllers agree on, though they saw each change at different times.
+    pub fn without_times(&self) -> Self {
+        let mut status = Self { ledger: String::new(), ..self.clone() };
+        for condition in &mut status.conditions {
+            condition.last_transition_time = Timestamp::default();
+            if condition.reason == Reason::Soaking {
+                condition.message.clear();
+            }
+        }
+        for release in &mut status.history {
+            release.started_at = Timestamp::default();
+            release.ready_at = None;
+        }
+        for row in status.aggregated_statuses.iter_mut().flat_map(|feed| &mut feed.feed_status_details) {
+            row.since = None;
+        }
+        status
+    }
+
     /// What is left of this status after Clusternet's stock CRD has pruned it.
     pub fn stock(&self) -> Self {
         let stock_row = |row: &ClusterRow| ClusterRow {
@@ -141,7 +180,12 @@ impl FoldedStatus {
         };
         let stock_feed = |feed: &FeedStatus| FeedStatus {
             id: feed.id.clone(),
-            feed_status_summary: FeedSummary { health: None, desired_replicas: None, ..feed.feed_status_summary },
+            feed_status_summary: FeedSummary {
+                health: None,
+                desired_replicas: None,
+                versions: Vec::new(),
+                ..feed.feed_status_summary
+            },
             omitted_clusters: 0,
             feed_status_details: feed.feed_status_details.iter().map(stock_row).collect(),
         };
@@ -220,6 +264,21 @@ impl ResourceId {
         group_of(&self.api_version)
     }
 
+    /// The object with just its name.
+    pub fn object(&self) -> Value {
+        let mut metadata = json!({"name": self.name});
+        if !self.namespace.is_empty() {
+            metadata["namespace"] = json!(self.namespace);
+        }
+        json!({"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata})
+    }
+
+    pub fn object_with(&self, status: Value) -> Value {
+        let mut object = self.object();
+        object["status"] = status;
+        object
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         self.covers(other) || other.covers(self)
     }
@@ -255,7 +314,7 @@ pub struct FeedStatus {
     pub feed_status_details: Vec<ClusterRow>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct FeedSummary {
     /// Every cluster has reported on the feed, whatever its health.
@@ -267,6 +326,42 @@ pub struct FeedSummary {
     /// The replicas that the clusters were asked to run, in total.
     #[serde(skip_serializing_if = "is_default")]
     pub desired_replicas: Option<i32>,
+    /// What was sent to how many clusters: the five most common versions, most common first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub versions: Vec<Version>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Version {
+    /// The annotation statusfold.io/revision.
+    #[serde(skip_serializing_if = "is_default")]
+    pub revision: Option<Text>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Text>,
+    pub clusters: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PastRelease {
+    pub revision: Text,
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub started_at: Timestamp,
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub ready_at: Option<Timestamp>,
+    pub outcome: ReleaseOutcome,
+}
+
+/// Superseded is for a revision that was replaced while Progressing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum ReleaseOutcome {
+    #[default]
+    Progressing,
+    Ready,
+    Stalled,
+    Superseded,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -290,6 +385,13 @@ pub struct ClusterRow {
     pub message: Text,
     #[serde(skip_serializing_if = "is_default")]
     pub drift: Option<Box<Drift>>,
+    /// On a row that is not Healthy: when its health last changed.
+    #[serde(skip_serializing_if = "is_default")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub since: Option<Timestamp>,
+    /// On a row that is not Healthy: the revision that the cluster was sent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub revision: Option<Text>,
 }
 
 /// Where the object in the cluster differs from the hub's. Values are left out, since they can be secret.

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use clap::Subcommand;
+use clap::{ArgAction, Subcommand};
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::api::{Patch, PatchParams, PostParams};
+use kube::api::{ListParams, PartialObjectMeta, Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
 use super::{Failure, HubArgs, output};
@@ -14,7 +14,7 @@ use crate::{
         crds::{self, name_of},
         json::Json,
     },
-    hubs::clusternet::crds::{extend, extension_patch, stand_ins},
+    hubs::clusternet::crds::{extend, extension_patch, objection_to_stand_ins, stand_ins},
     runtime::client::{CALL_TIMEOUT, Client},
 };
 
@@ -23,11 +23,14 @@ use crate::{
   statusfold crds install --dry-run
   statusfold crds print | kubectl apply -f -")]
 pub enum Crds {
-    /// Extend the Subscription CRD, create statusfold's own, and create Clusternet's where the hub has none
+    /// Extend the Subscription CRD, and create or update statusfold's own
     Install {
         /// Have the hub check each change, but store none
         #[arg(long)]
         dry_run: bool,
+        /// Create stand-ins for Clusternet's CRDs where they are missing [default: only on a hub of no other kind, where no CRD has their names]
+        #[arg(long, action = ArgAction::Set, num_args = 0..=1, default_missing_value = "true", value_name = "BOOL")]
+        stand_ins: Option<bool>,
     },
     /// Print statusfold's own CRDs, which are safe to apply on any hub
     Print {
@@ -44,27 +47,28 @@ impl Crds {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
         let mut others = stand_ins();
         let mut subscriptions = others.remove(0);
-        let is_dry = match self {
+        let (is_dry, wants_stand_ins) = match self {
             Self::Print { extension } => {
                 let documents =
                     if extension { vec![json!(extension_patch(&subscriptions))] } else { crds::ours().into() };
                 output::print(&serde_saphyr::to_string_multiple(&documents)?)?;
                 return Ok(0);
             }
-            Self::Install { dry_run } => dry_run,
+            Self::Install { dry_run, stand_ins } => (dry_run, stand_ins),
         };
         let hub = hub.connect().await?;
         extend(&mut subscriptions)?;
-        let mut plan: Vec<(Value, Additions)> = vec![(subscriptions, |live, _| extension_patch(live))];
+        let present = crd_names(&hub, "").await.map_err(|error| for_administrators(error.into()))?;
+        let wants_stand_ins = wants_stand_ins.unwrap_or_else(|| objection_to_stand_ins(&present).is_none());
+        let mut plan: Vec<(Value, Additions)> = Vec::new();
+        if wants_stand_ins || present.iter().any(|name| name == name_of(&subscriptions)) {
+            plan.push((subscriptions, |live, _| extension_patch(live)));
+        }
+        others.retain(|_| wants_stand_ins);
         plan.extend(crds::ours().map(|crd| (crd, crds::upgrade_patch as Additions)));
         plan.extend(others.into_iter().map(|crd| (crd, (|_, _| Vec::new()) as Additions)));
         for (crd, additions) in &plan {
-            let done = match install(&hub, crd, *additions, is_dry).await {
-                Err(InstallError::Hub(HubError::Refused(refusal))) if refusal.code == 403 => {
-                    return Err(format!("{}; this step needs a cluster administrator", refusal.message).into());
-                }
-                other => other?,
-            };
+            let done = install(&hub, crd, *additions, is_dry).await.map_err(for_administrators)?;
             output::print(&format!("{} {done}{}\n", name_of(crd), if is_dry { " (dry run)" } else { "" }))?;
         }
         if !is_dry {
@@ -82,6 +86,28 @@ enum InstallError {
     Hub(#[from] HubError),
     #[error("a CRD or its patch is malformed: {0}")]
     Malformed(#[from] serde_json::Error),
+}
+
+fn for_administrators(error: InstallError) -> Failure {
+    match error {
+        InstallError::Hub(error) if error.code() == Some(403) => {
+            format!("{error}; this step needs a cluster administrator").into()
+        }
+        other => other.into(),
+    }
+}
+
+/// Of the CRDs that have these labels.
+pub async fn crd_names(client: &Client, labels: &str) -> Result<Vec<String>, HubError> {
+    let (crds, parameters) =
+        (client.all::<PartialObjectMeta<CustomResourceDefinition>>(), ListParams::default().labels(labels));
+    Ok(client
+        .typed(CALL_TIMEOUT, crds.list(&parameters))
+        .await?
+        .items
+        .into_iter()
+        .filter_map(|crd| crd.metadata.name)
+        .collect())
 }
 
 pub async fn live_crd(client: &Client, name: &str) -> Result<Option<Value>, HubError> {

@@ -56,6 +56,11 @@ impl FileError {
 
 /// Every Kubernetes object in these files and folders, in order, each with its file's name. `-` is standard input.
 pub fn objects(paths: &[PathBuf]) -> Result<Vec<(String, Value)>, FileError> {
+    objects_or(paths, |_| false)
+}
+
+/// The same, with any other documents that `is_wanted`.
+pub fn objects_or(paths: &[PathBuf], is_wanted: fn(&Value) -> bool) -> Result<Vec<(String, Value)>, FileError> {
     let mut found = Vec::new();
     for path in paths {
         let (mut files, is_folder) = (Vec::new(), path.is_dir());
@@ -64,7 +69,7 @@ pub fn objects(paths: &[PathBuf]) -> Result<Vec<(String, Value)>, FileError> {
             let (name, mut objects) = (name_of(&file), Vec::new());
             for (number, document) in (1..).zip(documents(&file)?) {
                 // A folder may hold other YAML, such as a chart's values.
-                flatten(document, is_folder, &mut objects)
+                flatten(document, is_folder, is_wanted, &mut objects)
                     .map_err(|shape| FileError::new(&file, Problem::Document { number, shape }))?;
             }
             found.extend(objects.into_iter().map(|object| (name.clone(), object)));
@@ -133,13 +138,18 @@ fn read(path: &Path) -> Result<Vec<u8>, Problem> {
 }
 
 /// Unpacks lists, and gives their items the kind that the API leaves out.
-fn flatten(document: Value, skip_others: bool, objects: &mut Vec<Value>) -> Result<(), WrongShape> {
+fn flatten(
+    document: Value,
+    skip_others: bool,
+    is_wanted: fn(&Value) -> bool,
+    objects: &mut Vec<Value>,
+) -> Result<(), WrongShape> {
     let (api_version, item_kind) =
         (document["apiVersion"].clone(), document["kind"].text().strip_suffix("List").map(str::to_owned));
     let is_object = document["kind"].is_string() && api_version.is_string();
     match document {
         Value::Null => Ok(()),
-        Value::Array(items) => items.into_iter().try_for_each(|item| flatten(item, skip_others, objects)),
+        Value::Array(items) => items.into_iter().try_for_each(|item| flatten(item, skip_others, is_wanted, objects)),
         Value::Object(mut list) if item_kind.is_some() && list.contains_key("items") => {
             let mut items = list.remove("items").unwrap_or_default();
             if let (Value::Array(items), Some(kind)) = (&mut items, item_kind.filter(|kind| !kind.is_empty())) {
@@ -148,9 +158,9 @@ fn flatten(document: Value, skip_others: bool, objects: &mut Vec<Value>) -> Resu
                     item.entry("apiVersion").or_insert(api_version.clone());
                 }
             }
-            flatten(items, false, objects)
+            flatten(items, false, is_wanted, objects)
         }
-        _ if is_object => {
+        _ if is_object || is_wanted(&document) => {
             objects.push(document);
             Ok(())
         }

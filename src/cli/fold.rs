@@ -5,23 +5,20 @@ use std::{collections::BTreeMap, path::PathBuf};
 use clap::Args;
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
-    Failure, StallAfter, files,
+    Failure, FoldArgs, files,
     output::{self, Format},
     view,
 };
 use crate::{
     Snapshot,
-    api::{foreign::ForeignStatus, json::Json, object::Key, rollup::Source},
-    engine::{Config, Picture},
-    fold::Settings,
-    hubs::{HubKind, KindSpec, ours},
+    api::{foreign::ForeignStatus, gate::Source, json::Json, object::Key},
+    engine::{Config, Discovery, Picture, Scope, Target},
+    hubs::{HubKind, cloudevents::is_saved_event, ours},
+    snapshot::kind_of,
 };
-
-/// The objects that bear on a status, each with the name of its file.
-type Dump = BTreeMap<(HubKind, Key), (String, Value)>;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -34,39 +31,37 @@ pub struct Fold {
     /// The time to judge heartbeats by, such as 2026-03-02T10:00:00Z [default: the newest in the dump]
     #[arg(long, value_name = "TIME")]
     now: Option<Timestamp>,
+    /// Also fold the applications of OCM, KubeFleet and Karmada [default: only where there is nothing else]
+    #[arg(long)]
+    discover: bool,
+    /// The source of saved CloudEvents, for a workName that they give only as an id
+    #[arg(long, value_name = "ID")]
+    source_id: Option<String>,
     #[command(flatten)]
-    stall: StallAfter,
+    fold: FoldArgs,
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Format>,
 }
 
+/// Saved objects, and the engine that has taken them in.
+pub struct Dump {
+    /// Those that bear on a status, each with the name of its file.
+    objects: BTreeMap<(HubKind, Key), (String, Value)>,
+    pub snapshot: Snapshot,
+    pub now: Timestamp,
+}
+
 impl Fold {
     pub fn execute(self) -> Result<u8, Failure> {
-        let dump = latest_versions(files::objects(&self.filename)?);
-        let now = self
-            .now
-            .or_else(|| dump.values().filter_map(|(_, object)| newest_time(object)).max())
-            .unwrap_or_else(Timestamp::now);
-        let settings = Settings { stall_after: self.stall.stall_after, ..Settings::default() };
-        let mut snapshot = Snapshot::with_config(Config { settings, ..Config::default() }, now);
-        load(&dump, &mut snapshot)?;
-        let targets = snapshot.engine.subjects();
-        if targets.is_empty() {
-            return Err("there is no Subscription or StatusRollup to fold; add them to the dump".into());
-        }
-        for kind in snapshot.engine.needed_kinds().difference(&snapshot.kinds) {
-            output::note(&format!("no {kind} in the input, so {}", kind.if_missing));
-        }
-        let pictures = targets.iter().filter_map(|target| snapshot.engine.picture(target, now));
+        let discovery = if self.discover { Discovery::On } else { Discovery::AsFallback };
+        let config =
+            Config { scope: Scope { discovery, ..Scope::default() }, source_id: self.source_id, ..self.fold.config() };
+        let dump = Dump::read(&self.filename, self.now, config)?;
+        let (engine, now) = (&dump.snapshot.engine, dump.now);
+        let pictures = engine.subjects().into_iter().filter_map(|target| engine.picture(&target, now));
         output::print(&match self.output {
             Some(format @ (Format::Json | Format::Yaml)) => {
-                let objects = pictures.filter_map(|picture| {
-                    Some(with_status(
-                        dump.get(&(picture.target.kind(), picture.target.key().clone()))?.1.clone(),
-                        &picture,
-                    ))
-                });
-                output::encode(&output::list(objects.collect()), format)?
+                output::encode(&output::list(pictures.map(|picture| dump.with_status(&picture)).collect()), format)?
             }
             format => {
                 let details: Vec<String> =
@@ -78,42 +73,81 @@ impl Fold {
     }
 }
 
-fn load(dump: &Dump, snapshot: &mut Snapshot) -> Result<(), Failure> {
-    let (rules, rest): (Vec<_>, Vec<_>) = dump.iter().partition(|((kind, _), _)| *kind == ours::RULES);
-    for ((kind, key), (file, object)) in rules.into_iter().chain(rest) {
-        if snapshot.add(&object.to_string()).is_err() {
-            let kind = kind.names.kind;
-            return Err(format!(
-                "{file}: the metadata of the {kind} {key} has a field of the wrong type, such as a label without quotes"
-            )
-            .into());
-        }
-        if *kind != ours::ROLLUPS {
-            continue;
-        }
-        match Source::deserialize(&object["spec"]["source"]) {
-            Ok(Source::CloudEvents) => {
-                output::note(&format!("no file holds the works of the rollup {key}, so its stored status is shown"))
+impl Dump {
+    pub fn read(paths: &[PathBuf], now: Option<Timestamp>, config: Config) -> Result<Self, Failure> {
+        let (events, objects): (Vec<_>, Vec<_>) =
+            files::objects_or(paths, is_saved_event)?.into_iter().partition(|(_, document)| is_saved_event(document));
+        let objects = latest_versions(objects);
+        let now = now
+            .or_else(|| objects.values().filter_map(|(_, object)| newest_time(object)).max())
+            .unwrap_or_else(Timestamp::now);
+        let mut snapshot = Snapshot::with_config(config, now);
+
+        let (rules, rest): (Vec<_>, Vec<_>) = objects.iter().partition(|((kind, _), _)| *kind == ours::RULES);
+        for ((kind, key), (file, object)) in rules.into_iter().chain(rest) {
+            if snapshot.add(&object.to_string()).is_err() {
+                let kind = kind.names.kind;
+                return Err(format!("{file}: the metadata of the {kind} {key} has a field of the wrong type, such as a label without quotes").into());
             }
-            Ok(_) => {}
-            Err(_) => {
-                return Err(format!(
-                    "{file}: the source of the rollup {key} is not OCM, KubeFleet, Karmada or CloudEvents"
-                )
-                .into());
+            if *kind != ours::ROLLUPS || !object["spec"]["targetRef"].is_null() {
+                continue;
+            }
+            match Source::deserialize(&object["spec"]["source"]) {
+                Ok(Source::CloudEvents) if events.is_empty() => output::note(&format!(
+                    "no file holds the events of the rollup {key}, so its stored status is shown"
+                )),
+                Ok(_) => {}
+                Err(_) => {
+                    return Err(format!(
+                        "{file}: the source of the rollup {key} is not OCM, KubeFleet, Karmada or CloudEvents"
+                    )
+                    .into());
+                }
             }
         }
+        if !events.is_empty() {
+            snapshot
+                .add_events(events.iter().map(|(_, event)| event))
+                .map_err(|(position, problem)| format!("{}: an event is malformed: {problem}", events[position].0))?;
+        }
+        snapshot.finish();
+
+        if snapshot.engine.subjects().is_empty() {
+            return Err(
+                "there is no application to fold: no Subscription or StatusRollup, and no work. Add them to the dump"
+                    .into(),
+            );
+        }
+        for kind in snapshot.engine.needed_kinds().difference(&snapshot.kinds) {
+            output::note(&format!("no {kind} in the input, so {}", kind.if_missing));
+        }
+        Ok(Self { objects, snapshot, now })
     }
-    Ok(())
+
+    /// The object as the controller's write would leave it.
+    fn with_status(&self, picture: &Picture) -> Value {
+        let saved = self.objects.get(&(picture.target.kind(), picture.target.key().clone()));
+        let (Some((_, object)), false) = (saved, matches!(picture.target, Target::Application(_))) else {
+            return picture.id.object_with(json!(picture.written));
+        };
+        let (mut object, foreign) = (object.clone(), ForeignStatus::of(&object["status"].to_string()));
+        object["status"] = serde_json::from_str(foreign.with(&picture.written).get()).unwrap_or_default();
+        object
+    }
 }
 
 /// Of an object that was saved twice, the later version counts.
-fn latest_versions(objects: Vec<(String, Value)>) -> Dump {
+fn latest_versions(objects: Vec<(String, Value)>) -> BTreeMap<(HubKind, Key), (String, Value)> {
     let version = |object: &Value| object["metadata"]["resourceVersion"].text().parse::<u64>().ok();
-    let mut latest = Dump::new();
+    let mut latest: BTreeMap<_, (String, Value)> = BTreeMap::new();
     for (file, object) in objects {
-        let Some(kind) = KindSpec::identify(object["apiVersion"].text(), object["kind"].text()) else { continue };
-        let id = (kind, Key::new(object["metadata"]["namespace"].text(), object["metadata"]["name"].text()));
+        let metadata = &object["metadata"];
+        let Some(kind) =
+            kind_of(object["apiVersion"].text(), object["kind"].text(), |mark| metadata.to_string().contains(mark))
+        else {
+            continue;
+        };
+        let id = (kind, ours::stored_key(kind, Key::new(metadata["namespace"].text(), metadata["name"].text())));
         if latest.get(&id).is_none_or(|(_, known)| version(known) <= version(&object)) {
             latest.insert(id, (file, object));
         }
@@ -131,11 +165,4 @@ fn newest_time(object: &Value) -> Option<Timestamp> {
     written.or_else(|| {
         listed.chain([&metadata["creationTimestamp"], &status["lastObservedTime"]]).filter_map(Json::time).max()
     })
-}
-
-/// The object as the controller's write would leave it.
-fn with_status(mut object: Value, picture: &Picture) -> Value {
-    let foreign = ForeignStatus::of(&object["status"].to_string());
-    object["status"] = serde_json::from_str(foreign.with(&picture.written).get()).unwrap_or_default();
-    object
 }

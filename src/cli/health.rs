@@ -44,7 +44,7 @@ struct Line<'a> {
 
 impl Health {
     pub fn execute(self) -> Result<u8, Failure> {
-        let rules = if self.rules.is_empty() { Rules::default() } else { read_rules(&self.rules)? };
+        let rules = read_rules(&self.rules)?;
         let objects = files::objects(&self.filename)?;
         let lines: Vec<Line> = objects.iter().map(|(_, object)| line(object, &rules)).collect();
         output::print(&match self.output {
@@ -76,8 +76,11 @@ fn line<'a>(object: &'a Value, rules: &Rules) -> Line<'a> {
     }
 }
 
-fn read_rules(paths: &[PathBuf]) -> Result<Rules, Failure> {
+pub fn read_rules(paths: &[PathBuf]) -> Result<Rules, Failure> {
     let mut rules = Rules::default();
+    if paths.is_empty() {
+        return Ok(rules);
+    }
     for (file, object) in files::objects(paths)? {
         if KindSpec::identify(object["apiVersion"].text(), object["kind"].text()) != Some(ours::RULES) {
             continue;

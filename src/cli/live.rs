@@ -1,60 +1,81 @@
-//! Reads a hub for `status` and `wait`, with the controller's own watches and fold.
+//! Reads a hub for the commands, with the controller's own watches and fold.
 
 use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::Failure;
+use super::name;
 use crate::{
-    api::object::Key,
-    engine::{Config, Engine, Input, Mode, Picture, RollupScope, Scope, Target},
-    fold::Settings,
+    api::HubError,
+    engine::{Config, Discovery, Engine, Input, Mode, Picture, Scope, Target},
     hubs::{HubKind, WatchState, ours},
     runtime::{client::Client, session::Session},
 };
 
-/// `NAME` is a Subscription, or `rollup/NAME`.
-pub fn target(name: &str, namespace: &str) -> Result<Target, Failure> {
-    let (kind, name) = name.split_once('/').unwrap_or(("subscription", name));
-    match kind.to_lowercase().split('.').next().unwrap_or_default().trim_end_matches('s') {
-        "subscription" | "sub" => Ok(Target::Subscription(Key::new(namespace, name))),
-        "rollup" | "statusrollup" => Ok(Target::Rollup(Key::new("", name))),
-        _ => {
-            Err(format!("{kind}/{name} is neither a Subscription's name nor rollup/NAME; give a namespace with -n")
-                .into())
-        }
+#[derive(Debug, thiserror::Error)]
+pub enum LiveError {
+    #[error(transparent)]
+    Hub(#[from] HubError),
+    #[error("this hub has no CRD {0}; check the context, or run `statusfold crds install`")]
+    NotInstalled(HubKind),
+    #[error("{0}")]
+    NotFound(String),
+}
+
+impl LiveError {
+    pub fn is_forbidden(&self) -> bool {
+        matches!(self, Self::Hub(error) if error.code() == Some(403))
     }
 }
 
 pub struct Live {
-    session: Session,
+    pub session: Session,
 }
 
 impl Live {
-    /// Returns once everything has been listed. With no target, `namespace` narrows the Subscriptions.
-    pub async fn open(
-        client: Client,
-        target: Option<&Target>,
-        namespace: Option<&str>,
-        reserved_namespace: String,
-        settings: Settings,
-    ) -> Result<Self, Failure> {
-        let namespaces = Some(namespace.into_iter().map(str::to_owned).collect());
-        let (namespaces, rollups) = match target {
-            None => (namespaces, RollupScope::All),
-            Some(Target::Rollup(key)) => (None, RollupScope::Named(key.name.clone())),
-            Some(_) => (namespaces, RollupScope::None),
-        };
-        let scope = Scope { namespaces, reserved_namespace, rollups, has_event_driver: false };
-        let mut session =
-            Session::new(client, Engine::new(Config { scope, settings, ..Config::default() }, Mode::Follow), None);
+    /// Returns once everything has been listed.
+    pub async fn open(client: &Client, config: Config) -> Result<Self, HubError> {
+        let mut session = Session::new(client.clone(), Engine::new(config, Mode::Follow), None);
         session.settle().await;
+        let engine = &session.engine;
         // Someone who may read Subscriptions but not rollups still gets a list of the former.
-        let is_optional = |kind: HubKind| target.is_none() && (kind == ours::ROLLUPS || kind.source().is_some());
-        if let Some((_, error)) = session.engine.start_errors().find(|(kind, _)| !is_optional(kind)) {
-            return Err(error.clone().into());
+        let is_needed = |kind: HubKind| match &engine.config().scope.only {
+            Some(target) => kind.is_essential() || kind == target.kind(),
+            None => kind.is_essential() && kind != ours::ROLLUPS && kind.source().is_none(),
+        };
+        if let Some((_, error)) = engine.start_errors().find(|(kind, _)| is_needed(kind)) {
+            return Err(error.clone());
         }
         Ok(Self { session })
+    }
+
+    /// Reads only what the first of `targets` that exists needs.
+    pub async fn open_one(client: &Client, targets: &[Target], config: &Config) -> Result<(Self, Target), LiveError> {
+        let mut wanted = None;
+        for target in targets {
+            let scope = Scope { only: Some(target.clone()), ..config.scope.clone() };
+            let live = Self::open(client, Config { scope, ..config.clone() }).await?;
+            let engine = live.engine();
+            if engine.exists(target) {
+                return Ok((live, target.clone()));
+            } else if let Some((_, error)) = engine.start_errors().next() {
+                return Err(error.clone().into());
+            }
+            let is_served = *engine.index().watch_state(target.kind()) != WatchState::NotInstalled;
+            wanted.get_or_insert((target.clone(), engine.id_of(target), is_served));
+        }
+        let Some((target, id, is_served)) = wanted else { return Err(LiveError::NotFound("no name was given".into())) };
+
+        // Only a mistake pays for a look at everything else.
+        let scope = Scope { has_rollups: true, discovery: Discovery::On, ..config.scope.clone() };
+        let known = match Self::open(client, Config { scope, ..config.clone() }).await {
+            Ok(live) => live.engine().names(),
+            Err(_) => Vec::new(),
+        };
+        if !is_served && known.is_empty() && !matches!(target, Target::Application(_)) {
+            return Err(LiveError::NotInstalled(target.kind()));
+        }
+        Err(LiveError::NotFound(name::not_found(&(target, id), &known)))
     }
 
     pub fn engine(&self) -> &Engine {
@@ -62,26 +83,30 @@ impl Live {
     }
 
     /// `None` while the view of the hub is stale.
-    pub fn picture(&self, target: &Target) -> Result<Option<Picture>, Failure> {
-        let (engine, kind) = (self.engine(), target.kind());
-        if !engine.sees_inputs_of(kind) {
+    pub fn picture(&self, target: &Target) -> Result<Option<Picture>, LiveError> {
+        let engine = self.engine();
+        if !engine.sees_inputs_of(target) {
             return Ok(None);
         }
-        if engine.stored(target).is_some() {
-            return Ok(engine.picture(target, Timestamp::now()));
+        if !engine.exists(target) && engine.has_settled() {
+            return Err(LiveError::NotFound(format!("{} has been deleted", engine.id_of(target))));
         }
-        if *engine.index().watch_state(kind) == WatchState::NotInstalled {
-            return Err(
-                format!("this hub has no CRD {kind}; check the context, or run `statusfold crds install`").into()
-            );
-        }
-        Err(not_found(target, &engine.subjects()).into())
+        Ok(engine.picture(target, Timestamp::now()))
+    }
+
+    pub fn pictures(&self) -> Vec<Picture> {
+        self.engine().subjects().iter().filter_map(|target| self.picture(target).ok().flatten()).collect()
+    }
+
+    /// From now on the engine folds at each change, and so remembers what it has seen.
+    pub fn follow(&mut self) {
+        self.session.handle(Input::Mode(Mode::Look));
+        self.session.handle(Input::Tick);
     }
 
     /// Waits for news, or for half a second. A burst of news is taken together.
     pub async fn advance(&mut self) {
-        self.session.handle(Input::Mode(Mode::Look));
-        self.session.handle(Input::Tick);
+        self.follow();
         let _ = tokio::time::timeout(Duration::from_millis(400), self.session.step()).await;
         let burst = async {
             loop {
@@ -89,39 +114,5 @@ impl Live {
             }
         };
         let _: Result<(), _> = tokio::time::timeout(Duration::from_millis(100), burst).await;
-    }
-}
-
-/// Names the nearest of the objects that do exist, if one is near enough to have been meant.
-fn not_found(target: &Target, known: &[Target]) -> String {
-    let key = target.key();
-    let mut message = format!("{} {:?} not found", target.kind_name(), key.name);
-    if !key.namespace.is_empty() {
-        message += &format!(" in the namespace {}", key.namespace);
-    }
-    let typed = key.name.to_lowercase();
-    let names = known.iter().filter(|other| other.kind() == target.kind()).map(|other| &other.key().name);
-    let near = names
-        .map(|name| (strsim::damerau_levenshtein(&typed, name), name))
-        .filter(|(edits, name)| *edits <= typed.len().div_ceil(3) || (typed.len() >= 3 && name.contains(&typed)));
-    match near.min() {
-        Some((_, name)) => format!("{message}; did you mean {name:?}?"),
-        None => message,
-    }
-}
-
-#[test]
-fn a_mistyped_name_suggests_the_nearest_and_an_unrelated_one_suggests_none() {
-    let known = ["shop", "shop-canary", "billing-europe"].map(|name| target(name, "retail").unwrap());
-    for (typed, ending) in [
-        ("shpo", r#"did you mean "shop"?"#),
-        ("Shop", r#"did you mean "shop"?"#),
-        ("shop-canery", r#"did you mean "shop-canary"?"#),
-        ("billing", r#"did you mean "billing-europe"?"#),
-        ("mail", "not found in the namespace retail"),
-        ("rollup/shop", r#"StatusRollup "shop" not found"#),
-    ] {
-        let message = not_found(&target(typed, "retail").unwrap(), &known);
-        assert!(message.ends_with(ending), "{typed}: {message}");
     }
 }

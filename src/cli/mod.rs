@@ -5,14 +5,22 @@
 mod completions;
 mod crds;
 mod doctor;
+mod drift;
+mod feedback;
 mod files;
 mod fold;
 mod health;
 mod live;
+mod manifests;
+mod name;
+mod outline;
 mod output;
+mod rules;
 mod run;
 mod status;
+mod stored;
 mod syntax;
+mod ui;
 mod view;
 mod wait;
 
@@ -27,6 +35,9 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use jiff::SignedDuration;
 
 use crate::{
+    api::parse_duration,
+    engine::Config,
+    fold::{Settings, Trust},
     report::printable,
     runtime::client::{Client, ConnectError},
 };
@@ -38,7 +49,7 @@ type Failure = Box<dyn std::error::Error>;
 #[derive(Parser)]
 #[command(name = "statusfold", version)]
 #[command(after_help = "Examples:
-  statusfold status -A                 Every Subscription and rollup
+  statusfold status -A                 Every application
   statusfold status shop -n retail     Which clusters are wrong, and why
   statusfold wait shop --timeout 10m   Gate a pipeline
   statusfold doctor                    Check the hub's set-up")]
@@ -58,12 +69,21 @@ enum Command {
     Crds(crds::Crds),
     /// Show feeds and clusters, worst first, folded from the live hub
     Status(status::Status),
-    /// Wait until ready. Exit 0 ready, 1 stalled, 3 timed out, 2 any other error
+    /// Wait until ready. Exit 0 ready, 1 stalled or overtaken, 3 timed out, 2 any other error
     Wait(wait::Wait),
+    /// Serve a read-only page of the whole fleet, on this machine only
+    Ui(ui::Ui),
     /// Fold saved objects, with no hub
     Fold(fold::Fold),
     /// Show the health of each saved object
     Health(health::Health),
+    /// Print the feedback rules that make an OCM work's health verifiable
+    Feedback(feedback::Feedback),
+    /// Wrap plain objects in Clusternet's Manifests, to keep them in Git
+    Manifests(manifests::Manifests),
+    /// Make HealthRules from Argo CD's health checks
+    #[command(subcommand)]
+    Rules(rules::RulesCommand),
     /// Find what on this hub stops status from being right. Exit 1 if anything does
     Doctor(doctor::Doctor),
     /// Print a shell's completion script
@@ -129,19 +149,16 @@ fn execute(command: Command, hub: &HubArgs) -> Result<u8, Failure> {
             Command::Wait(wait) => wait.execute(hub).await,
             Command::Fold(fold) => fold.execute(),
             Command::Health(health) => health.execute(),
+            Command::Ui(ui) => ui.execute(hub).await,
+            Command::Feedback(feedback) => feedback.execute(hub).await,
+            Command::Manifests(manifests) => manifests.execute(),
+            Command::Rules(rules) => rules.execute(),
             Command::Doctor(doctor) => doctor.execute(hub).await,
             Command::Completions(completions) => completions.execute(),
         }
     });
     runtime.shutdown_background();
     result
-}
-
-fn duration(text: &str) -> Result<SignedDuration, &'static str> {
-    let parsed = if text == "0" { Some(SignedDuration::ZERO) } else { text.parse().ok() };
-    parsed
-        .filter(|span| (SignedDuration::ZERO..=SignedDuration::from_hours(8760)).contains(span))
-        .ok_or("expected a duration such as 30s, 5m or 1h30m")
 }
 
 /// Namespaces go into URLs and label selectors.
@@ -160,10 +177,20 @@ struct ReservedNamespace {
 }
 
 #[derive(Args)]
-struct StallAfter {
+struct FoldArgs {
     /// How long Degraded must last before Stalled
-    #[arg(long, default_value = "10s", value_parser = duration, value_name = "DURATION")]
+    #[arg(long, default_value = "10s", value_parser = parse_duration, value_name = "DURATION")]
     stall_after: SignedDuration,
+    /// Take the source's word for kinds whose health cannot be verified: all, or such as =Ingress,Job
+    #[arg(long, value_parser = Trust::parse, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "KINDS")]
+    trust_source: Option<Trust>,
+}
+
+impl FoldArgs {
+    fn config(&self) -> Config {
+        let settings = Settings { stall_after: self.stall_after, ..Settings::default() };
+        Config { settings, trust: self.trust_source.clone().unwrap_or_default(), ..Config::default() }
+    }
 }
 
 #[test]

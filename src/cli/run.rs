@@ -6,10 +6,10 @@ use clap::{ArgAction, Args, ValueEnum};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use super::{Failure, HubArgs, ReservedNamespace, StallAfter, files, namespace};
+use super::{Failure, FoldArgs, HubArgs, ReservedNamespace, files, namespace};
 use crate::{
     api::NAME,
-    engine::{Config, RollupScope, Scope, WorkloadMode},
+    engine::{Config, Discovery, Scope, WorkloadMode},
     fold::Settings,
     report::Digest,
     runtime::{
@@ -42,11 +42,14 @@ pub struct Run {
     #[arg(long, default_value = "safe", value_name = "MODE")]
     workload_status: WorkloadMode,
     #[command(flatten)]
-    stall: StallAfter,
+    fold: FoldArgs,
+    /// Also fold the applications of OCM, KubeFleet and Karmada, for the metrics alone
+    #[arg(long)]
+    discover: bool,
     /// Rows per object; past it, only rows that are not Healthy are kept
     #[arg(long, default_value_t = Settings::default().max_details, value_name = "ROWS")]
     max_details: usize,
-    /// Make this process a shard for the Subscriptions of these namespaces [default: all]
+    /// Make this process a shard for the Subscriptions and gates of these namespaces [default: all]
     #[arg(long, value_delimiter = ',', value_parser = namespace, value_name = "NAMESPACES")]
     watch_namespaces: Vec<String>,
     /// Fold StatusRollups; of several shards, exactly one should [default: true, unless a shard]
@@ -107,17 +110,20 @@ impl Run {
             return Err("--work-driver serves only StatusRollups, so it needs --rollups=true".into());
         }
         let config = Config {
-            settings: Settings { stall_after: self.stall.stall_after, max_details: self.max_details, is_strict: false },
+            settings: Settings { max_details: self.max_details, ..self.fold.config().settings },
             workload_mode: self.workload_status,
             shard: is_shard.then(|| shard_name(&self.watch_namespaces)),
             source_id: events.as_ref().map(|driver| driver.source_id.clone()),
             seed: uuid::Uuid::new_v4().as_u64_pair().0,
             scope: Scope {
-                namespaces: Some(self.watch_namespaces),
+                namespaces: self.watch_namespaces,
                 reserved_namespace: self.reserved.reserved_namespace,
-                rollups: if has_rollups { RollupScope::All } else { RollupScope::None },
+                has_rollups,
+                discovery: if self.discover { Discovery::On } else { Discovery::Off },
+                only: None,
                 has_event_driver: events.is_some(),
             },
+            ..self.fold.config()
         };
         let options = Options {
             config,

@@ -1,67 +1,72 @@
 //! `statusfold status`.
 
+use std::time::Duration;
+
 use clap::Args;
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::Value;
 
 use super::{
-    Failure, HubArgs, ReservedNamespace, StallAfter,
-    live::{self, Live},
-    namespace,
+    Failure, FoldArgs, HubArgs, ReservedNamespace,
+    drift::Values,
+    live::Live,
+    name, namespace,
     output::{self, Format, Screen},
-    view,
+    stored, view,
 };
 use crate::{
-    engine::{Picture, Target},
-    fold::Settings,
-    hubs::{clusternet::kinds::SUBSCRIPTIONS, kubefleet},
+    engine::{Config, Discovery, Picture, Scope, Target},
     runtime::client::Client,
 };
-
-/// Works read for their differing values, unless the output is wide.
-const MAX_WORKS_READ: usize = 10;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   statusfold status -A
   statusfold status shop -n retail --watch
-  statusfold status rollup/shop -o json")]
+  statusfold status crp/shop -o json
+  statusfold status -A --by-cluster
+  statusfold status cluster/lima")]
 pub struct Status {
-    /// A Subscription, or rollup/NAME. Without it, one line for each
+    /// An application, such as shop, gate/shop, mwrs/shop or deployment/web; or cluster/NAME. Without it, one line for each
     name: Option<String>,
     /// [default: the context's]
     #[arg(short, long, value_parser = namespace)]
     namespace: Option<String>,
     #[arg(short = 'A', long, conflicts_with_all = ["namespace", "name"])]
     all_namespaces: bool,
+    /// Also show the applications of OCM, KubeFleet and Karmada [default: only where there is nothing else]
+    #[arg(long)]
+    discover: bool,
+    /// One line for each cluster
+    #[arg(long, conflicts_with = "name")]
+    by_cluster: bool,
     /// Keep it up to date
     #[arg(short, long)]
     watch: bool,
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Format>,
     #[command(flatten)]
-    stall: StallAfter,
+    fold: FoldArgs,
     #[command(flatten)]
     reserved: ReservedNamespace,
 }
 
+/// Where the pictures come from.
+enum Reader {
+    One(Live, Target, Values),
+    All(Live),
+    /// The caller may read only the objects that hold statuses.
+    StoredOne(Target),
+    StoredAll,
+}
+
 impl Status {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
-        let hub = hub.connect().await?;
-        let namespace = self.namespace.as_deref().unwrap_or(hub.namespace());
-        let target = self.name.as_deref().map(|name| live::target(name, namespace)).transpose()?;
-        let settings = Settings { stall_after: self.stall.stall_after, ..Settings::default() };
-        let only = if self.all_namespaces { None } else { Some(namespace) };
-        let mut live =
-            Live::open(hub.clone(), target.as_ref(), only, self.reserved.reserved_namespace.clone(), settings).await?;
+        let client = hub.connect().await?;
+        let mut reader = self.open(&client).await?;
         let mut screen = Screen::new(self.watch && self.data_format().is_none());
-        let mut values = Values::default();
         loop {
-            let text = match &target {
-                Some(target) => self.one(&hub, &mut live, target, &mut values).await?,
-                None => self.all(&mut live, only, screen.is_live)?,
-            };
-            let text = match text {
+            let text = match self.text(&client, &mut reader, screen.is_live).await? {
                 Some(text) if self.watch && self.output == Some(Format::Yaml) => format!("---\n{text}"),
                 Some(text) if self.watch && !screen.is_live && self.data_format().is_none() => text + "\n",
                 Some(text) => text,
@@ -72,82 +77,138 @@ impl Status {
             if !screen.show(text)? || !self.watch {
                 return Ok(0);
             }
-            live.advance().await;
+            match &mut reader {
+                Reader::One(live, ..) | Reader::All(live) => live.advance().await,
+                Reader::StoredOne(_) | Reader::StoredAll => tokio::time::sleep(Duration::from_secs(1)).await,
+            }
         }
+    }
+
+    fn cluster(&self) -> Option<&str> {
+        self.name
+            .as_deref()?
+            .split_once('/')
+            .filter(|(kind, _)| ["cluster", "clusters"].contains(kind))
+            .map(|(_, name)| name)
+    }
+
+    /// Empty for all.
+    fn listed_namespace<'a>(&'a self, client: &'a Client) -> &'a str {
+        let is_whole_hub = self.all_namespaces || self.by_cluster || self.cluster().is_some();
+        self.namespace.as_deref().unwrap_or(if is_whole_hub { "" } else { client.namespace() })
+    }
+
+    async fn open(&self, client: &Client) -> Result<Reader, Failure> {
+        let namespace = self.listed_namespace(client);
+        let mut config =
+            Config { scope: Scope::whole_hub(self.reserved.reserved_namespace.clone()), ..self.fold.config() };
+        let reader = if let (Some(name), None) = (&self.name, self.cluster()) {
+            let targets = name::targets(name, namespace)?;
+            match (Live::open_one(client, &targets, &config).await, &targets[..]) {
+                (Ok((live, target)), _) => Reader::One(live, target, Values::default()),
+                (Err(error), [target @ (Target::Subscription(_) | Target::Gate(_))]) if error.is_forbidden() => {
+                    Reader::StoredOne(target.clone())
+                }
+                (Err(error), _) => return Err(error.into()),
+            }
+        } else {
+            config.scope.namespaces.extend((!namespace.is_empty()).then(|| namespace.to_owned()));
+            config.scope.discovery = if self.discover { Discovery::On } else { Discovery::AsFallback };
+            match Live::open(client, config).await {
+                Ok(live) => Reader::All(live),
+                Err(error) if error.code() == Some(403) && !self.by_cluster && self.name.is_none() => Reader::StoredAll,
+                Err(error) => return Err(error.into()),
+            }
+        };
+        let shows_stored = match &reader {
+            Reader::StoredOne(_) | Reader::StoredAll => {
+                output::note(
+                    "you may not read the clusters' reports, so this is the status that the controller stored",
+                );
+                true
+            }
+            Reader::One(live, ..) | Reader::All(live) => {
+                for (kind, _) in live.engine().start_errors().filter(|(kind, _)| kind.source().is_some()) {
+                    output::note(&format!("{kind} cannot be listed, so what depends on it is missing or not Ready"));
+                }
+                live.engine().index().gates.values().any(|gate| gate.reads_events())
+            }
+        };
+        if shows_stored {
+            stored::warn_if_frozen(client).await;
+        }
+        Ok(reader)
     }
 
     fn data_format(&self) -> Option<Format> {
         self.output.filter(|format| *format != Format::Wide)
     }
 
-    async fn one(
-        &self,
-        hub: &Client,
-        live: &mut Live,
-        target: &Target,
-        values: &mut Values,
-    ) -> Result<Option<String>, Failure> {
-        let Some(picture) = live.picture(target)? else { return Ok(None) };
-        if let Some(format) = self.data_format() {
-            return Ok(Some(output::encode(&target.object_with(json!(picture.status)), format)?));
-        }
+    /// `None` while the view of the hub is stale.
+    async fn text(&self, client: &Client, reader: &mut Reader, is_live: bool) -> Result<Option<String>, Failure> {
         let style = output::style(self.output);
-        values.refresh(hub, live, target, if style.is_wide { usize::MAX } else { MAX_WORKS_READ }).await?;
-        Ok(Some(view::detail(&picture, style) + &view::differences(&values.rows, values.unread, style)))
-    }
-
-    fn all(&self, live: &mut Live, namespace: Option<&str>, is_live: bool) -> Result<Option<String>, Failure> {
-        if !live.engine().sees_inputs_of(SUBSCRIPTIONS) {
-            return Ok(None);
-        }
-        let pictures: Result<Vec<Option<Picture>>, _> =
-            live.engine().subjects().iter().map(|target| live.picture(target)).collect();
-        let pictures: Vec<Picture> = pictures?.into_iter().flatten().collect();
-        // In a log, ages alone must not make a new picture.
-        let now = (is_live || !self.watch).then(Timestamp::now);
-        Ok(Some(match (self.data_format(), namespace) {
-            (Some(format), _) => output::encode(
-                &output::list(pictures.iter().map(|p| p.target.object_with(json!(p.status))).collect()),
-                format,
-            )?,
-            (_, Some(namespace)) if pictures.is_empty() => {
-                format!("No Subscription in the namespace {namespace}, and no StatusRollup.\n")
+        Ok(Some(match reader {
+            Reader::One(live, target, values) => {
+                let Some(picture) = live.picture(target)? else { return Ok(None) };
+                if self.data_format().is_some() {
+                    return self.one(&picture).map(Some);
+                }
+                values.refresh(client, live.engine(), target, style.is_wide).await?;
+                self.one(&picture)? + &view::differences(&values.rows, values.unread, style)
             }
-            (_, None) if pictures.is_empty() => "No Subscription or StatusRollup.\n".to_owned(),
-            _ => view::overview(&pictures, self.all_namespaces, now, output::style(self.output)),
+            Reader::StoredOne(target) => self.one(&stored::read(client, target).await?.0)?,
+            Reader::All(live) if !live.engine().sees_clusternet() => return Ok(None),
+            Reader::All(live) if self.by_cluster || self.name.is_some() => self.clusters(live)?,
+            Reader::All(live) => self.all(&live.pictures(), client, is_live)?,
+            Reader::StoredAll => {
+                self.all(&stored::list(client, self.listed_namespace(client)).await?, client, is_live)?
+            }
         }))
     }
-}
 
-/// KubeFleet's differing values. No status or index holds them, so they are read with the caller's own permissions.
-#[derive(Default)]
-struct Values {
-    rows: Vec<(String, [String; 4])>,
-    unread: usize,
-    read_at: Option<std::time::Instant>,
-}
-
-impl Values {
-    async fn refresh(&mut self, hub: &Client, live: &Live, target: &Target, limit: usize) -> Result<(), Failure> {
-        if self.read_at.is_some_and(|read_at| read_at.elapsed().as_secs() < 5) {
-            return Ok(());
+    fn one(&self, picture: &Picture) -> Result<String, Failure> {
+        match self.data_format() {
+            Some(format) => output::encode(&picture.object(), format),
+            None => Ok(view::detail(picture, output::style(self.output))),
         }
-        let Target::Rollup(key) = target else { return Ok(()) };
-        let works = live.engine().works_of(key).into_iter();
-        let drifted: Vec<_> =
-            works.filter(|(_, work)| work.report.resources.iter().any(|resource| resource.drift.is_some())).collect();
-        *self = Self {
-            rows: Vec::new(),
-            unread: drifted.len().saturating_sub(limit),
-            read_at: Some(std::time::Instant::now()),
+    }
+
+    fn all(&self, pictures: &[Picture], client: &Client, is_live: bool) -> Result<String, Failure> {
+        // In a log, ages alone must not make a new picture.
+        let now = (is_live || !self.watch).then(Timestamp::now);
+        Ok(match (self.data_format(), self.listed_namespace(client)) {
+            (Some(format), _) => output::encode(&output::list(pictures.iter().map(Picture::object).collect()), format)?,
+            (None, "") if pictures.is_empty() => "No application.\n".to_owned(),
+            (None, namespace) if pictures.is_empty() => {
+                format!("No application in the namespace {namespace}; -A shows all.\n")
+            }
+            (None, _) => view::overview(pictures, self.all_namespaces, now, output::style(self.output)),
+        })
+    }
+
+    fn clusters(&self, live: &Live) -> Result<String, Failure> {
+        let (pictures, style) = (live.pictures(), output::style(self.output));
+        let clusters = live.engine().clusters(&pictures);
+        let Some(name) = self.cluster() else {
+            return match self.data_format() {
+                Some(format) => output::encode(
+                    &output::list(clusters.iter().map(view::cluster_data).collect::<Vec<Value>>()),
+                    format,
+                ),
+                None => Ok(view::cluster_table(&clusters, style)),
+            };
         };
-        for (key, work) in drifted.into_iter().take(limit) {
-            let object =
-                hub.find(&kubefleet::kinds::WORKS.names.path(&key.namespace), &key.name).await?.unwrap_or_default();
-            self.rows.extend(
-                kubefleet::differing_values(&object).into_iter().map(|values| (work.cluster.to_string(), values)),
-            );
+        let Some(cluster) = clusters.iter().find(|cluster| *cluster.name == *name) else {
+            let nearest =
+                clusters.iter().map(|cluster| (strsim::damerau_levenshtein(name, &cluster.name), &cluster.name)).min();
+            let hint = nearest
+                .filter(|(edits, _)| *edits <= name.len().div_ceil(3))
+                .map(|(_, near)| format!("; did you mean cluster/{near}?"));
+            return Err(format!("the cluster {name:?} was not found{}", hint.unwrap_or_default()).into());
+        };
+        match self.data_format() {
+            Some(format) => output::encode(&view::cluster_data(cluster), format),
+            None => Ok(view::cluster_detail(cluster, style)),
         }
-        Ok(())
     }
 }

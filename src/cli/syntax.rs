@@ -7,6 +7,8 @@ use serde_saphyr::{Error as YamlError, budget::BudgetBreach};
 
 /// serde_json's own limit is the same.
 const MAX_NESTING: usize = 128;
+/// Neither parser has a category for its own limit.
+const TOO_DEEP: &str = "recursion limit exceeded";
 const MAX_ALIAS_NODES: usize = 100_000;
 
 #[derive(Debug, thiserror::Error)]
@@ -46,8 +48,7 @@ pub fn parse(text: &str) -> Result<Vec<Value>, SyntaxError> {
     if error.is_eof() {
         return Err(SyntaxError { line, cause: Cause::CutOff });
     }
-    // serde_json has no category for its own limit.
-    if without_place(&error) == "recursion limit exceeded" {
+    if without_place(&error) == TOO_DEEP {
         return Err(SyntaxError { line, cause: Cause::TooDeep });
     }
     // YAML can begin with a brace too.
@@ -93,6 +94,7 @@ fn cause_of(error: &YamlError) -> Cause {
         YamlError::DuplicateMappingKey { .. } => Cause::RepeatedKey,
         YamlError::Budget { breach: BudgetBreach::Depth { .. }, .. } => Cause::TooDeep,
         YamlError::Budget { .. } | YamlError::AliasReplayLimitExceeded { .. } => Cause::TooManyAliases,
+        other if without_place(other) == TOO_DEEP => Cause::TooDeep,
         other => Cause::Yaml(without_place(other)),
     }
 }

@@ -1,123 +1,75 @@
-//! The Description reconciler. It writes nothing: it takes in reports, and follows what Clusternet has rendered.
+//! The Description reconciler. It writes nothing: it takes in what Clusternet renders, and the reports on that.
 
-use std::collections::HashMap;
-
-use super::{Dirty, Subscriptions, World};
+use super::{Dirty, Impact, Subscriptions};
 use crate::{
-    api::object::Key,
-    fold::Problem,
+    api::{object::Key, status::ResourceId},
     hubs::{
-        clusternet::{Description, Index, Override, Release, Renders},
+        clusternet::{Chart, Description, Index, Override, Release, kinds},
         counter,
     },
     report::{Digest, Report},
 };
 
-#[derive(Default)]
-pub struct Descriptions {
-    /// By Subscription.
-    renders: HashMap<Key, Renders>,
+pub struct Descriptions<'a> {
+    pub index: &'a mut Index,
+    pub subscriptions: &'a mut Subscriptions,
+    pub dirty: &'a mut Dirty,
 }
 
-impl Descriptions {
-    pub fn put(
-        &mut self,
-        key: &Key,
-        new: Option<Description>,
-        index: &mut Index,
-        subscriptions: &mut Subscriptions,
-        dirty: &mut Dirty,
-    ) {
-        let old = index.put_description(key, new);
-        let new = index.descriptions.get(key);
-        if let (Some(old), Some(new)) = (&old, new) {
-            if old.owner == new.owner && old.charts == new.charts && old.report.says_the_same_as(&new.report) {
-                return;
-            }
-            if new.report.is_new_spec_of(&old.report) {
-                note_new_spec(old.owner, &old.report, index, subscriptions);
-                self.note_render(&old.report, new, index, subscriptions);
-            }
-        }
-        for description in old.iter().chain(new) {
-            mark_owner(description.owner, index, dirty);
-        }
-    }
+/// A report, with the digest of its Subscription's uid.
+type Owned<'a> = (Digest, &'a Report);
 
-    fn note_render(&mut self, old: &Report, new: &Description, index: &Index, subscriptions: &mut Subscriptions) {
-        let Some((key, _)) = index.owner(new.owner) else { return };
-        if let Some(inputs) = index.note_render(old, new, self.renders.entry(key.clone()).or_default())
-            && let Some(memory) = subscriptions.memory_mut(key)
-        {
-            memory.ledger.unstable = Some(inputs);
-        }
-    }
-
-    pub fn put_override(&mut self, key: &Key, new: Option<Override>, index: &mut Index, dirty: &mut Dirty) {
-        if new.is_none() {
-            index.note_deletion(key, &mut self.renders);
-        }
-        let old = index.put_override(key, new.clone());
-        if old != new {
-            for rule in old.iter().chain(&new) {
-                dirty.mark_subscribers_of(&rule.feed, index);
-            }
-        }
-    }
-
-    pub fn forget(&mut self, subscription: &Key) {
-        self.renders.remove(subscription);
-    }
-
-    pub fn note_first_look(&mut self, key: &Key, world: World) {
-        let index = &world.index.clusternet;
-        if let Some(subscription) = index.subscriptions.get(key) {
-            index.note_first_look(subscription, self.renders.entry(key.clone()).or_default());
-        }
-    }
-
-    pub fn note_write(&mut self, subscription: &Key) {
-        self.renders.entry(subscription.clone()).or_default().writes += 1;
-    }
-
-    pub fn hold(&self, key: &Key, subscriptions: &Subscriptions, world: World) -> Option<Problem> {
-        let unstable = subscriptions.memory(key)?.ledger.unstable;
-        world.index.clusternet.hold(key, self.renders.get(key).unwrap_or(&Renders::default()), unstable, world.now)
-    }
-}
-
-pub fn put_release(
-    key: &Key,
-    new: Option<Release>,
-    index: &mut Index,
-    subscriptions: &mut Subscriptions,
-    dirty: &mut Dirty,
-) {
-    let old = index.put_release(key, new);
-    let new = index.releases.get(key);
-    if let (Some(old), Some(new)) = (&old, new) {
-        if old.owner == new.owner && old.report.says_the_same_as(&new.report) {
+impl Descriptions<'_> {
+    pub fn put(self, key: &Key, new: Option<Description>) {
+        let old = self.index.put_description(key, new);
+        let new = self.index.descriptions.get(key);
+        if matches!((&old, new), (Some(old), Some(new)) if old.says_the_same_as(new)) {
             return;
         }
-        if new.report.is_new_spec_of(&old.report) {
-            note_new_spec(old.owner, &old.report, index, subscriptions);
+        let versions = [old.as_ref(), new].map(|version| version.map(|found| (found.owner, &found.report)));
+        take_in(versions, self.index, self.subscriptions, self.dirty);
+    }
+
+    pub fn put_release(self, key: &Key, new: Option<Release>) {
+        let old = self.index.put_release(key, new);
+        let new = self.index.releases.get(key);
+        if matches!((&old, new), (Some(old), Some(new)) if old.owner == new.owner && old.report.says_the_same_as(&new.report))
+        {
+            return;
+        }
+        let versions = [old.as_ref(), new].map(|version| version.map(|found| (found.owner, &found.report)));
+        take_in(versions, self.index, self.subscriptions, self.dirty);
+    }
+
+    pub fn put_override(self, key: &Key, new: Option<Override>) {
+        let old = self.index.put_override(key, new.clone());
+        if old != new {
+            for rule in old.iter().chain(&new) {
+                self.dirty.mark_subscribers_of(&rule.feed, self.index);
+            }
         }
     }
-    for release in old.iter().chain(new) {
-        mark_owner(release.owner, index, dirty);
+
+    pub fn put_chart(self, key: &Key, new: Option<Chart>) {
+        if self.index.put_chart(key, new.clone()) != new {
+            let names = kinds::CHARTS.names;
+            let feed = ResourceId::new(&names.api_version(), names.kind, &key.namespace, &key.name);
+            self.dirty.mark_subscribers_of(&feed, self.index);
+        }
     }
 }
 
-fn note_new_spec(owner: Digest, replaced: &Report, index: &Index, subscriptions: &mut Subscriptions) {
-    if let Some((key, _)) = index.owner(owner)
+fn take_in([old, new]: [Option<Owned>; 2], index: &Index, subscriptions: &mut Subscriptions, dirty: &mut Dirty) {
+    if let (Some((owner, old)), Some((_, new))) = (old, new)
+        && new.is_new_spec_of(old)
+        && let Some((key, _)) = index.owner(owner)
         && let Some(memory) = subscriptions.memory_mut(key)
     {
-        counter::note_replaced(&mut memory.ledger, replaced);
+        counter::note_replaced(&mut memory.ledger, old);
     }
-}
-
-fn mark_owner(owner: Digest, index: &Index, dirty: &mut Dirty) {
-    if let Some((key, _)) = index.owner(owner) {
-        dirty.mark_rows(key);
+    let mut owners: Vec<Digest> = old.into_iter().chain(new).map(|(owner, _)| owner).collect();
+    owners.dedup();
+    for (key, _) in owners.into_iter().filter_map(|owner| index.owner(owner)) {
+        dirty.mark_rows(key, Impact::ONE_CLUSTER);
     }
 }

@@ -1,20 +1,39 @@
-//! The objects whose inputs have changed since the last tick.
+//! What has changed since the last tick.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Target;
 use crate::{
     api::{object::Key, status::ResourceId},
-    hubs::{Hub, Index, clusternet},
+    hubs::{Application, Hub, clusternet},
 };
+
+/// How much of a status a change can alter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Impact {
+    /// The health of at most this many clusters.
+    Clusters(usize),
+    Anything,
+}
+
+impl Impact {
+    pub const ONE_CLUSTER: Self = Self::Clusters(1);
+
+    fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Clusters(first), Self::Clusters(second)) => Self::Clusters(first.saturating_add(second)),
+            _ => Self::Anything,
+        }
+    }
+}
 
 #[derive(Default)]
 pub struct Dirty {
-    targets: BTreeSet<Target>,
-    /// Subscriptions whose rows may have changed, and with them their workloads' statuses.
-    rows: BTreeSet<Key>,
-    hubs: BTreeSet<Hub>,
-    is_everything: bool,
+    pub targets: BTreeMap<Target, Impact>,
+    /// Applications whose rows may have changed, and with them their gates and workloads.
+    pub applications: BTreeMap<Application, Impact>,
+    pub hubs: BTreeSet<Hub>,
+    pub is_everything: bool,
     /// Other watches may be called for.
     pub has_new_needs: bool,
 }
@@ -22,22 +41,32 @@ pub struct Dirty {
 impl Dirty {
     pub fn is_empty(&self) -> bool {
         self.targets.is_empty()
-            && self.rows.is_empty()
+            && self.applications.is_empty()
             && self.hubs.is_empty()
             && !self.is_everything
             && !self.has_new_needs
     }
 
     pub fn mark(&mut self, target: Target) {
-        self.targets.insert(target);
+        self.mark_with(target, Impact::Anything);
     }
 
-    pub fn mark_rows(&mut self, subscription: &Key) {
-        self.rows.insert(subscription.clone());
+    pub fn mark_with(&mut self, target: Target, impact: Impact) {
+        self.targets.entry(target).and_modify(|known| *known = known.and(impact)).or_insert(impact);
+    }
+
+    pub fn mark_application(&mut self, application: Application, impact: Impact) {
+        self.applications.entry(application).and_modify(|known| *known = known.and(impact)).or_insert(impact);
+    }
+
+    pub fn mark_rows(&mut self, subscription: &Key, impact: Impact) {
+        self.mark_application(Application { kind: clusternet::kinds::SUBSCRIPTION, key: subscription.clone() }, impact);
     }
 
     pub fn mark_subscribers_of(&mut self, id: &ResourceId, index: &clusternet::Index) {
-        self.rows.extend(index.subscribers_of(id).map(|(key, _)| key.clone()));
+        for (key, _) in index.subscribers_of(id) {
+            self.mark_rows(key, Impact::Anything);
+        }
     }
 
     pub fn mark_hub(&mut self, hub: Hub) {
@@ -46,31 +75,5 @@ impl Dirty {
 
     pub fn mark_everything(&mut self) {
         self.is_everything = true;
-    }
-
-    pub fn take(&mut self, index: &Index) -> BTreeSet<Target> {
-        let Self { mut targets, mut rows, mut hubs, is_everything, has_new_needs } = std::mem::take(self);
-        self.has_new_needs = has_new_needs;
-        if is_everything {
-            hubs.extend(Hub::ALL);
-            targets.extend(index.rules.keys().cloned().map(Target::Rule));
-            targets.extend(index.clusternet.manifests.all().map(|(key, _)| Target::Workload(key.clone())));
-        }
-        for hub in hubs {
-            match hub {
-                Hub::Clusternet => rows.extend(index.clusternet.subscriptions.keys().cloned()),
-                Hub::Works(source) => {
-                    let rollups = index.rollups.iter().filter(|(_, rollup)| rollup.selection.source == source);
-                    targets.extend(rollups.map(|(key, _)| Target::Rollup(key.clone())));
-                }
-            }
-        }
-        for key in rows {
-            if let Some(subscription) = index.clusternet.subscriptions.get(&key) {
-                targets.extend(index.clusternet.workloads_in(subscription).cloned().map(Target::Workload));
-            }
-            targets.insert(Target::Subscription(key));
-        }
-        targets
     }
 }

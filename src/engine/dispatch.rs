@@ -1,39 +1,37 @@
-//! Takes due objects from the lanes, has their reconcilers plan, and starts and finishes their writes.
+//! Takes due objects from the lanes, has their reconcilers plan, and starts their writes.
 
 use std::sync::Arc;
 
-use super::{
-    Effect, Engine, Judgement, Mode, Note, Now, Plan, Target, Version, World, Write, back_off, write::Content,
+use super::{Dirty, Effect, Engine, Impact, Inputs, Judgement, LaneId, Mode, Note, Now, Plan, Target, World};
+use crate::{
+    health,
+    hubs::{Hub, gate::Subject},
+    report::Observation,
 };
-use crate::{api::HubError, health, hubs::HubKind, report::Observation};
 
-/// Objects of one kind that are reconciled in one tick, after which the watches get their turn.
+/// Objects of one lane that are reconciled in one tick, after which the watches get their turn.
 const BATCH: usize = 16;
 
 impl Engine {
-    pub(super) fn may_reconcile(&self, kind: HubKind) -> bool {
-        self.mode != Mode::Follow && self.sees_inputs_of(kind)
+    pub(super) fn is_open(&self, lane: LaneId) -> bool {
+        let has_inputs = match lane {
+            LaneId::Subscriptions => !Inputs::of_clusternet(&self.index).is_pending(),
+            LaneId::Gates | LaneId::Applications => !Inputs::of_rules(&self.index).is_pending(),
+            LaneId::Workloads => self.sees_clusternet(),
+            LaneId::Rules => Inputs::of_rules(&self.index).is_current(),
+        };
+        self.mode != Mode::Follow && has_inputs
     }
 
     pub(super) fn dispatch(&mut self, now: Now) {
-        for target in self.dirty.take(&self.index) {
-            // A standby looks at everything once it leads, and a command has no use for what is only written.
-            let is_wanted = match self.mode {
-                Mode::Follow => false,
-                Mode::Look => !matches!(target, Target::Workload(_) | Target::Rule(_)),
-                Mode::Write { .. } => true,
-            };
-            if is_wanted && let Some(lane) = self.lanes.of(target.kind()) {
-                lane.mark(&target, now.uptime);
-            }
-        }
-        for kind in self.lanes.kinds() {
-            if !self.may_reconcile(kind) {
+        self.queue_dirty(now);
+        for id in LaneId::ALL {
+            if !self.is_open(id) || self.lanes.is_paused(now.uptime) {
                 continue;
             }
             for _ in 0..BATCH {
-                let Some(target) = self.lanes.of(kind).and_then(|lane| lane.pop(now.uptime)) else { break };
-                match self.judgement_for(&target, now) {
+                let Some(target) = self.lanes.get(id).pop(now.uptime) else { break };
+                match self.judgement_for(&target) {
                     Some(judgement) => self.effects.push(Effect::Judge(judgement)),
                     None => self.reconcile(&target, now),
                 }
@@ -41,18 +39,91 @@ impl Engine {
         }
     }
 
+    /// Drops what was worked out from inputs that have changed, and queues the objects that depend on them.
+    pub(super) fn queue_dirty(&mut self, now: Now) {
+        let mut dirty = std::mem::take(&mut self.dirty);
+        self.dirty.has_new_needs = dirty.has_new_needs;
+        self.spread_to_applications(&mut dirty);
+        for (application, impact) in std::mem::take(&mut dirty.applications) {
+            self.applications.invalidate(&application);
+            for gate in self.gates.on(&application) {
+                dirty.mark_with(Target::Gate(gate.clone()), impact);
+            }
+            if application.source().is_none() {
+                self.workloads.invalidate(&application.key);
+                if impact == Impact::Anything {
+                    self.predictions.invalidate(&application.key);
+                }
+                let subscription = self.index.clusternet.subscriptions.get(&application.key);
+                for manifest in subscription.into_iter().flat_map(|found| self.index.clusternet.workloads_in(found)) {
+                    dirty.mark_with(Target::Workload(manifest.clone()), impact);
+                }
+            } else if self.config.scope.only.is_none() && !self.config.scope.discovers(&self.index) {
+                continue;
+            }
+            dirty.mark_with(Target::of(application), impact);
+        }
+        if self.sees_clusternet() {
+            self.effects.extend(self.predictions.start(&mut self.index.clusternet).into_iter().map(Effect::Fetch));
+        }
+
+        for (target, impact) in dirty.targets {
+            // A standby looks at everything once it leads, and a command has no use for what is only written.
+            let is_wanted = match self.mode {
+                Mode::Follow => false,
+                Mode::Look => !matches!(target, Target::Workload(_) | Target::Rule(_)),
+                Mode::Write { .. } => true,
+            };
+            if is_wanted {
+                self.lanes.of(&target).mark(&target, impact, now.uptime);
+            }
+        }
+    }
+
+    fn spread_to_applications(&self, dirty: &mut Dirty) {
+        if dirty.is_everything {
+            dirty.hubs.extend(Hub::ALL);
+            self.index.rules.keys().for_each(|key| dirty.mark(Target::Rule(key.clone())));
+            self.index.gates.keys().for_each(|key| dirty.mark(Target::Gate(key.clone())));
+            self.index.clusternet.manifests.keys().for_each(|key| dirty.mark(Target::Workload(key.clone())));
+        }
+        for hub in std::mem::take(&mut dirty.hubs) {
+            for (key, gate) in self.index.gates.iter().filter(|(_, gate)| gate.hub() == Some(hub)) {
+                match &gate.subject {
+                    Subject::Application(application) => dirty.mark_application(application.clone(), Impact::Anything),
+                    Subject::Works(_) | Subject::Invalid(_) => dirty.mark(Target::Gate(key.clone())),
+                }
+            }
+            let Some(source) = hub.source() else {
+                self.index.clusternet.subscriptions.keys().for_each(|key| dirty.mark_rows(key, Impact::Anything));
+                continue;
+            };
+            let known =
+                self.applications.discovered().filter(|application| application.source() == Some(source)).cloned();
+            for application in self.shown_applications(source).into_iter().chain(known) {
+                dirty.mark(Target::Application(application));
+            }
+        }
+    }
+
     /// The users' rules that must run before the object can be reconciled without holding up others.
-    fn judgement_for(&self, target: &Target, now: Now) -> Option<Judgement> {
-        let (world, rules) = (self.world(now.time), self.rules.compiled());
+    pub(super) fn judgement_for(&self, target: &Target) -> Option<Judgement> {
+        let rules = self.rules.compiled();
         if !rules.has_user_rules() {
             return None;
         }
         let (mut rule, mut observations): (_, Vec<Arc<Observation>>) = (None, Vec::new());
         match target {
             Target::Rule(key) => rule = rules.named(&key.name).cloned(),
-            Target::Subscription(key) => observations = self.subscriptions.observations(key, world),
-            Target::Workload(key) => observations = super::workloads::observations(key, world),
-            Target::Rollup(key) => observations = self.rollups.observations(key, world),
+            Target::Workload(key) => observations = super::workloads::observations(key, &self.index.clusternet),
+            Target::Subscription(_) | Target::Gate(_) | Target::Application(_) => {
+                let index = &self.index.clusternet;
+                let subscription = self.subscription_behind(target).and_then(|key| index.subscriptions.get(key));
+                let of_works = self.works_of(target).into_iter().map(|work| &work.report);
+                let reports = subscription.into_iter().flat_map(|found| index.reports_of(found)).chain(of_works);
+                observations =
+                    reports.flat_map(|report| &report.resources).map(|resource| resource.observation.clone()).collect();
+            }
         }
         observations.retain(|observation| health::needs_user_rule(observation, rules));
         if rule.is_none() && observations.is_empty() {
@@ -63,29 +134,37 @@ impl Engine {
 
     /// Reconciles at once, or a busy object would always have a new report to judge first.
     pub(super) fn on_judged(&mut self, target: &Target, now: Now) {
+        self.queue_dirty(now);
         let is_in_time = self.mode.write_deadline().is_none_or(|deadline| now.uptime < deadline);
-        let is_open = is_in_time && self.may_reconcile(target.kind());
-        let Some(lane) = self.lanes.of(target.kind()) else { return };
-        if is_open && lane.has_room() {
+        let is_open = is_in_time && self.is_open(LaneId::of(target)) && !self.lanes.is_paused(now.uptime);
+        if is_open && self.lanes.of(target).has_room() {
             self.reconcile(target, now);
         } else {
-            lane.put_back(target, now.uptime);
+            self.lanes.of(target).put_back(target, now.uptime, now.uptime);
         }
     }
 
     fn reconcile(&mut self, target: &Target, now: Now) {
-        let plan = self.plan(target, now);
-        let Some(lane) = self.lanes.of(target.kind()) else { return };
-        let Some(Plan { write, wake }) = plan else { return lane.forget(target) };
-        if let Some(wake) = wake {
+        // The end of the fetch marks the object again.
+        let plan = if self.awaits_predictions(target) { Some(Plan::default()) } else { self.plan(target, now) };
+        let lane = self.lanes.of(target);
+        let Some(mut plan) = plan else { return lane.forget(target) };
+        if let Some(wake) = plan.wake {
             lane.wake(target, now.uptime_at(wake));
         }
-        match write {
-            Some(write) if self.mode.is_writing() => {
-                lane.start_write(target, now.uptime);
-                self.effects.push(Effect::Write(write));
+        plan.write.take_if(|_| !self.mode.is_writing());
+        if lane.admit(target, &plan, now.uptime) {
+            self.effects.extend(plan.write.map(Effect::Write));
+        }
+    }
+
+    fn awaits_predictions(&self, target: &Target) -> bool {
+        let index = &self.index.clusternet;
+        match (target, index.manifests.get(target.key())) {
+            (Target::Workload(_), Some(manifest)) => {
+                index.subscribers_of(&manifest.id).any(|(key, _)| self.predictions.is_fetching(key))
             }
-            _ => lane.end_without_write(target, now.uptime),
+            _ => self.subscription_behind(target).is_some_and(|key| self.predictions.is_fetching(key)),
         }
     }
 
@@ -94,89 +173,17 @@ impl Engine {
         let world = World { index: &self.index, rules: self.rules.compiled(), config: &self.config, now: now.time };
         let (dirty, effects) = (&mut self.dirty, &mut self.effects);
         let plan = match target {
-            Target::Subscription(key) => {
-                self.descriptions.note_first_look(key, world);
-                self.subscriptions.plan(key, &self.workloads, world, dirty, effects)
+            Target::Subscription(key) => self.subscriptions.plan(key, &self.workloads, world, dirty, effects),
+            Target::Gate(key) => self.gates.plan(key, &mut self.applications, &self.subscriptions, world, effects),
+            Target::Application(application) => {
+                self.applications.plan(application, &self.subscriptions, world, effects)
             }
-            Target::Workload(key) => {
-                self.workloads.plan(key, &self.subscriptions, &mut self.descriptions, world, dirty, effects)
-            }
-            Target::Rollup(key) => self.rollups.plan(key, world, effects),
+            Target::Workload(key) => self.workloads.plan(key, &self.subscriptions, world, dirty, effects),
             Target::Rule(key) => self.rules.plan(key, world),
         };
-        if plan.is_none() && matches!(target, Target::Subscription(_) | Target::Rollup(_)) {
-            effects.push(Effect::Note(Note::Summary(target.clone(), None)));
+        if plan.is_none() {
+            effects.push(Effect::Note(Note::Standing(target.clone(), None)));
         }
         plan
-    }
-
-    pub(super) fn on_written(&mut self, write: Write, result: Result<Version, HubError>, now: Now) {
-        let (target, seed) = (&write.target, self.config.seed.wrapping_add(now.uptime.subsec_nanos().into()));
-        let Some(lane) = self.lanes.of(target.kind()) else { return };
-        match result {
-            Ok(version) => {
-                let latency = lane.write_succeeded(target, now.uptime);
-                self.effects.push(Effect::Note(Note::Written(target.kind(), latency)));
-                self.record(write, version);
-            }
-            Err(error) => {
-                let delay = |failures| back_off(failures, seed).max(error.retry_after());
-                let failures = lane.write_failed(target, now.uptime, delay);
-                self.record_failure(&write, &error);
-                self.effects.push(Effect::Note(Note::WriteFailed { target: write.target, error, failures }));
-            }
-        }
-    }
-
-    /// Records our own write at once, so that its echo is no news and the next write has the right precondition.
-    fn record(&mut self, write: Write, version: Version) {
-        let Write { target, over, content, .. } = write;
-        let status = match content {
-            Content::Folded(status) => status,
-            Content::Workload(status) => {
-                return self.workloads.written(
-                    target.key(),
-                    &over,
-                    version,
-                    &status,
-                    &mut self.index.clusternet,
-                    &mut self.dirty,
-                );
-            }
-            Content::Rule => return,
-        };
-        let (stored, memory) = match &target {
-            Target::Subscription(key) => (
-                self.index.clusternet.subscriptions.get_mut(key).map(|found| &mut found.stored),
-                self.subscriptions.memory_mut(key),
-            ),
-            Target::Rollup(key) => {
-                (self.index.rollups.get_mut(key).map(|found| &mut found.stored), self.rollups.memory_mut(key))
-            }
-            Target::Workload(_) | Target::Rule(_) => return,
-        };
-        let (Some(stored), Some(memory)) = (stored, memory) else { return };
-        let events = memory.published(&target, stored, &status);
-        if self.mode.is_writing() {
-            self.effects.extend(events.into_iter().map(Effect::Event));
-        }
-        stored.record_write(&over, version.resource_version, status);
-    }
-
-    fn record_failure(&mut self, write: &Write, error: &HubError) {
-        let Some(refusal) = error.refusal() else { return };
-        let memory = match &write.target {
-            Target::Subscription(key) => self.subscriptions.memory_mut(key),
-            Target::Rollup(key) => self.rollups.memory_mut(key),
-            Target::Workload(key) => {
-                return self.workloads.refused(key, error, &self.index.clusternet, &mut self.dirty);
-            }
-            Target::Rule(_) => return,
-        };
-        if refusal.is_too_large
-            && let Some(memory) = memory
-        {
-            memory.note_too_large(write.body.len());
-        }
     }
 }

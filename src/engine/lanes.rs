@@ -1,18 +1,23 @@
-//! One queue for each kind that is written. Kinds share nothing, so a Manifest that is refused delays no Subscription.
+//! One queue for each reconciler. They share nothing, so a Manifest that is refused delays no Subscription.
 
 use std::{collections::HashMap, time::Duration};
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 
-use super::{Target, queue::Queue};
-use crate::hubs::{HubKind, clusternet::kinds, ours};
+use super::{
+    Impact, Plan, Target,
+    pace::{Pace, Windows},
+    queue::Queue,
+};
 
-/// As long as it can be while a storm still settles within 1.5 s.
-const STATUS_WINDOW: Duration = Duration::from_millis(1200);
+const STATUS_WINDOWS: Windows = Windows { usual: Duration::from_millis(1200), in_a_storm: Duration::from_secs(4) };
 /// Longer, since each write makes Clusternet render again.
-const MANIFEST_WINDOW: Duration = Duration::from_secs(3);
+const MANIFEST_WINDOWS: Windows = Windows { usual: Duration::from_secs(1), in_a_storm: Duration::from_secs(10) };
+const BETWEEN_MANIFEST_WRITES: Duration = Duration::from_secs(3);
 /// Lets the Subscription's write have the API server first.
 const MANIFEST_DELAY: Duration = Duration::from_millis(100);
+/// Bounds the writes of a verdict that flaps.
+const BETWEEN_STATUS_WRITES: Duration = Duration::from_millis(250);
 
 /// How long to wait after the `failures`th failure in a row.
 pub fn back_off(failures: usize, seed: u64) -> Duration {
@@ -22,17 +27,44 @@ pub fn back_off(failures: usize, seed: u64) -> Duration {
     delays.nth(failures.clamp(1, 16) - 1).unwrap_or(MAX)
 }
 
-pub struct Lanes(Vec<Lane>);
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum LaneId {
+    Subscriptions,
+    Gates,
+    Applications,
+    Workloads,
+    Rules,
+}
+
+impl LaneId {
+    pub const ALL: [Self; 5] = [Self::Subscriptions, Self::Gates, Self::Applications, Self::Workloads, Self::Rules];
+
+    pub fn of(target: &Target) -> Self {
+        match target {
+            Target::Subscription(_) => Self::Subscriptions,
+            Target::Gate(_) => Self::Gates,
+            Target::Application(_) => Self::Applications,
+            Target::Workload(_) => Self::Workloads,
+            Target::Rule(_) => Self::Rules,
+        }
+    }
+}
+
+pub struct Lanes {
+    lanes: [Lane; LaneId::ALL.len()],
+    /// The API server has asked for no more requests until then.
+    paused_until: Duration,
+}
 
 pub struct Lane {
-    pub kind: HubKind,
     queue: Queue<Target>,
-    /// After a write, further changes to the object share one that comes no sooner than this.
-    window: Duration,
+    windows: Windows,
+    between_writes: Duration,
     /// From a change to its look.
     delay: Duration,
     /// How many more writes may be in flight.
     free_slots: usize,
+    paces: HashMap<Target, Pace>,
     attempts: HashMap<Target, Attempt>,
 }
 
@@ -45,39 +77,53 @@ struct Attempt {
 
 impl Default for Lanes {
     fn default() -> Self {
-        let lane = |kind, window, delay, free_slots| Lane {
-            kind,
-            queue: Queue::default(),
-            window,
-            delay,
-            free_slots,
-            attempts: HashMap::new(),
+        let lane = |id| {
+            let (windows, between_writes, delay, free_slots) = match id {
+                LaneId::Workloads => (MANIFEST_WINDOWS, BETWEEN_MANIFEST_WRITES, MANIFEST_DELAY, 2),
+                LaneId::Rules => (STATUS_WINDOWS, STATUS_WINDOWS.usual, Duration::ZERO, 1),
+                LaneId::Subscriptions | LaneId::Gates | LaneId::Applications => {
+                    (STATUS_WINDOWS, BETWEEN_STATUS_WRITES, Duration::ZERO, 4)
+                }
+            };
+            Lane {
+                queue: Queue::default(),
+                windows,
+                between_writes,
+                delay,
+                free_slots,
+                paces: HashMap::new(),
+                attempts: HashMap::new(),
+            }
         };
-        Self(vec![
-            lane(kinds::SUBSCRIPTIONS, STATUS_WINDOW, Duration::ZERO, 4),
-            lane(ours::ROLLUPS, STATUS_WINDOW, Duration::ZERO, 4),
-            lane(kinds::MANIFESTS, MANIFEST_WINDOW, MANIFEST_DELAY, 2),
-            lane(ours::RULES, STATUS_WINDOW, Duration::ZERO, 1),
-        ])
+        Self { lanes: LaneId::ALL.map(lane), paused_until: Duration::ZERO }
     }
 }
 
 impl Lanes {
-    pub fn kinds(&self) -> Vec<HubKind> {
-        self.0.iter().map(|lane| lane.kind).collect()
+    pub fn get(&mut self, id: LaneId) -> &mut Lane {
+        &mut self.lanes[id as usize]
     }
 
-    pub fn of(&mut self, kind: HubKind) -> Option<&mut Lane> {
-        self.0.iter_mut().find(|lane| lane.kind == kind)
+    pub fn of(&mut self, target: &Target) -> &mut Lane {
+        self.get(LaneId::of(target))
     }
 
-    pub fn next_due(&self, is_open: impl Fn(HubKind) -> bool) -> Option<Duration> {
-        let open = self.0.iter().filter(|lane| lane.has_room() && is_open(lane.kind));
-        open.filter_map(|lane| lane.queue.next_due()).min()
+    pub fn pause_until(&mut self, uptime: Duration) {
+        self.paused_until = self.paused_until.max(uptime);
     }
 
-    pub fn depths(&self) -> Vec<(HubKind, usize)> {
-        self.0.iter().map(|lane| (lane.kind, lane.queue.depth())).collect()
+    pub fn is_paused(&self, now: Duration) -> bool {
+        now < self.paused_until
+    }
+
+    pub fn next_due(&self, is_open: impl Fn(LaneId) -> bool) -> Option<Duration> {
+        let open = LaneId::ALL.into_iter().zip(&self.lanes).filter(|(id, lane)| lane.has_room() && is_open(*id));
+        open.filter_map(|(_, lane)| lane.queue.next_due()).min().map(|due| due.max(self.paused_until))
+    }
+
+    /// The objects that have a change that has not been looked at.
+    pub fn waiting(&self) -> impl Iterator<Item = &Target> {
+        self.lanes.iter().flat_map(|lane| lane.queue.waiting())
     }
 }
 
@@ -86,8 +132,15 @@ impl Lane {
         self.free_slots > 0
     }
 
-    pub fn mark(&mut self, target: &Target, now: Duration) {
-        self.queue.mark(target, now, self.delay);
+    fn pace(&mut self, target: &Target) -> &mut Pace {
+        self.paces.entry(target.clone()).or_default()
+    }
+
+    pub fn mark(&mut self, target: &Target, impact: Impact, now: Duration) {
+        let (windows, pace) = (self.windows, self.pace(target));
+        pace.note_change(impact, now);
+        let wait = pace.next_look(windows).saturating_sub(now);
+        self.queue.mark(target, now, wait.max(self.delay));
     }
 
     pub fn wake(&mut self, target: &Target, at: Duration) {
@@ -96,41 +149,57 @@ impl Lane {
 
     /// Begins an attempt, which ends with one of the methods below.
     pub fn pop(&mut self, now: Duration) -> Option<Target> {
-        if !self.has_room() {
-            return None;
+        while self.has_room() {
+            let (target, changed_at) = self.queue.pop(now)?;
+            self.attempts.insert(target.clone(), Attempt { changed_at, written_at: now });
+            let (windows, pace) = (self.windows, self.pace(&target));
+            match pace.next_look(windows) {
+                later if later > now && changed_at.is_some() => self.put_back(&target, now, later),
+                _ => return Some(target),
+            }
         }
-        let (target, changed_at) = self.queue.pop(now)?;
-        self.attempts.insert(target.clone(), Attempt { changed_at, written_at: now });
-        Some(target)
+        None
     }
 
     pub fn forget(&mut self, target: &Target) {
         self.attempts.remove(target);
+        self.paces.remove(target);
         self.queue.forget(target);
     }
 
-    pub fn end_without_write(&mut self, target: &Target, now: Duration) {
-        self.attempts.remove(target);
-        self.queue.finish(target, now);
-    }
-
-    /// Puts the object back, to be looked at as soon as that is possible.
-    pub fn put_back(&mut self, target: &Target, now: Duration) {
-        let changed_at = self.attempts.remove(target).unwrap_or_default().changed_at;
-        self.queue.mark(target, changed_at.unwrap_or(now), Duration::ZERO);
-        self.queue.finish(target, now);
-    }
-
-    pub fn start_write(&mut self, target: &Target, now: Duration) {
+    /// Ends the attempt, or leaves it for a write. Returns whether that write may start now.
+    pub fn admit(&mut self, target: &Target, plan: &Plan, now: Duration) -> bool {
+        let (windows, pace) = (self.windows, self.pace(target));
+        pace.note_look(plan.slack, plan.rows);
+        let (window_end, rested) = (pace.window_end(windows), now + pace.rest());
+        if plan.write.is_none() {
+            pace.note_settled(now);
+            self.attempts.remove(target);
+            self.queue.finish(target, rested);
+            return false;
+        }
+        if !plan.is_urgent && now < window_end {
+            self.put_back(target, rested, window_end);
+            return false;
+        }
         self.free_slots -= 1;
         self.attempts.entry(target.clone()).or_default().written_at = now;
+        true
+    }
+
+    /// Ends the attempt with its change still to be looked at: at `due`, or on a later change but not before `not_before`.
+    pub fn put_back(&mut self, target: &Target, not_before: Duration, due: Duration) {
+        let changed_at = self.attempts.remove(target).unwrap_or_default().changed_at.unwrap_or(not_before);
+        self.queue.mark(target, changed_at, due.saturating_sub(changed_at));
+        self.queue.finish(target, not_before);
     }
 
     /// Returns the time since the change that the write shows.
     pub fn write_succeeded(&mut self, target: &Target, now: Duration) -> Option<Duration> {
         self.free_slots += 1;
         let attempt = self.attempts.remove(target).unwrap_or_default();
-        self.queue.finish(target, attempt.written_at + self.window);
+        self.pace(target).note_settled(attempt.written_at);
+        self.queue.finish(target, attempt.written_at + self.between_writes);
         attempt.changed_at.map(|changed_at| now.saturating_sub(changed_at))
     }
 
@@ -138,6 +207,7 @@ impl Lane {
     pub fn write_failed(&mut self, target: &Target, now: Duration, delay: impl Fn(usize) -> Duration) -> usize {
         self.free_slots += 1;
         let attempt = self.attempts.remove(target).unwrap_or_default();
+        self.pace(target).note_look(0, 0);
         self.queue.fail(target, attempt.changed_at, now, delay)
     }
 }

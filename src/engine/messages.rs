@@ -4,12 +4,12 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
-use super::{Collection, Event, Target, Version, WatchId, Write};
+use super::{Collection, Event, Fetch, Predicted, Standing, Target, Version, WatchId, Write};
 use crate::{
-    api::{HubError, Text, status::Summary},
+    api::{HubError, Text},
     health::{self, Rule, Rules},
     hubs::{HubKind, Signal},
-    report::{Observation, RuledKinds},
+    report::{Digest, Observation, RuledKinds},
 };
 
 /// Stored times go by `time`. Queues and the write deadline go by `uptime`, which never jumps.
@@ -57,6 +57,7 @@ pub enum Input {
     Written(Write, Result<Version, HubError>),
     /// A `Judgement` has run.
     Judged(Target),
+    Predicted(Predicted),
     /// The time that `next_due` gave has come.
     Tick,
 }
@@ -74,6 +75,7 @@ pub enum Effect {
     ExpectClusters(BTreeSet<Text>),
     Write(Write),
     Judge(Judgement),
+    Fetch(Fetch),
     Event(Event),
     Note(Note),
 }
@@ -87,6 +89,12 @@ pub struct Judgement {
 }
 
 impl Judgement {
+    /// The rule that it runs first. Judgements of one rule wait for each other, and for no others.
+    pub fn rule(&self) -> Digest {
+        let first = self.observations.first().and_then(|observation| self.rules.find(&observation.sent.id));
+        first.or(self.rule.as_ref()).map(|rule| rule.digest()).unwrap_or_default()
+    }
+
     pub fn run(self) -> Input {
         if let Some(rule) = &self.rule {
             rule.problem();
@@ -110,11 +118,19 @@ pub enum Note {
         failures: usize,
     },
     Skipped(HubKind, Skip),
-    /// Someone else changed our fields.
-    Overwritten(Target),
+    /// Someone else changed our fields. A twin is another statusfold.
+    Overwritten {
+        target: Target,
+        is_by_twin: bool,
+    },
     StockCrd,
+    /// A CRD drops fields that this release has added.
+    OldCrd,
+    Folded(Target),
     /// `None` once the object is gone.
-    Summary(Target, Option<Summary>),
+    Standing(Target, Option<Box<Standing>>),
+    /// An application of this kind is Ready, after this long without.
+    BecameReady(Text, Duration),
     WatchIsCurrent(HubKind, bool),
     WatchFailed(HubKind),
     WatchKeepsFailing(HubKind, HubError),

@@ -1,40 +1,63 @@
 //! Everything that is known about a hub, and the reconcilers that decide from it. Inputs go in and effects come out.
 //! There is no client and no clock, so the controller, the commands and the tests all drive this same type.
 
+mod applications;
 mod descriptions;
 mod dirty;
 mod dispatch;
+mod fleet;
+mod gates;
+mod inputs;
 mod lanes;
 mod liveness;
+mod look;
 mod memory;
 mod messages;
 mod needs;
+mod pace;
 mod picture;
+mod predictions;
 mod queue;
-mod rollups;
 mod rules;
 mod scope;
 mod selections;
+mod standing;
 mod subscriptions;
 mod target;
 mod transitions;
 mod watches;
 mod workloads;
+mod works;
 mod write;
+mod written;
 
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use self::{
-    descriptions::Descriptions, dirty::Dirty, lanes::Lanes, liveness::Liveness, rollups::Rollups, rules::HealthRules,
-    subscriptions::Subscriptions, watches::Watches, workloads::Workloads,
+    applications::Applications,
+    descriptions::Descriptions,
+    dirty::{Dirty, Impact},
+    gates::Gates,
+    inputs::Inputs,
+    lanes::{LaneId, Lanes},
+    liveness::Liveness,
+    predictions::{Predicted, Predictions},
+    rules::HealthRules,
+    subscriptions::Subscriptions,
+    watches::Watches,
+    workloads::Workloads,
 };
 pub use self::{
+    fleet::ClusterPicture,
     lanes::back_off,
     messages::{Effect, Input, Judgement, Mode, Note, Now, Skip},
-    picture::Picture,
-    scope::{Collection, RollupScope, Scope},
+    picture::{FeedPicture, Picture, Replicas, short_name},
+    predictions::Fetch,
+    scope::{Collection, Discovery, Scope},
+    standing::Standing,
     target::Target,
     transitions::Event,
     watches::WatchId,
@@ -42,16 +65,19 @@ pub use self::{
     write::{Version, Write},
 };
 use crate::{
-    api::{HubError, NAME, object::Key},
-    fold::{Problem, Settings},
+    api::{NAME, Text, annotations::Annotations, gate::Source, object::Key, status::ResourceId},
+    fold::{Policy, Release, Settings, Terms, Trust},
     health::Rules,
-    hubs::{Change, Hub, HubKind, Index, Signal, Stored, WatchState, clusternet},
+    hubs::{Change, Hub, HubKind, Index, Role, Signal, WatchState, clusternet, ours},
 };
 
 #[derive(Clone, Default)]
 pub struct Config {
     pub scope: Scope,
     pub settings: Settings,
+    pub trust: Trust,
+    /// For `wait`: the revision to ask for, in place of any that a gate names.
+    pub revision: Option<Text>,
     pub workload_mode: WorkloadMode,
     /// The name under which a shard writes; `None` if this process has the whole hub.
     pub shard: Option<String>,
@@ -62,6 +88,12 @@ pub struct Config {
 }
 
 impl Config {
+    /// What the flags and an object's annotations ask of its status.
+    fn terms(&self, annotations: &Annotations) -> Terms {
+        let release = Release { revision: self.revision.clone(), ..Release::default() };
+        Terms { policy: Policy::parse(annotations).or_trusting(annotations, &self.trust), release, ..Terms::default() }
+    }
+
     /// The field manager of our writes, and the name of our Lease.
     pub fn manager(&self) -> &str {
         self.shard.as_deref().unwrap_or(NAME)
@@ -79,10 +111,11 @@ pub struct Engine {
     lanes: Lanes,
     effects: Vec<Effect>,
 
-    descriptions: Descriptions,
+    predictions: Predictions,
+    applications: Applications,
     subscriptions: Subscriptions,
     workloads: Workloads,
-    rollups: Rollups,
+    gates: Gates,
     rules: HealthRules,
 }
 
@@ -95,12 +128,23 @@ struct World<'a> {
     now: Timestamp,
 }
 
+impl World<'_> {
+    fn id_of(self, target: &Target) -> ResourceId {
+        if let Target::Application(application) = target { self.index.id_of(application) } else { target.id() }
+    }
+}
+
 /// What a reconciler wants done about one object.
 #[derive(Default)]
 struct Plan {
     write: Option<Write>,
     /// When time alone will call for another look.
     wake: Option<Timestamp>,
+    /// The write changes the verdict, and is not held for one that others can share.
+    is_urgent: bool,
+    /// How many clusters must change before the verdict can.
+    slack: usize,
+    rows: usize,
 }
 
 impl Engine {
@@ -117,9 +161,12 @@ impl Engine {
             Input::Mode(mode) => self.set_mode(mode),
             Input::Written(write, result) => self.on_written(write, result, now),
             Input::Judged(target) => self.on_judged(&target, now),
+            Input::Predicted(done) => {
+                self.predictions.finish(done, &mut self.index.clusternet, now.uptime, &mut self.dirty)
+            }
             Input::Tick => self.tick(now),
         }
-        if std::mem::take(&mut self.dirty.has_new_needs) {
+        while std::mem::take(&mut self.dirty.has_new_needs) {
             self.align_watches(now.time);
         }
         std::mem::take(&mut self.effects)
@@ -130,8 +177,11 @@ impl Engine {
         if !self.dirty.is_empty() {
             return Some(Duration::ZERO);
         }
-        let reconcile = self.lanes.next_due(|kind| self.may_reconcile(kind));
-        [reconcile, self.liveness.next_due(), self.mode.write_deadline()].into_iter().flatten().min()
+        let reconcile = self.lanes.next_due(|lane| self.is_open(lane));
+        [reconcile, self.liveness.next_due(), self.predictions.next_due(), self.mode.write_deadline()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     fn tick(&mut self, now: Now) {
@@ -139,6 +189,7 @@ impl Engine {
             self.set_mode(Mode::Follow);
         }
         self.liveness.tick(&mut self.index, &mut self.watches, now, &mut self.dirty, &mut self.effects);
+        self.predictions.retry(now.uptime);
         self.dispatch(now);
     }
 
@@ -156,10 +207,10 @@ impl Engine {
             return;
         }
         // Another leader writes in the meantime, so the stored statuses are the truth again.
-        self.descriptions = Descriptions::default();
+        self.applications = Applications::default();
         self.workloads = Workloads::default();
         self.subscriptions.stand_by(&self.index);
-        self.rollups.stand_by(&self.index);
+        self.gates.stand_by(&self.index);
     }
 
     fn on_signal(&mut self, id: WatchId, signal: Signal, now: Timestamp) {
@@ -170,11 +221,11 @@ impl Engine {
 
     fn take_in(&mut self, news: watches::News, now: Timestamp) {
         for (key, change) in news.changes {
-            self.apply(&key, change, now);
+            self.apply(news.kind, &key, change, now);
         }
         if news.has_restarted {
             self.index.cloudevents = Default::default();
-            self.rollups.await_known_clusters();
+            self.gates.await_known_clusters();
         }
         self.liveness.on_watch(news.kind, news.unseen_since, news.listed_at, &mut self.index, now, &mut self.dirty);
         self.set_watch_state(news.kind, self.watches.state_of(news.kind));
@@ -187,28 +238,48 @@ impl Engine {
             self.take_in(news, now);
         }
         if self.config.scope.has_event_driver {
-            self.effects.push(Effect::ExpectClusters(rollups::expected_event_clusters(&self.index)));
+            self.effects.push(Effect::ExpectClusters(gates::expected_event_clusters(&self.index)));
         }
     }
 
     /// Hands a new version of an object, or its absence, to the reconciler that it concerns.
-    pub fn apply(&mut self, key: &Key, change: Change, now: Timestamp) {
+    pub fn apply(&mut self, kind: HubKind, key: &Key, change: Change, now: Timestamp) {
         let (index, dirty) = (&mut self.index, &mut self.dirty);
         match change {
             Change::Rule(new) => self.rules.put(key, new.map(|new| *new), index, dirty),
-            Change::Rollup(new) => self.rollups.put(key, new.map(|new| *new), index, &self.config, dirty),
-            Change::Work(source, new) => self.rollups.put_work(source, key, new, index, &self.config, dirty),
+            Change::Gate(new) => self.gates.put(
+                key,
+                new.map(|new| *new),
+                index,
+                &mut self.applications,
+                self.config.source_id.as_deref(),
+                dirty,
+            ),
+            Change::Work(source, new) => self.put_work(source, key, new),
             Change::Cluster(hub, new) => {
                 if index.clusters_mut(hub).put(key, new.map(|new| *new), now) {
                     dirty.mark_hub(hub);
+                    dirty.has_new_needs |= self.config.scope.has_event_driver;
                 }
             }
             Change::Clusternet(change) => self.apply_clusternet(key, change),
-            Change::Ocm(change) => rollups::owners_changed(index.ocm.apply(key, change), dirty),
-            Change::KubeFleet(change) => rollups::owners_changed(index.kubefleet.apply(key, change), dirty),
+            Change::Ocm(change) => {
+                let owners = index.ocm.apply(key, change);
+                self.owners_changed(Source::Ocm, owners);
+            }
+            Change::KubeFleet(change) => {
+                let owners = index.kubefleet.apply(key, change);
+                self.owners_changed(Source::KubeFleet, owners);
+            }
+            Change::Karmada(change) => {
+                let owners = index.karmada.apply(kind, key, change);
+                // A binding can name a kind of template that is not watched yet.
+                dirty.has_new_needs |= kind.role == Role::Intent && !owners.is_empty();
+                self.owners_changed(Source::Karmada, owners);
+            }
             Change::Resync(resync) => {
                 index.cloudevents.apply(resync);
-                dirty.mark_hub(Hub::Works(crate::api::rollup::Source::CloudEvents));
+                dirty.mark_hub(Hub::Works(Source::CloudEvents));
             }
         }
     }
@@ -216,25 +287,42 @@ impl Engine {
     fn apply_clusternet(&mut self, key: &Key, change: clusternet::Change) {
         use clusternet::Change;
         let (index, subscriptions, dirty) = (&mut self.index.clusternet, &mut self.subscriptions, &mut self.dirty);
+        let is_alone = self.config.scope.only.is_some() || self.config.scope.discovery == Discovery::AsFallback;
         match change {
-            Change::Subscription(new) => {
-                if new.is_none() {
-                    self.descriptions.forget(key);
-                }
-                subscriptions.put(key, new.map(|new| *new), index, dirty);
-            }
-            Change::Description(new) => self.descriptions.put(key, new, index, subscriptions, dirty),
-            Change::Release(new) => descriptions::put_release(key, new, index, subscriptions, dirty),
-            Change::Override(new) => self.descriptions.put_override(key, new.map(|new| *new), index, dirty),
+            Change::Subscription(new) => subscriptions.put(key, new.map(|new| *new), index, is_alone, dirty),
             Change::Manifest(new) => self.workloads.put(key, new.map(|new| *new), index, dirty),
+            Change::Description(new) => Descriptions { index, subscriptions, dirty }.put(key, new),
+            Change::Release(new) => Descriptions { index, subscriptions, dirty }.put_release(key, new),
+            Change::Override(new) => {
+                Descriptions { index, subscriptions, dirty }.put_override(key, new.map(|new| *new))
+            }
+            Change::Chart(new) => Descriptions { index, subscriptions, dirty }.put_chart(key, new.map(|new| *new)),
         }
     }
 
     pub fn set_watch_state(&mut self, kind: HubKind, state: WatchState) {
-        if self.index.set_watch_state(kind, state)
-            && let Some(source) = kind.source()
-        {
-            self.dirty.mark_hub(Hub::Works(source));
+        if !self.index.set_watch_state(kind, state) {
+            return;
+        }
+        self.dirty.has_new_needs |= self.config.scope.discovery != Discovery::Off;
+        match kind.hub {
+            Some(hub) => self.dirty.mark_hub(hub),
+            None if kind == ours::RULES => self.dirty.mark_everything(),
+            None => {}
+        }
+    }
+
+    /// For objects at rest: predicts every render now, from Manifests that are at hand.
+    pub fn predict_from(&mut self, manifest: impl Fn(&Key) -> Option<Value>) {
+        self.index.clusternet.subscriptions.keys().for_each(|key| self.predictions.invalidate(key));
+        for fetch in self.predictions.start(&mut self.index.clusternet) {
+            let manifest = manifest(&fetch.manifest);
+            self.predictions.finish(
+                fetch.predict(manifest.as_ref()),
+                &mut self.index.clusternet,
+                Duration::ZERO,
+                &mut self.dirty,
+            );
         }
     }
 
@@ -247,76 +335,6 @@ impl Engine {
 
     fn world(&self, now: Timestamp) -> World<'_> {
         World { index: &self.index, rules: self.rules.compiled(), config: &self.config, now }
-    }
-}
-
-/// Looking changes nothing.
-impl Engine {
-    pub fn index(&self) -> &Index {
-        &self.index
-    }
-
-    pub fn rules(&self) -> &Rules {
-        self.rules.compiled()
-    }
-
-    pub fn config(&self) -> &Config {
-        &self.config
-    }
-
-    /// The objects that get a folded status: the Subscriptions, then the rollups.
-    pub fn subjects(&self) -> Vec<Target> {
-        let subscriptions = self.index.clusternet.subscriptions.keys().cloned().map(Target::Subscription);
-        subscriptions.chain(self.index.rollups.keys().cloned().map(Target::Rollup)).collect()
-    }
-
-    pub fn stored(&self, target: &Target) -> Option<&Stored> {
-        match target {
-            Target::Subscription(key) => self.index.clusternet.subscriptions.get(key).map(|found| &found.stored),
-            Target::Rollup(key) => self.index.rollups.get(key).map(|found| &found.stored),
-            Target::Rule(key) => self.index.rules.get(key).map(|found| &found.stored),
-            Target::Workload(_) => None,
-        }
-    }
-
-    /// Whether everything that objects of this kind are folded from is current. A rollup reports on its own source.
-    pub fn sees_inputs_of(&self, kind: HubKind) -> bool {
-        let inputs = kind.hub.map_or(std::slice::from_ref(&kind), |hub| hub.kinds());
-        inputs.iter().chain([&crate::hubs::ours::RULES]).all(|input| self.index.watch_state(input).is_current())
-    }
-
-    /// Why no Manifest of this Subscription may be written now.
-    pub fn hold(&self, key: &Key, now: Timestamp) -> Option<Problem> {
-        self.descriptions.hold(key, &self.subscriptions, self.world(now))
-    }
-
-    /// The works that a rollup selects.
-    pub fn works_of<'a>(&'a self, rollup: &Key) -> Vec<(&'a Key, &'a crate::hubs::rollup::Work)> {
-        self.rollups.works_of(rollup, &self.index)
-    }
-
-    /// Whether every watch has listed or failed.
-    pub fn has_settled(&self) -> bool {
-        self.watches.have_settled()
-    }
-
-    /// The last error of each watch that has never listed.
-    pub fn start_errors(&self) -> impl Iterator<Item = (HubKind, &HubError)> {
-        self.watches.start_errors()
-    }
-
-    pub fn has_reached_hub(&self) -> bool {
-        self.watches.has_any_listed()
-    }
-
-    /// Why this process cannot do its job yet, or any more.
-    pub fn unreadiness(&self) -> Option<String> {
-        self.watches.unreadiness()
-    }
-
-    /// For each kind that is written, how many objects have a change that has not been looked at.
-    pub fn queue_depths(&self) -> Vec<(HubKind, usize)> {
-        self.lanes.depths()
     }
 }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use super::Engine;
+use super::{Engine, Target};
 use crate::{
-    hubs::{Hub, HubKind, Role, clusternet::kinds, ours},
+    hubs::{HubKind, clusternet::kinds, kubefleet, ours},
     report::Kind,
 };
 
@@ -18,23 +18,31 @@ impl Engine {
             for feed in &subscription.intent.feeds {
                 needed.extend([kinds::DESCRIPTIONS, kinds::CLUSTERS]);
                 match Kind::of(feed) {
-                    Kind::HelmChart => needed.extend([kinds::RELEASES]),
+                    Kind::HelmChart => needed.extend([kinds::RELEASES, kinds::CHARTS]),
                     Kind::Custom => needed.extend([kinds::MANIFESTS, ours::RULES]),
                     _ => needed.extend([kinds::MANIFESTS]),
                 }
             }
-            if clusternet.overrides.all().next().is_none() && self.hold(key, Timestamp::MAX).is_some() {
+            if clusternet.overrides.is_empty() && self.hold(key, Timestamp::MAX).is_some() {
                 needed.insert(kinds::LOCALIZATIONS);
             }
         }
-        for (key, rollup) in &self.index.rollups {
-            let hub = Hub::Works(rollup.selection.source);
-            needed.extend([Role::Report, Role::Cluster].into_iter().filter_map(|role| hub.kind_for(role)));
-            for owner in self.works_of(key).into_iter().filter_map(|(_, work)| work.owner.as_ref()) {
+        for target in self.subjects() {
+            let hub = match &target {
+                Target::Application(application) => Some(application.kind.hub),
+                _ => {
+                    self.index.gates.get(target.key()).and_then(|gate| gate.hub()).filter(|hub| hub.source().is_some())
+                }
+            };
+            needed.extend(hub.iter().flat_map(|hub| hub.kinds()).filter(|kind| kind.is_essential()));
+            for owner in self.works_of(&target).into_iter().filter_map(|work| work.owner.as_ref()) {
                 needed.extend(owner.kind.intent_kinds);
             }
         }
-        needed.retain(|kind| kind.is_from_api());
+        // Most hubs have no object of these kinds.
+        let rare =
+            [kubefleet::kinds::RUNS, kubefleet::kinds::CLUSTER_RUNS, crate::hubs::karmada::kinds::CLUSTER_BINDINGS];
+        needed.retain(|kind| kind.is_from_api() && !rare.contains(kind));
         needed
     }
 }

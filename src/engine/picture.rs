@@ -3,103 +3,186 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
+use serde_json::{Value, json};
 
 use super::{Engine, Target};
 use crate::{
     api::{
         Text,
-        rollup::Source,
-        status::{FoldedStatus, Health, READY, State},
+        status::{FoldedStatus, Health, READY, ResourceId, State, whole_second},
     },
-    fold::Folded,
-    hubs::Stored,
-    report::printable,
+    fold::{Cause, Folded, Row, worst_causes},
+    hubs::{Hub, Stored, karmada},
+    report::{Verdict, printable},
 };
 
 pub struct Picture {
     pub target: Target,
+    /// The object that users know it by.
+    pub id: ResourceId,
+    /// `None` where that is not known.
+    pub hub: Option<Hub>,
     pub created_at: Option<Timestamp>,
     /// As the controller would store it.
     pub written: Arc<FoldedStatus>,
     /// With every row.
     pub status: FoldedStatus,
-    /// For each feed, each row's desired replicas. Empty if the picture is of a stored status.
-    pub desired: Vec<Vec<Option<i32>>>,
-    pub ignored: Vec<bool>,
-    pub clusters: Vec<(Text, Health)>,
+    /// One for each feed of `status`.
+    pub feeds: Vec<FeedPicture>,
+    pub clusters: Vec<MemberPicture>,
     pub lost: Vec<Text>,
     /// How many clusters must be Healthy; `None` if the picture is of a stored status.
     pub required: Option<usize>,
-    /// It was not folded here: only the controller is connected to an event source.
+    /// The stamps on the templates, where the hub shows them.
+    pub template_revisions: Vec<Text>,
+    /// The second in which it was folded; `None` if it is of a stored status.
+    pub taken_at: Option<Timestamp>,
+    /// It was not folded here.
     pub is_stored: bool,
+}
+
+pub struct MemberPicture {
+    pub name: Text,
+    pub health: Health,
+    pub cause: Option<Cause>,
+}
+
+#[derive(Default)]
+pub struct FeedPicture {
+    pub is_ignored: bool,
+    /// One for each row; `None` where the source has not reported the counts.
+    pub replicas: Vec<Option<Replicas>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Replicas {
+    pub running: i32,
+    /// `None` unless some replicas are known to be of an older spec.
+    pub updated: Option<i32>,
+    pub desired: i32,
+}
+
+impl Replicas {
+    fn of(row: &Row) -> Option<Self> {
+        let (running, desired) = (row.observation.as_ref()?.running_replicas()?, row.desired?);
+        let (counters, is_rolling) = (row.counters, !row.verdict.is_healthy() && row.counters.updated_replicas > 0);
+        let updated =
+            (is_rolling && counters.updated_replicas < counters.replicas).then_some(counters.updated_replicas);
+        Some(Self { running, updated, desired })
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        let updated = |replicas: Self| replicas.updated.unwrap_or(replicas.running);
+        Self {
+            running: self.running.saturating_add(other.running),
+            updated: self.updated.or(other.updated).map(|_| updated(self).saturating_add(updated(other))),
+            desired: self.desired.saturating_add(other.desired),
+        }
+    }
+
+    /// The count that shows how far it has come, and what it counts.
+    pub fn progress(self) -> (i32, &'static str) {
+        match self.updated {
+            Some(updated) if updated < self.running => (updated, "updated"),
+            _ => (self.running, "ready"),
+        }
+    }
 }
 
 impl Engine {
     /// `None` if there is no such object, or its source has not been heard from yet.
     pub fn picture(&self, target: &Target, now: Timestamp) -> Option<Picture> {
-        let stored = self.stored(target)?;
-        if let Target::Rollup(key) = target
-            && self.index.rollups.get(key)?.selection.source == Source::CloudEvents
-        {
-            return Some(Picture::of_stored(target, stored));
+        let (hub, created_at) = match target {
+            Target::Application(application) => (Some(application.kind.hub), self.index.find(application)?),
+            Target::Gate(key) => (self.index.gates.get(key)?.hub(), self.stored(target)?.created_at),
+            _ => (Some(Hub::Clusternet), self.stored(target)?.created_at),
+        };
+        let is_out_of_sight =
+            self.subscription_behind(target).is_some_and(|key| !self.config.scope.covers(&key.namespace));
+        if is_out_of_sight || hub.is_some_and(|hub| !self.reads(hub)) {
+            return Some(Picture::of_stored(target, self.stored(target)?));
         }
-        Some(Picture::of_fold(target, stored.created_at, self.fold(target, now)?))
+
+        let Folded { status, fleet, feeds, cluster_health, required, .. } = self.fold(target, now)?;
+        let aggregated_statuses = feeds.iter().map(|feed| feed.in_full(&fleet)).collect();
+        let members = fleet.members.iter().zip(cluster_health).zip(worst_causes(&fleet, &feeds));
+        let replicas_of = |rows: &[Row]| rows.iter().map(Replicas::of).collect();
+        Some(Picture {
+            target: target.clone(),
+            id: self.world(now).id_of(target),
+            hub,
+            created_at,
+            status: FoldedStatus { aggregated_statuses, omitted_feeds: 0, ledger: String::new(), ..status.clone() },
+            written: Arc::new(status),
+            feeds: feeds
+                .iter()
+                .map(|feed| FeedPicture { is_ignored: feed.is_ignored, replicas: replicas_of(&feed.rows) })
+                .collect(),
+            clusters: members
+                .map(|((member, health), cause)| MemberPicture { name: member.name.clone(), health, cause })
+                .collect(),
+            lost: fleet.lost,
+            required: Some(required),
+            template_revisions: feeds.iter().filter_map(|feed| feed.revision.clone()).collect(),
+            taken_at: Some(whole_second(now)),
+            is_stored: false,
+        })
     }
 
-    pub fn fold(&self, target: &Target, now: Timestamp) -> Option<Folded> {
-        match target {
-            Target::Subscription(key) => self.subscriptions.fold(key, &self.workloads, self.world(now)),
-            Target::Rollup(key) => self.rollups.fold(key, self.world(now)),
-            Target::Workload(_) | Target::Rule(_) => None,
-        }
+    /// Only the controller is connected to an event source, unless a dump holds events.
+    fn reads(&self, hub: Hub) -> bool {
+        hub.kinds().iter().all(|kind| kind.is_from_api() || self.index.watch_state(kind).is_current())
     }
 }
 
 impl Picture {
-    fn of_fold(target: &Target, created_at: Option<Timestamp>, folded: Folded) -> Self {
-        let Folded { status, fleet, feeds, cluster_health, required, .. } = folded;
-        let aggregated_statuses = feeds.iter().map(|feed| feed.in_full(&fleet)).collect();
-        Self {
-            target: target.clone(),
-            created_at,
-            status: FoldedStatus { aggregated_statuses, omitted_feeds: 0, ledger: String::new(), ..status.clone() },
-            written: Arc::new(status),
-            desired: feeds.iter().map(|feed| feed.rows.iter().map(|row| row.desired).collect()).collect(),
-            ignored: feeds.iter().map(|feed| feed.is_ignored).collect(),
-            clusters: fleet.members.iter().map(|member| member.name.clone()).zip(cluster_health).collect(),
-            lost: fleet.lost,
-            required: Some(required),
-            is_stored: false,
-        }
-    }
-
     /// A status counts only at the object's current generation.
-    fn of_stored(target: &Target, stored: &Stored) -> Self {
+    pub fn of_stored(target: &Target, stored: &Stored) -> Self {
         let is_current = stored.status.observed_generation == Some(stored.generation);
         let written = if is_current { stored.status.clone() } else { Arc::default() };
-        let mut clusters: BTreeMap<Text, Health> = BTreeMap::new();
-        for row in written.aggregated_statuses.iter().flat_map(|feed| &feed.feed_status_details) {
-            let worst = clusters.entry(row.cluster_name.clone()).or_insert(Health::Healthy);
-            *worst = row.health.unwrap_or(Health::Unknown).max(*worst);
+        let mut clusters = BTreeMap::new();
+        for feed in &written.aggregated_statuses {
+            for row in &feed.feed_status_details {
+                let (name, health) = (row.cluster_name.clone(), row.health.unwrap_or(Health::Unknown));
+                let member = clusters.entry(name.clone()).or_insert(MemberPicture {
+                    name,
+                    health: Health::Healthy,
+                    cause: None,
+                });
+                if health > member.health {
+                    member.health = health;
+                    member.cause = Some(Cause {
+                        feed: Some(feed.id.clone()),
+                        verdict: Verdict::new(health, row.reason.clone(), &row.message),
+                    });
+                }
+            }
         }
         Self {
             target: target.clone(),
+            id: target.id(),
+            hub: None,
             created_at: stored.created_at,
             status: FoldedStatus { ledger: String::new(), ..(*written).clone() },
+            feeds: written.aggregated_statuses.iter().map(|_| FeedPicture::default()).collect(),
             written,
-            desired: Vec::new(),
-            ignored: Vec::new(),
-            clusters: clusters.into_iter().collect(),
+            clusters: clusters.into_values().collect(),
             lost: Vec::new(),
             required: None,
+            template_revisions: Vec::new(),
+            taken_at: None,
             is_stored: true,
         }
     }
 
     /// As the commands take it.
     pub fn short_name(&self) -> String {
-        let name = printable(&self.target.key().name, 253);
-        if matches!(self.target, Target::Rollup(_)) { format!("rollup/{name}") } else { name }
+        short_name(&self.target, &self.id)
+    }
+
+    /// The object with just its name and this status.
+    pub fn object(&self) -> Value {
+        self.id.object_with(json!(self.status))
     }
 
     pub fn health(&self) -> Health {
@@ -116,4 +199,25 @@ impl Picture {
             None => "the controller has not written a status for this spec yet",
         }
     }
+
+    /// The name, with its namespace as a flag.
+    pub fn command_arguments(&self) -> String {
+        match &*self.id.namespace {
+            "" => self.short_name(),
+            namespace => format!("{} -n {}", self.short_name(), printable(namespace, 63)),
+        }
+    }
+}
+
+pub fn short_name(target: &Target, id: &ResourceId) -> String {
+    let prefix = match target {
+        Target::Gate(key) if key.namespace.is_empty() => "rollup/".to_owned(),
+        Target::Gate(_) => "gate/".to_owned(),
+        Target::Application(application) if application.is(karmada::kinds::TEMPLATE) => {
+            format!("{}/", id.kind.to_lowercase())
+        }
+        Target::Application(application) => format!("{}/", application.kind.short_name),
+        Target::Subscription(_) | Target::Workload(_) | Target::Rule(_) => String::new(),
+    };
+    printable(&format!("{prefix}{}", id.name), 320)
 }

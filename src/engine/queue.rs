@@ -89,9 +89,9 @@ impl<K: Clone + Hash + Ord> Queue<K> {
         }
     }
 
-    /// How many keys have a change that has not been written.
-    pub fn depth(&self) -> usize {
-        self.entries.values().filter(|entry| entry.changed_at.is_some()).count()
+    /// The keys that have a change that has not been written.
+    pub fn waiting(&self) -> impl Iterator<Item = &K> {
+        self.entries.iter().filter(|(_, entry)| entry.changed_at.is_some()).map(|(key, _)| key)
     }
 
     fn land(&mut self, key: &K, not_before: Duration, failures: usize) {

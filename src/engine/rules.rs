@@ -64,6 +64,6 @@ impl HealthRules {
         let conditions = claims.iter().map(|claim| claim.condition(&object.status.conditions, generation, world.now));
         let status = HealthRuleStatus { observed_generation: generation, conditions: conditions.collect() };
         let write = (status != object.status).then(|| Write::of_rule(key, &object.stored, &status));
-        Some(Plan { write, wake: None })
+        Some(Plan { write, is_urgent: true, ..Plan::default() })
     }
 }

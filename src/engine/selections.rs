@@ -1,19 +1,27 @@
-//! Which rollups select which works, kept up so that a work's change visits only the rollups that may want it.
+//! Which rollups select which works and owners, kept up so that a change visits only the rollups that may want it.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, hash::Hash};
 
 use crate::{
     api::{
+        gate::Source,
         object::{Key, Labels},
-        rollup::Source,
     },
-    hubs::{Links, ours::Selection},
+    hubs::{
+        Application, Index, Links,
+        gate::{Selection, Subject},
+        rollup::Work,
+    },
     report::Digest,
 };
 
-/// The rollups of one source, by something that all their works have.
 #[derive(Default)]
-pub struct Candidates(Links<(Source, Hint), Key>);
+pub struct Selections {
+    /// The rollups of one source, by something that all they select has.
+    candidates: Links<(Source, Hint), Key>,
+    works: Selected<(Source, Key)>,
+    owners: Selected<Application>,
+}
 
 #[derive(PartialEq, Eq, Hash)]
 enum Hint {
@@ -22,24 +30,93 @@ enum Hint {
     None,
 }
 
-impl Candidates {
-    pub fn add(&mut self, rollup: &Key, selection: &Selection) {
+impl Selections {
+    pub fn add(&mut self, rollup: &Key, selection: &Selection, index: &Index, source_id: Option<&str>) {
+        let source = selection.source;
         for hint in hints(selection) {
-            self.0.link((selection.source, hint), rollup.clone());
+            self.candidates.link((source, hint), rollup.clone());
         }
+        let works = index.works(source).by_owner.all().filter(|(key, work)| selection.selects(key, work, source_id));
+        self.works.set_items(rollup, works.map(|(key, _)| (source, key.clone())));
+        let is_selected = |owner: &Application| {
+            index.intents(source).labels(owner).is_some_and(|labels| selection.selects_owner(labels))
+        };
+        self.owners.set_items(rollup, index.intents(source).owners().into_iter().filter(is_selected));
     }
 
     pub fn remove(&mut self, rollup: &Key, selection: &Selection) {
         for hint in hints(selection) {
-            self.0.unlink(&(selection.source, hint), rollup);
+            self.candidates.unlink(&(selection.source, hint), rollup);
         }
+        self.works.set_items(rollup, []);
+        self.owners.set_items(rollup, []);
     }
 
-    /// Every rollup that may select something with this name and these labels.
-    pub fn of(&self, source: Source, name: &str, labels: Option<&Labels>) -> BTreeSet<&Key> {
+    /// Returns the rollups that selected the work before, and those that do now.
+    pub fn put_work(
+        &mut self,
+        source: Source,
+        key: &Key,
+        work: Option<&Work>,
+        index: &Index,
+        source_id: Option<&str>,
+    ) -> (BTreeSet<Key>, BTreeSet<Key>) {
+        let after = match work {
+            Some(work) => self.find(source, &work.name, work.labels.as_ref(), index, |selection| {
+                selection.selects(key, work, source_id)
+            }),
+            None => BTreeSet::new(),
+        };
+        (self.works.set_rollups(&(source, key.clone()), &after), after)
+    }
+
+    /// Returns the rollups that selected the owner before.
+    pub fn put_owner(&mut self, source: Source, owner: &Application, index: &Index) -> BTreeSet<Key> {
+        let after = match index.intents(source).labels(owner) {
+            Some(labels) => self.find(source, "", Some(labels), index, |selection| selection.selects_owner(labels)),
+            None => BTreeSet::new(),
+        };
+        self.owners.set_rollups(owner, &after)
+    }
+
+    fn find(
+        &self,
+        source: Source,
+        name: &str,
+        labels: Option<&Labels>,
+        index: &Index,
+        selects: impl Fn(&Selection) -> bool,
+    ) -> BTreeSet<Key> {
         let of_labels = labels.into_iter().flatten().map(|(key, value)| Hint::Label(Digest::of(key).and(value)));
         let hints = of_labels.chain([Hint::Name(Digest::of(name)), Hint::None]);
-        hints.flat_map(|hint| self.0.get(&(source, hint))).collect()
+        let is_selecting = |key: &&Key| match index.gates.get(*key).map(|gate| &gate.subject) {
+            Some(Subject::Works(selection)) => selects(selection),
+            _ => false,
+        };
+        hints.flat_map(|hint| self.candidates.get(&(source, hint))).filter(is_selecting).cloned().collect()
+    }
+
+    /// The works and the owners that a rollup selects.
+    pub fn of<'a>(&'a self, rollup: &Key, index: &'a Index) -> (Vec<(&'a Key, &'a Work)>, BTreeSet<Application>) {
+        let works = self.works.by_rollup.get(rollup);
+        let works = works.filter_map(|(source, key)| Some((key, &**index.works(*source).by_owner.get(key)?)));
+        (works.collect(), self.owners.by_rollup.get(rollup).cloned().collect())
+    }
+
+    pub fn of_owner(&self, owner: &Application) -> impl Iterator<Item = &Key> {
+        self.owners.by_item.get(owner)
+    }
+
+    /// The rollups that select the owner or any of its works.
+    pub fn around(&self, owner: &Application, source: Source, index: &Index) -> BTreeSet<&Key> {
+        if self.candidates.groups().next().is_none() {
+            return BTreeSet::new();
+        }
+        let works = index.works(source).by_owner.of(&Some(owner.clone()));
+        works
+            .flat_map(|(key, _)| self.works.by_item.get(&(source, key.clone())))
+            .chain(self.owners.by_item.get(owner))
+            .collect()
     }
 }
 
@@ -58,23 +135,19 @@ fn hints(selection: &Selection) -> Vec<Hint> {
 }
 
 /// What each rollup selects, and the reverse.
-pub struct Selected<T: Eq + std::hash::Hash> {
+struct Selected<T: Eq + Hash> {
     by_rollup: Links<Key, T>,
     by_item: Links<T, Key>,
 }
 
-impl<T: Eq + std::hash::Hash> Default for Selected<T> {
+impl<T: Eq + Hash> Default for Selected<T> {
     fn default() -> Self {
         Self { by_rollup: Links::default(), by_item: Links::default() }
     }
 }
 
-impl<T: Clone + Ord + std::hash::Hash> Selected<T> {
-    pub fn of<'a>(&'a self, rollup: &Key) -> impl Iterator<Item = &'a T> + use<'a, T> {
-        self.by_rollup.get(rollup)
-    }
-
-    pub fn set_items(&mut self, rollup: &Key, items: impl IntoIterator<Item = T>) {
+impl<T: Clone + Ord + Hash> Selected<T> {
+    fn set_items(&mut self, rollup: &Key, items: impl IntoIterator<Item = T>) {
         for item in self.by_rollup.take(rollup) {
             self.by_item.unlink(&item, rollup);
         }
@@ -85,7 +158,7 @@ impl<T: Clone + Ord + std::hash::Hash> Selected<T> {
     }
 
     /// Returns the rollups that selected it before.
-    pub fn set_rollups(&mut self, item: &T, rollups: &BTreeSet<Key>) -> BTreeSet<Key> {
+    fn set_rollups(&mut self, item: &T, rollups: &BTreeSet<Key>) -> BTreeSet<Key> {
         let before = self.by_item.take(item);
         for rollup in before.difference(rollups) {
             self.by_rollup.unlink(rollup, item);

@@ -1,9 +1,14 @@
 //! Which changes of a status deserve an Event.
 
+use std::{collections::HashSet, time::Duration};
+
 use super::Target;
-use crate::api::{
-    Reason, Text,
-    status::{Condition, FoldedStatus, Health, READY, STALLED, WORKLOAD_SYNCED},
+use crate::{
+    api::{
+        Reason, Text,
+        status::{Condition, FoldedStatus, Health, READY, STALLED, WORKLOAD_SYNCED},
+    },
+    fold::name_some,
 };
 
 pub struct Event {
@@ -21,6 +26,24 @@ pub struct Transition {
 /// Events mark transitions only, as Warnings when things get worse. A rollout is not worse.
 pub fn between(before: &FoldedStatus, after: &FoldedStatus) -> Vec<Transition> {
     of_readiness(before, after).into_iter().chain(of_workload_sync(before, after)).collect()
+}
+
+pub fn departed(before: &[Text], after: &[Text]) -> Vec<Text> {
+    let after: HashSet<&Text> = after.iter().collect();
+    before.iter().filter(|name| !after.contains(name)).cloned().collect()
+}
+
+/// A cluster that leaves changes no verdict, so only an Event can tell of it.
+pub fn of_departure(clusters: &[Text]) -> Option<Transition> {
+    let message = format!("no longer meant to run in {}", name_some(clusters));
+    (!clusters.is_empty()).then_some(Transition { is_warning: false, reason: Reason::ClusterLeft, message })
+}
+
+/// How long it was not Ready, if it has just become so.
+pub fn rollout_duration(before: &FoldedStatus, after: &FoldedStatus) -> Option<Duration> {
+    let (before, after) = (before.condition(READY)?, after.condition(READY)?);
+    let duration = after.last_transition_time.duration_since(before.last_transition_time);
+    (after.holds() && !before.holds()).then(|| duration.try_into().unwrap_or_default())
 }
 
 fn of_readiness(before: &FoldedStatus, after: &FoldedStatus) -> Option<Transition> {
@@ -51,7 +74,16 @@ fn trouble(status: &FoldedStatus) -> Option<Health> {
 /// A fault of the object itself, such as an invalid annotation.
 fn fault(status: &FoldedStatus) -> Option<&Reason> {
     let reason = &status.condition(READY)?.reason;
-    let is_routine = reason.is_a_health() || matches!(reason, Reason::Resyncing | Reason::NoMatchingWorks);
+    let is_routine = reason.is_a_health()
+        || matches!(
+            reason,
+            Reason::Resyncing
+                | Reason::NoMatchingWorks
+                | Reason::Soaking
+                | Reason::AwaitingSchedule
+                | Reason::AwaitingRollout
+                | Reason::TargetMissing
+        );
     if is_routine { None } else { Some(reason) }
 }
 
@@ -62,7 +94,7 @@ fn of_workload_sync(before: &FoldedStatus, after: &FoldedStatus) -> Option<Trans
         return None;
     }
     // A Subscription is often applied a moment before its feeds.
-    let is_warning = !synced.holds() && synced.reason != Reason::ManifestMissing;
+    let is_warning = !synced.holds() && !matches!(synced.reason, Reason::ManifestMissing | Reason::AwaitingRender);
     Some(Transition { is_warning, reason: synced.reason.clone(), message: synced.message.clone() })
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Collection, Effect, Note};
 use crate::{
@@ -13,6 +13,9 @@ use crate::{
 
 /// Failures in a row after which a watch counts as failing.
 const FAILING_AFTER: usize = 3;
+const SLOW_LIST: SignedDuration = SignedDuration::from_secs(2);
+/// Long enough for an API server to restart.
+const LOST_AFTER: SignedDuration = SignedDuration::from_secs(15);
 
 /// Tells a watch's signals from those of one that it replaced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,6 +33,8 @@ struct Watch {
     state: WatchState,
     has_listed: bool,
     is_relist_asked: bool,
+    /// A hub that is always slow must not excuse a cluster for ever.
+    was_list_slow: bool,
     failure: Option<Failure>,
     /// Each object that the watch has named, and whether it has done so since its last list began.
     objects: HashMap<Key, bool>,
@@ -109,6 +114,7 @@ impl Watches {
             state: WatchState::Syncing,
             has_listed: false,
             is_relist_asked: false,
+            was_list_slow: false,
             failure: None,
             objects,
         };
@@ -129,7 +135,10 @@ impl Watches {
             Signal::Listed(as_of) => {
                 news.changes = watch.remove_unnamed();
                 news.listed_at = Some(as_of);
-                news.unseen_since = watch.recover(WatchState::Synced, effects);
+                // A list that was slow to come shows that the hub was out of reach, though no call failed.
+                let was_slow = std::mem::replace(&mut watch.was_list_slow, now.duration_since(as_of) > SLOW_LIST);
+                let hung_since = (watch.was_list_slow && !was_slow).then_some(as_of);
+                news.unseen_since = watch.recover(WatchState::Synced, effects).or(hung_since);
             }
             Signal::Resumed => news.unseen_since = watch.recover(WatchState::Synced, effects),
             Signal::NotInstalled => {
@@ -181,7 +190,7 @@ impl Watches {
             Some(failure) => {
                 !matches!(failure.last.code(), Some(410 | 429 | 500..)) || failure.count >= 2 * FAILING_AFTER
             }
-            None => watch.has_listed,
+            None => watch.has_listed && watch.state != WatchState::Syncing,
         };
         !self.running.is_empty() && self.of_the_api().all(has_settled)
     }
@@ -195,9 +204,20 @@ impl Watches {
         self.of_the_api().any(|watch| watch.has_listed)
     }
 
+    /// Any other kind's trouble is reported on the applications that need it.
+    fn essential(&self) -> impl Iterator<Item = &Watch> {
+        self.of_the_api().filter(|watch| watch.collection.kind.is_essential())
+    }
+
+    pub fn has_lost_any(&self) -> bool {
+        self.essential().any(|watch| matches!(watch.state, WatchState::Lost(_)))
+    }
+
     pub fn unreadiness(&self) -> Option<String> {
-        self.of_the_api().find_map(|watch| match &watch.state {
-            WatchState::Failing(error) => Some(format!("cannot watch {}: {error}", watch.collection.kind)),
+        self.essential().find_map(|watch| match &watch.state {
+            WatchState::Failing(error) | WatchState::Lost(error) => {
+                Some(format!("cannot watch {}: {error}", watch.collection.kind))
+            }
             _ if !watch.has_listed => Some(format!("still listing {}", watch.collection.kind)),
             _ => None,
         })
@@ -234,7 +254,7 @@ impl Watch {
 
     /// Returns since when the watch had been failing.
     fn recover(&mut self, state: WatchState, effects: &mut Vec<Effect>) -> Option<Timestamp> {
-        if matches!(self.state, WatchState::Failing(_)) && self.collection.kind.is_from_api() {
+        if matches!(self.state, WatchState::Failing(_) | WatchState::Lost(_)) && self.collection.kind.is_from_api() {
             effects.push(Effect::Note(Note::WatchRecovered(self.collection.kind)));
         }
         self.state = state;
@@ -250,10 +270,12 @@ impl Watch {
             effects.push(Effect::Note(Note::WatchKeepsFailing(self.collection.kind, error.clone())));
         }
         // The first cause stays, so that a status that quotes it is written once.
-        if !matches!(self.state, WatchState::Failing(_)) {
-            let is_failing = count >= FAILING_AFTER || error.code() == Some(403);
-            self.state = if is_failing { WatchState::Failing(error.to_string()) } else { WatchState::Syncing };
-        }
+        self.state = match std::mem::replace(&mut self.state, WatchState::Syncing) {
+            WatchState::Failing(cause) if now.duration_since(since) >= LOST_AFTER => WatchState::Lost(cause),
+            known @ (WatchState::Failing(_) | WatchState::Lost(_)) => known,
+            _ if count >= FAILING_AFTER || error.code() == Some(403) => WatchState::Failing(error.to_string()),
+            _ => WatchState::Syncing,
+        };
         self.failure = Some(Failure { since, count, last: error });
     }
 }

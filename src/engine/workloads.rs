@@ -4,14 +4,16 @@ use std::{collections::HashMap, sync::Arc};
 
 use serde_json::Value;
 
-use super::{Descriptions, Dirty, Effect, Note, Plan, Skip, Subscriptions, Target, Version, World, Write};
+use jiff::Timestamp;
+
+use super::{Dirty, Effect, Note, Plan, Skip, Subscriptions, Target, Version, World, Write};
 use crate::{
     api::{
         HubError, Reason,
         object::Key,
         status::{FoldedStatus, ResourceId, STALLED, WORKLOAD_SYNCED},
     },
-    fold::{self, Assessment, Claim, Policy, Problem, Tracker},
+    fold::{self, Assessment, Claim, Problem, Tracker},
     hubs::clusternet::{
         Index, Manifest, Subscription, kinds,
         workload::{self, Placement},
@@ -20,8 +22,14 @@ use crate::{
 };
 
 /// The reasons that only this reconciler can find. After a restart they stand until it has looked.
-const FOUND_HERE: [Reason; 4] =
-    [Reason::StagedOverride, Reason::RenderUnstable, Reason::WriteRefused, Reason::OtherShard];
+const FOUND_HERE: [Reason; 6] = [
+    Reason::AwaitingRender,
+    Reason::RenderUnpredictable,
+    Reason::StagedOverride,
+    Reason::RenderUnstable,
+    Reason::WriteRefused,
+    Reason::OtherShard,
+];
 
 const SYNCED: &str = "the source workloads' statuses are kept up to date";
 
@@ -40,6 +48,8 @@ pub enum WorkloadMode {
 pub struct Workloads {
     /// How the last attempt to bring each Manifest up to date ended.
     syncs: HashMap<Key, Result<(), Problem>>,
+    /// By Subscription, until it changes or until the time that comes with each.
+    holds: HashMap<Key, (Option<Problem>, Option<Timestamp>)>,
 }
 
 type User<'a> = (&'a Key, &'a Subscription);
@@ -49,7 +59,7 @@ type User<'a> = (&'a Key, &'a Subscription);
 struct Next {
     /// `None` if it has that status already. Null removes ours.
     status: Option<Value>,
-    wake: Option<jiff::Timestamp>,
+    wake: Option<Timestamp>,
 }
 
 impl Workloads {
@@ -71,7 +81,6 @@ impl Workloads {
         &mut self,
         key: &Key,
         subscriptions: &Subscriptions,
-        descriptions: &mut Descriptions,
         world: World,
         dirty: &mut Dirty,
         effects: &mut Vec<Effect>,
@@ -82,21 +91,43 @@ impl Workloads {
             return Some(Plan::default());
         }
         let users = index.users_of(key, manifest);
-        let Next { status, wake } = next_status(manifest, &users, subscriptions, world);
+        let Next { status, mut wake } = next_status(manifest, &users, subscriptions, world);
         let mut hold = other_shard(manifest, world);
         if hold.is_none() && mode == WorkloadMode::Safe && status.is_some() {
-            hold = users.iter().find_map(|(user, _)| descriptions.hold(user, subscriptions, world));
+            for (user, _) in &users {
+                let (problem, until) = self.hold(user, subscriptions, world);
+                wake = wake.into_iter().chain(until).min();
+                hold = hold.or(problem);
+            }
         }
+        // Only a change of the Subscription's verdict is worth a render at once.
+        let plan = Plan { wake, slack: usize::MAX, ..Plan::default() };
         if hold.is_none()
             && let Some(status) = status
         {
-            users.iter().for_each(|(user, _)| descriptions.note_write(user));
-            return Some(Plan { write: Some(Write::of_workload(key, &manifest.resource_version, status)), wake });
+            return Some(Plan {
+                write: Some(Write::of_workload(key, &manifest.resource_version, status)),
+                is_urgent: true,
+                ..plan
+            });
         }
         let skip = if status.is_some() { Skip::Held } else { Skip::Unchanged };
         effects.push(Effect::Note(Note::Skipped(kinds::MANIFESTS, skip)));
+        // An edit erases the status, so while it is being rendered there is none to freeze.
+        let hold = hold.filter(|hold| hold.reason != Reason::AwaitingRender || !manifest.status().is_null());
         self.set_sync(key, hold.map_or(Ok(()), Err), index, dirty);
-        Some(Plan { write: None, wake })
+        Some(plan)
+    }
+
+    fn hold(&mut self, key: &Key, subscriptions: &Subscriptions, world: World) -> (Option<Problem>, Option<Timestamp>) {
+        if self.holds.get(key).is_none_or(|(_, until)| until.is_some_and(|until| until <= world.now)) {
+            self.holds.insert(key.clone(), subscriptions.hold(key, world));
+        }
+        self.holds.get(key).cloned().unwrap_or_default()
+    }
+
+    pub fn invalidate(&mut self, subscription: &Key) {
+        self.holds.remove(subscription);
     }
 
     pub fn written(
@@ -172,6 +203,11 @@ impl Workloads {
     }
 }
 
+/// A status that cannot be written may go on saying that all is well, so the Subscription's message warns of it.
+pub fn remark_on(claim: &Claim) -> Option<String> {
+    FOUND_HERE.contains(&claim.reason).then(|| format!("the source workload's own status is frozen ({})", claim.reason))
+}
+
 fn next_status(manifest: &Manifest, users: &[User], subscriptions: &Subscriptions, world: World) -> Next {
     let template = manifest.template.as_deref().filter(|template| workload::has_status(template));
     let (Some(template), false) = (template, users.is_empty()) else { return removal(manifest, world) };
@@ -182,7 +218,7 @@ fn next_status(manifest: &Manifest, users: &[User], subscriptions: &Subscription
         let mut tracker = Tracker::new(&memory.ledger, world.now);
         let view = world.index.clusternet.workload_view(subscription, manifest, &mut tracker);
         let mut assessment = fold::assess(view, tracker, world.rules);
-        let policy = Policy::parse(&subscription.intent.annotations);
+        let policy = world.config.terms(&subscription.intent.annotations).policy;
         assessment.feeds.iter_mut().for_each(|feed| policy.apply_to(feed));
         assessed.push((assessment, subscription, memory.status.holds(STALLED)));
     }
@@ -220,8 +256,7 @@ fn other_shard(manifest: &Manifest, world: World) -> Option<Problem> {
 }
 
 /// Every report that the Manifest's status is made from.
-pub fn observations(key: &Key, world: World) -> Vec<Arc<Observation>> {
-    let index = &world.index.clusternet;
+pub fn observations(key: &Key, index: &Index) -> Vec<Arc<Observation>> {
     let Some(manifest) = index.manifests.get(key) else { return Vec::new() };
     let reports =
         index.users_of(key, manifest).into_iter().flat_map(|(_, subscription)| index.reports_of(subscription));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Map, Value, json, value::RawValue};
 
 use super::Target;
 use crate::{
@@ -65,7 +65,10 @@ fn whole_status(target: &Target, stored: &Stored, ours: &impl Serialize) -> Vec<
         head: Value,
         status: Box<RawValue>,
     }
-    let mut head = target.object();
+    let mut head = target.id().object();
+    if let Some(metadata) = head["metadata"].as_object_mut() {
+        metadata.extend(serde_json::from_str::<Map<String, Value>>(&stored.foreign_metadata).unwrap_or_default());
+    }
     head["metadata"]["resourceVersion"] = json!(stored.resource_version);
     serde_json::to_vec(&Body { head, status: stored.foreign_status.with(ours) }).unwrap_or_default()
 }

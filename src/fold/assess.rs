@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use super::{Content, Delivery, Feed, Fleet, GRACE, Ledger, MarkKey, Timer, Tracker, View};
+use jiff::Timestamp;
+
+use super::{Content, Delivery, Feed, Fleet, GRACE, Ledger, MarkKey, Problem, Timer, Tracker, View, progress};
 use crate::{
     api::{
-        Reason,
+        Reason, Text,
         status::{Counters, Drift, Health, ResourceId},
     },
     health::{self, Rules},
-    report::{Digest, Evidence, Observation, Outcome, Verdict},
+    report::{Digest, Evidence, Observation, Outcome, Sent, Verdict},
 };
 
 /// The rows of an application, before any object's terms are applied to them.
@@ -24,6 +26,8 @@ pub struct Assessment {
 #[derive(Clone)]
 pub struct AssessedFeed {
     pub id: ResourceId,
+    /// The stamp on its template.
+    pub revision: Option<Text>,
     pub rows: Vec<Row>,
     /// Its health does not count towards its clusters'.
     pub is_ignored: bool,
@@ -43,9 +47,48 @@ pub struct Row {
     pub observation: Option<Arc<Observation>>,
     /// The verdict comes from a status that is about the spec last asked for.
     pub is_current: bool,
+    /// Nothing is known against the resource, but its health cannot be shown.
+    pub is_only_unverified: bool,
+    /// What the cluster was sent, whether or not it is alive.
+    pub sent: Option<Arc<Sent>>,
+    /// It was sent several copies, with different stamps.
+    pub has_mixed_revisions: bool,
+    /// It was not sent the revision that a gate asks for.
+    pub is_behind: bool,
+    /// When its health last changed; `None` while it is Healthy.
+    pub since: Option<Timestamp>,
+}
+
+impl Assessment {
+    /// Of something that has no rows at all.
+    pub fn blocked(problem: Problem, now: Timestamp) -> Self {
+        let fleet = Fleet { blocker: Some(problem), ..Fleet::default() };
+        Self { fleet, feeds: Vec::new(), ledger: Ledger::default(), timer: Timer::new(now) }
+    }
+
+    /// The same at a later time, unless time alone has changed it.
+    pub fn at(&self, now: Timestamp) -> Option<Self> {
+        let mut timer = self.timer;
+        timer.now = Timer::new(now).now;
+        timer.wake().is_none_or(|wake| timer.now < wake).then(|| Self { timer, ..self.clone() })
+    }
+}
+
+impl AssessedFeed {
+    pub fn is_stamped(&self) -> bool {
+        self.revision.is_some() || self.rows.iter().any(|row| row.revision().is_some() || row.has_mixed_revisions)
+    }
 }
 
 impl Row {
+    pub fn revision(&self) -> Option<&Text> {
+        self.sent.as_ref()?.revision.as_ref()
+    }
+
+    pub fn is_sent_revision(&self, wanted: &Text) -> bool {
+        self.revision() == Some(wanted) && !self.has_mixed_revisions
+    }
+
     fn without_report(member: usize, verdict: Verdict) -> Self {
         Self {
             member,
@@ -56,6 +99,11 @@ impl Row {
             drift: None,
             observation: None,
             is_current: false,
+            is_only_unverified: false,
+            sent: None,
+            has_mixed_revisions: false,
+            is_behind: false,
+            since: None,
         }
     }
 }
@@ -79,13 +127,13 @@ fn assess_feed(feed: &Feed, fleet: &Fleet, tracker: &mut Tracker, rules: &Rules)
                 Content::Delivered(delivery) => row_of(slot.member, delivery, has_status_somewhere, tracker, rules),
             };
             if let Some(outage) = &fleet.members[slot.member].outage {
-                row = Row { desired: row.desired, ..Row::without_report(slot.member, outage.clone()) };
+                row = Row { desired: row.desired, sent: row.sent, ..Row::without_report(slot.member, outage.clone()) };
             }
             parts.push((slot.delivery().map(|delivery| delivery.resource.sent().key), row));
         }
         rows.extend(merge(parts));
     }
-    AssessedFeed { id: feed.id.clone(), rows, is_ignored: false }
+    AssessedFeed { id: feed.id.clone(), revision: feed.revision.clone(), rows, is_ignored: false }
 }
 
 fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracker: &mut Tracker, rules: &Rules) -> Row {
@@ -97,6 +145,17 @@ fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracke
         let message = "applied, but its operator has not written a status yet";
         verdict = Verdict::progressing(Reason::AwaitingStatus, message);
     }
+    if let (Reason::AwaitingStatus, Some(advice)) = (&verdict.reason, delivery.advice) {
+        verdict = Verdict::progressing(Reason::AwaitingStatus, format!("{}. {advice}", verdict.message));
+    }
+    if let Some(failure) = progress::failure(delivery, is_current.then_some(&verdict), tracker) {
+        verdict = failure;
+    }
+    if let (true, Some(unverifiable)) = (verdict.is_healthy(), &delivery.unverifiable) {
+        verdict = unverifiable.clone();
+    }
+    let has_bad_sign = matches!(&resource.outcome, Outcome::Limited(limit) if !limit.reason.is_lack_of_proof());
+    let is_only_unverified = is_current && !has_bad_sign && verdict.reason.is_lack_of_proof();
     let is_unreported =
         matches!(observation.evidence, Evidence::Missing(_)) || matches!(resource.outcome, Outcome::Pending(_));
     Row {
@@ -108,6 +167,11 @@ fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracke
         drift: resource.drift.clone(),
         observation: Some(observation.clone()),
         is_current,
+        is_only_unverified,
+        sent: Some(observation.sent.clone()),
+        has_mixed_revisions: false,
+        is_behind: false,
+        since: None,
     }
 }
 
@@ -158,12 +222,26 @@ fn status_may_still_come(delivery: &Delivery, tracker: &mut Tracker) -> bool {
 
 /// The worst part speaks for the row. Two deliveries of one object count once; different objects add up.
 fn merge(mut parts: Vec<(Option<Digest>, Row)>) -> Option<Row> {
+    if parts.len() == 1 {
+        return parts.pop().map(|(_, row)| row);
+    }
+    let mut copies = parts.iter().filter_map(|(_, row)| row.sent.as_ref());
+    let first = copies.next().cloned();
+    let has_mixed_revisions = copies.any(|copy| first.as_ref().is_some_and(|first| first.revision != copy.revision));
+    let is_only_unverified = parts.iter().all(|(_, row)| row.is_only_unverified || row.verdict.is_healthy());
+
     parts.sort_by(|(a_object, a), (b_object, b)| a_object.cmp(b_object).then_with(|| b.verdict.cmp(&a.verdict)));
     parts.dedup_by_key(|(object, _)| *object);
-    parts.into_iter().map(|(_, row)| row).reduce(|a, b| Row {
+    let worst = parts.into_iter().map(|(_, row)| row).reduce(|a, b| Row {
         available: a.available && b.available,
         counters: a.counters.plus(b.counters),
         desired: a.desired.into_iter().chain(b.desired).reduce(i32::saturating_add),
         ..if b.verdict > a.verdict { b } else { a }
+    })?;
+    Some(Row {
+        has_mixed_revisions,
+        is_only_unverified: is_only_unverified && worst.is_only_unverified,
+        sent: worst.sent.clone().or(first),
+        ..worst
     })
 }

@@ -29,6 +29,10 @@ impl Problem {
     pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Self { reason, message: message.into() }
     }
+
+    pub fn target_missing(target: &ResourceId) -> Self {
+        Self::new(Reason::TargetMissing, format!("there is no {target}"))
+    }
 }
 
 /// A condition that still lacks its generation and time.
@@ -57,7 +61,8 @@ impl Claim {
 
 pub fn of(fleet: &Fleet, feeds: &[AssessedFeed], tally: &Tally, terms: &Terms, basis: Basis) -> Vec<Condition> {
     let is_ready = tally.state == State::Ready;
-    let ready = Claim { type_: READY, holds: is_ready, reason: reason(tally), message: message(fleet, feeds, tally) };
+    let ready =
+        Claim { type_: READY, holds: is_ready, reason: reason(tally), message: message(fleet, feeds, tally, terms) };
     let mut claims = vec![ready.clone()];
     if !is_ready {
         claims.push(Claim { type_: tally.state.as_str(), holds: true, ..ready });
@@ -67,7 +72,7 @@ pub fn of(fleet: &Fleet, feeds: &[AssessedFeed], tally: &Tally, terms: &Terms, b
 }
 
 fn reason(tally: &Tally) -> Reason {
-    if let Some(problem) = &tally.problem {
+    if let Some(problem) = tally.timed.as_ref().or(tally.problem.as_ref()) {
         return problem.reason.clone();
     }
     if tally.state == State::Ready {
@@ -88,21 +93,22 @@ pub fn name_some(names: &[impl AsRef<str>]) -> String {
     }
 }
 
-fn message(fleet: &Fleet, feeds: &[AssessedFeed], tally: &Tally) -> String {
+fn message(fleet: &Fleet, feeds: &[AssessedFeed], tally: &Tally, terms: &Terms) -> String {
     let mut count = format!("{} clusters healthy", tally.summary.ready);
     if fleet.total() > 0 && tally.required != fleet.total() {
         count += &format!(" ({} required)", tally.required);
     }
     let mut parts = vec![count];
-    if let Some(problem) = &tally.problem {
-        parts.push(problem.message.clone());
-    }
+    parts.extend(tally.timed.iter().chain(&tally.problem).map(|problem| problem.message.clone()));
+    parts.extend(terms.remark.clone());
     if !fleet.lost.is_empty() {
         parts.push(format!("{}: dead and unbound by the scheduler", name_some(&fleet.lost)));
     }
-    let groups = group_by_cause(fleet, feeds);
+    let mut groups = group_by_cause(fleet, feeds);
+    // The rows of what cannot be placed only repeat the problem.
+    groups.retain(|(cause, _)| cause.verdict.reason != Reason::NotScheduled);
     for (cause, names) in groups.iter().take(CAUSES_SHOWN) {
-        parts.push(format!("{}: {}", name_some(names), cause.describe()));
+        parts.push(format!("{}: {cause}", name_some(names)));
     }
     let not_shown: usize = groups.iter().skip(CAUSES_SHOWN).map(|(_, names)| names.len()).sum();
     if not_shown > 0 {
@@ -110,35 +116,38 @@ fn message(fleet: &Fleet, feeds: &[AssessedFeed], tally: &Tally) -> String {
     }
     if fleet.unnamed > 0 {
         parts.push(format!("{} more expected, with no report yet", fleet.unnamed));
+    } else if fleet.is_scaled_to_zero {
+        parts.push("scaled to zero".into());
     } else if fleet.total() == 0 && tally.problem.is_none() {
         parts.push("no cluster is bound".into());
     }
     parts.join("; ")
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Cause<'a> {
+/// Why a cluster is not Healthy.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cause {
     /// `None` if it is about the cluster as a whole.
-    feed: Option<&'a ResourceId>,
-    verdict: &'a Verdict,
+    pub feed: Option<ResourceId>,
+    pub verdict: Verdict,
 }
 
-impl Cause<'_> {
-    fn describe(&self) -> String {
-        match self.feed {
-            Some(feed) => self.verdict.about(feed),
-            None => self.verdict.message.to_string(),
+impl std::fmt::Display for Cause {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.feed {
+            Some(feed) => f.write_str(&self.verdict.about(feed)),
+            None => f.write_str(&self.verdict.message),
         }
     }
 }
 
 /// The clusters that share a cause; worst first, then in the order of the rows.
-fn group_by_cause<'a>(fleet: &'a Fleet, feeds: &'a [AssessedFeed]) -> Vec<(Cause<'a>, Vec<&'a str>)> {
+fn group_by_cause<'a>(fleet: &'a Fleet, feeds: &[AssessedFeed]) -> Vec<(Cause, Vec<&'a str>)> {
     let mut groups: Vec<(Cause, Vec<&str>)> = Vec::new();
     let mut positions = HashMap::new();
     for (member, cause) in fleet.members.iter().zip(worst_causes(fleet, feeds)) {
         let Some(cause) = cause else { continue };
-        let position = *positions.entry(cause).or_insert(groups.len());
+        let position = *positions.entry(cause.clone()).or_insert(groups.len());
         if position == groups.len() {
             groups.push((cause, Vec::new()));
         }
@@ -149,18 +158,20 @@ fn group_by_cause<'a>(fleet: &'a Fleet, feeds: &'a [AssessedFeed]) -> Vec<(Cause
 }
 
 /// For each member; `None` for a Healthy one.
-fn worst_causes<'a>(fleet: &'a Fleet, feeds: &'a [AssessedFeed]) -> Vec<Option<Cause<'a>>> {
-    let outages = fleet.members.iter().map(|member| member.outage.as_ref());
-    let mut worst: Vec<_> = outages.map(|outage| Some(Cause { feed: None, verdict: outage? })).collect();
-    for feed in feeds.iter().filter(|feed| !feed.is_ignored) {
-        for row in &feed.rows {
-            let known = worst[row.member].map(|cause| cause.verdict);
+pub fn worst_causes(fleet: &Fleet, feeds: &[AssessedFeed]) -> Vec<Option<Cause>> {
+    let mut worst: Vec<_> = fleet.members.iter().map(|member| Some((None, member.outage.as_ref()?))).collect();
+    for feed in feeds {
+        for row in feed.rows.iter().filter(|row| !feed.is_ignored || row.is_behind) {
+            let known = worst[row.member].map(|(_, verdict)| verdict);
             if row.verdict.health > known.map_or(Health::Healthy, |verdict| verdict.health) {
-                worst[row.member] = Some(Cause { feed: Some(&feed.id), verdict: &row.verdict });
+                worst[row.member] = Some((Some(&feed.id), &row.verdict));
             } else if known == Some(&row.verdict) && row.verdict.reason.is_about_a_whole_delivery() {
-                worst[row.member] = Some(Cause { feed: None, verdict: &row.verdict });
+                worst[row.member] = Some((None, &row.verdict));
             }
         }
     }
     worst
+        .into_iter()
+        .map(|cause| cause.map(|(feed, verdict)| Cause { feed: feed.cloned(), verdict: verdict.clone() }))
+        .collect()
 }

@@ -1,19 +1,20 @@
 //! Rows → `aggregatedStatuses`, within the limits on rows and bytes.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::BTreeMap};
 
 use serde::Serialize;
 
 use super::{AssessedFeed, Fleet, Row};
 use crate::api::{
     json::int32,
-    status::{ClusterRow, Counters, FeedStatus, FeedSummary, FoldedStatus, Health},
+    status::{ClusterRow, Counters, FeedStatus, FeedSummary, FoldedStatus, Health, Version},
 };
 
 /// What we let a whole object grow to: 512 KiB, less a margin for `managedFields` and for other encoders.
 pub const MAX_OBJECT_BYTES: usize = 448 * 1024;
 /// No row is larger, beside its texts.
-const ROW_FRAME_BYTES: usize = 480;
+const ROW_FRAME_BYTES: usize = 560;
+const MAX_VERSIONS: usize = 5;
 
 /// A row, and the position of its feed.
 type Placed<'a> = (usize, &'a Row);
@@ -57,12 +58,32 @@ impl AssessedFeed {
         FeedStatus { omitted_clusters: 0, feed_status_details, ..self.without_rows(fleet) }
     }
 
+    fn versions(&self) -> Vec<Version> {
+        let mut counts = BTreeMap::new();
+        for sent in self.rows.iter().filter_map(|row| row.sent.as_ref()) {
+            if sent.revision.is_some() || !sent.images.is_empty() {
+                *counts.entry((&sent.revision, &sent.images)).or_insert(0) += 1;
+            }
+        }
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_by_key(|(_, clusters)| Reverse(*clusters));
+        let common = counts.into_iter().take(MAX_VERSIONS);
+        common
+            .map(|((revision, images), clusters)| Version {
+                revision: revision.clone(),
+                images: images.to_vec(),
+                clusters,
+            })
+            .collect()
+    }
+
     fn without_rows(&self, fleet: &Fleet) -> FeedStatus {
         let feed_status_summary = FeedSummary {
             available: !self.rows.is_empty() && self.rows.iter().all(|row| row.available),
             replica_status: self.rows.iter().map(|row| row.counters).fold(Counters::default(), Counters::plus),
             health: Some(self.health(fleet)),
             desired_replicas: self.rows.iter().filter_map(|row| row.desired).reduce(i32::saturating_add),
+            versions: self.versions(),
         };
         FeedStatus {
             id: self.id.clone(),
@@ -104,12 +125,15 @@ fn wire_row(fleet: &Fleet, row: &Row) -> ClusterRow {
         reason: row.verdict.reason.clone(),
         message: row.verdict.message.clone(),
         drift: row.drift.clone(),
+        since: row.since,
+        revision: if row.verdict.is_healthy() { None } else { row.revision().cloned() },
     }
 }
 
 fn greatest_size(fleet: &Fleet, row: &Row) -> usize {
-    let texts =
-        fleet.members[row.member].label.len() + row.verdict.reason.as_str().len() + 6 * row.verdict.message.len();
+    let texts = fleet.members[row.member].label.len()
+        + row.verdict.reason.as_str().len()
+        + 6 * (row.verdict.message.len() + row.revision().map_or(0, |revision| revision.len()));
     ROW_FRAME_BYTES + texts + row.drift.as_ref().map_or(0, size_of)
 }
 

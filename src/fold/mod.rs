@@ -8,6 +8,9 @@ mod conditions;
 mod details;
 mod ledger;
 mod policy;
+mod progress;
+mod release;
+mod since;
 mod tally;
 mod tracker;
 mod view;
@@ -17,29 +20,28 @@ use jiff::{SignedDuration, Timestamp};
 use self::tally::Tally;
 pub use self::{
     assess::{AssessedFeed, Assessment, Row, assess},
-    conditions::{Claim, Problem, name_some},
+    conditions::{Cause, Claim, Problem, name_some, worst_causes},
     details::MAX_OBJECT_BYTES,
     ledger::{Ledger, Mark, MarkKey, ScheduleMark},
-    policy::Policy,
+    policy::{Policy, Trust},
+    release::{Release, ReleaseMark},
     tracker::{GRACE, Timer, Tracker},
     view::{Content, Delivery, Feed, Fleet, Member, Slot, View},
 };
 use crate::api::{
     Text,
-    status::{FoldedStatus, Health},
+    status::{FoldedStatus, Health, State},
 };
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     pub stall_after: SignedDuration,
     pub max_details: usize,
-    /// For `wait`: where nothing is stored about an edited feed, wait for a report rather than for 30 s.
-    pub is_strict: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { stall_after: SignedDuration::from_secs(10), max_details: 500, is_strict: false }
+        Self { stall_after: SignedDuration::from_secs(10), max_details: 500 }
     }
 }
 
@@ -48,6 +50,11 @@ impl Default for Settings {
 pub struct Terms {
     pub generation: i64,
     pub policy: Policy,
+    pub release: Release,
+    /// What is wrong with the object's own spec.
+    pub invalid: Option<Problem>,
+    /// To end the message with.
+    pub remark: Option<String>,
     /// Conditions to add after Ready and its companion.
     pub claims: Vec<Claim>,
     pub known_clusters: Vec<Text>,
@@ -78,19 +85,47 @@ pub struct Folded {
     pub wake: Option<Timestamp>,
 }
 
+impl Folded {
+    /// How many clusters must change their health before Ready can change.
+    pub fn slack(&self) -> usize {
+        let healthy = self.cluster_health.iter().filter(|health| **health == Health::Healthy).count();
+        match self.status.state() {
+            Some(State::Ready) => healthy.saturating_sub(self.required) + 1,
+            Some(State::Reconciling) => self.required.saturating_sub(healthy).max(1),
+            Some(State::Stalled) | None => 1,
+        }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.feeds.iter().map(|feed| feed.rows.len()).sum()
+    }
+}
+
 pub fn conclude(assessment: Assessment, terms: &Terms, basis: Basis) -> Folded {
     let Assessment { fleet, mut feeds, mut ledger, mut timer } = assessment;
     for feed in &mut feeds {
         terms.policy.apply_to(feed);
     }
-    let tally = Tally::new(&fleet, &feeds, terms, basis, &mut ledger, &mut timer);
+    let unstamped = terms.release.require_revision(&fleet, &mut feeds);
+    let problem =
+        terms.invalid.clone().or(fleet.blocker.clone()).or_else(|| terms.policy.problem(&feeds)).or(unstamped);
+    since::date_rows(&fleet, &mut feeds, basis);
+
+    let mut tally = Tally::new(&fleet, &feeds, terms, problem, basis, &mut ledger, &mut timer);
+    ledger.release = basis.ledger.release;
+    if let Some((state, problem)) = terms.release.time(tally.state, terms.generation, &mut ledger.release, &mut timer) {
+        tally.state = state;
+        tally.timed = Some(problem);
+    }
     let mut status = FoldedStatus {
         observed_generation: Some(terms.generation),
         conditions: conditions::of(&fleet, &feeds, &tally, terms, basis),
         completed_releases: tally.summary.healthy,
         summary: Some(tally.summary),
         known_clusters: terms.known_clusters.clone(),
-        ledger: ledger.encode(terms.room / 4),
+        revision: terms.release.revision.clone(),
+        history: terms.release.history(&basis.previous.history, tally.state, basis.now),
+        ledger: ledger.encode((MAX_OBJECT_BYTES / 4).min(terms.room / 2)),
         ..FoldedStatus::default()
     };
     details::fill(&mut status, &fleet, &feeds, terms.room, basis.settings.max_details);

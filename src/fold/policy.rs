@@ -1,27 +1,37 @@
-//! How many clusters must be Healthy, and which feeds do not count. Policy lives in
-//! annotations, because Clusternet drops spec fields that it does not know.
+//! How many clusters must be Healthy, which feeds do not count, and for which kinds the source's word is enough.
+//! Policy lives in annotations, because Clusternet drops spec fields that it does not know.
+
+use wildmatch::WildMatch;
 
 use super::{AssessedFeed, Problem};
-use crate::api::{
-    Reason,
-    annotations::{Annotations, IGNORE_HEALTH, MIN_HEALTHY},
-    status::ResourceId,
+use crate::{
+    api::{
+        Reason,
+        annotations::{Annotations, IGNORE_HEALTH, MIN_HEALTHY, TRUST_SOURCE},
+        status::{Health, ResourceId},
+    },
+    report::Verdict,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Policy {
     minimum: Minimum,
     ignored: Vec<FeedPattern>,
+    trust: Trust,
     /// The first part that could not be read. That part then has its strictest value.
     invalid: Option<Invalid>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-enum Invalid {
+pub enum Invalid {
     #[error("{MIN_HEALTHY} is {0:?}, not a count such as \"3\" or a percentage such as \"90%\"")]
     Minimum(String),
     #[error("{IGNORE_HEALTH} has {0:?}, not Kind/namespace/name or Kind/name")]
     Feed(String),
+    #[error("{IGNORE_HEALTH} names {0} without its namespace; write Kind/namespace/name")]
+    NoNamespace(ResourceId),
+    #[error("{TRUST_SOURCE} has {0:?}, not \"true\" or kinds such as \"Ingress,Job\"")]
+    Trust(String),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -34,21 +44,59 @@ enum Minimum {
 
 #[derive(Clone, Debug, PartialEq)]
 struct FeedPattern {
-    kind: String,
-    namespace: String,
-    name: String,
+    kind: WildMatch,
+    /// `None` for a cluster-scoped object.
+    namespace: Option<WildMatch>,
+    name: WildMatch,
+}
+
+/// The kinds for which the source's word counts where we cannot verify it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Trust {
+    #[default]
+    None,
+    Kinds(Vec<String>),
+    All,
 }
 
 impl Policy {
     pub fn parse(annotations: &Annotations) -> Self {
         let minimum = annotations.min_healthy.as_deref().map_or(Ok(Minimum::All), Minimum::parse);
-        let ignored: Result<Vec<_>, _> = entries(&annotations.ignore_health).map(FeedPattern::parse).collect();
-        let invalid = [minimum.as_ref().err(), ignored.as_ref().err()].into_iter().flatten().next().cloned();
-        Self { minimum: minimum.unwrap_or_default(), ignored: ignored.unwrap_or_default(), invalid }
+        let ignored = annotations.ignore_health.as_deref().unwrap_or_default();
+        let ignored: Result<Vec<_>, _> = entries(ignored).map(FeedPattern::parse).collect();
+        let trust = annotations.trust_source.as_deref().map_or(Ok(Trust::None), Trust::parse);
+        let errors = [minimum.as_ref().err(), ignored.as_ref().err(), trust.as_ref().err()];
+        let invalid = errors.into_iter().flatten().next().cloned();
+        Self {
+            minimum: minimum.unwrap_or_default(),
+            ignored: ignored.unwrap_or_default(),
+            trust: trust.unwrap_or_default(),
+            invalid,
+        }
     }
 
-    pub fn problem(&self) -> Option<Problem> {
-        self.invalid.as_ref().map(|invalid| Problem::new(Reason::InvalidAnnotation, invalid.to_string()))
+    /// An object's own annotation wins over the flag.
+    pub fn or_trusting(mut self, annotations: &Annotations, flag: &Trust) -> Self {
+        if annotations.trust_source.is_none() {
+            self.trust = flag.clone();
+        }
+        self
+    }
+
+    pub fn problem(&self, feeds: &[AssessedFeed]) -> Option<Problem> {
+        let invalid = self.invalid.clone().or_else(|| self.lacks_namespace(feeds))?;
+        Some(Problem::new(Reason::InvalidAnnotation, invalid.to_string()))
+    }
+
+    /// Finds an entry that matches nothing only because it leaves out the namespace.
+    fn lacks_namespace(&self, feeds: &[AssessedFeed]) -> Option<Invalid> {
+        let unused = self.ignored.iter().filter(|pattern| !feeds.iter().any(|feed| pattern.matches(&feed.id)));
+        for pattern in unused.filter(|pattern| pattern.namespace.is_none()) {
+            if let Some(feed) = feeds.iter().find(|feed| pattern.matches_kind_and_name(&feed.id)) {
+                return Some(Invalid::NoNamespace(feed.id.clone()));
+            }
+        }
+        None
     }
 
     /// Never less than one: an empty fleet runs nothing.
@@ -63,6 +111,13 @@ impl Policy {
 
     pub fn apply_to(&self, feed: &mut AssessedFeed) {
         feed.is_ignored = self.ignores(&feed.id);
+        if !self.trust.covers(&feed.id.kind) {
+            return;
+        }
+        for row in feed.rows.iter_mut().filter(|row| row.is_only_unverified) {
+            let message = format!("taken on its source's word, despite {}", row.verdict.reason);
+            row.verdict = Verdict::new(Health::Healthy, Reason::Trusted, message);
+        }
     }
 
     fn ignores(&self, feed: &ResourceId) -> bool {
@@ -70,8 +125,8 @@ impl Policy {
     }
 }
 
-fn entries(list: &Option<String>) -> impl Iterator<Item = &str> {
-    list.as_deref().unwrap_or_default().split([',', '\n']).map(str::trim).filter(|entry| !entry.is_empty())
+fn entries(list: &str) -> impl Iterator<Item = &str> {
+    list.split([',', '\n']).map(str::trim).filter(|entry| !entry.is_empty())
 }
 
 impl Minimum {
@@ -84,21 +139,58 @@ impl Minimum {
     }
 }
 
+impl Trust {
+    pub fn parse(text: &str) -> Result<Self, Invalid> {
+        match text.trim().to_lowercase().as_str() {
+            "true" | "*" => Ok(Self::All),
+            "false" | "" => Ok(Self::None),
+            _ if entries(text).all(is_kind) => Ok(Self::Kinds(entries(text).map(str::to_owned).collect())),
+            _ => Err(Invalid::Trust(text.to_owned())),
+        }
+    }
+
+    fn covers(&self, kind: &str) -> bool {
+        match self {
+            Self::None => false,
+            Self::Kinds(kinds) => kinds.iter().any(|trusted| trusted.eq_ignore_ascii_case(kind)),
+            Self::All => true,
+        }
+    }
+}
+
+fn is_kind(text: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphabetic()) && text.chars().all(|c| c.is_ascii_alphanumeric())
+}
+
 impl FeedPattern {
     fn parse(entry: &str) -> Result<Self, Invalid> {
         let (kind, namespace, name) = match entry.split('/').collect::<Vec<_>>()[..] {
-            [kind, namespace, name] => (kind, namespace, name),
-            [kind, name] => (kind, "", name),
+            [kind, "", name] | [kind, name] => (kind, None, name),
+            [kind, namespace, name] => (kind, Some(namespace), name),
             _ => return Err(Invalid::Feed(entry.to_owned())),
         };
-        if kind.is_empty() || name.is_empty() {
+        let is_namespace = |text: &str| text.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '*'));
+        let is_name = !name.is_empty() && !name.contains([' ', '?', ';', '%']);
+        if !is_kind(&kind.replace('*', "x")) || !namespace.is_none_or(is_namespace) || !is_name {
             return Err(Invalid::Feed(entry.to_owned()));
         }
-        Ok(Self { kind: kind.to_owned(), namespace: namespace.to_owned(), name: name.to_owned() })
+        Ok(Self {
+            kind: WildMatch::new_case_insensitive(kind),
+            namespace: namespace.map(WildMatch::new),
+            name: WildMatch::new(name),
+        })
     }
 
     fn matches(&self, feed: &ResourceId) -> bool {
-        self.kind.eq_ignore_ascii_case(&feed.kind) && self.namespace == *feed.namespace && self.name == *feed.name
+        let is_in_namespace = match &self.namespace {
+            Some(namespace) => namespace.matches(&feed.namespace),
+            None => feed.namespace.is_empty(),
+        };
+        is_in_namespace && self.matches_kind_and_name(feed)
+    }
+
+    fn matches_kind_and_name(&self, feed: &ResourceId) -> bool {
+        self.kind.matches(&feed.kind) && self.name.matches(&feed.name)
     }
 }
 
@@ -125,20 +217,31 @@ mod tests {
     }
 
     #[test]
-    fn what_cannot_be_read_is_named() {
+    fn what_cannot_be_read_or_can_never_match_is_named() {
         for text in ["", "most", "-1", "101%", "1.5", "99999999999999999999999"] {
-            assert!(with_minimum(text).problem().unwrap().message.contains(MIN_HEALTHY), "{text}");
+            assert!(with_minimum(text).problem(&[]).unwrap().message.contains(MIN_HEALTHY), "{text}");
         }
-        for text in ["web", "a/b/c/d", "Ingress/shop/"] {
-            assert!(ignoring(text).problem().unwrap().message.contains(IGNORE_HEALTH), "{text}");
+        for text in
+            ["web", "a/b/c/d", "Ingress/shop/", "apps/Deployment/web", "Deployment.apps/shop/web", "Job/a/b Job"]
+        {
+            assert!(ignoring(text).problem(&[]).unwrap().message.contains(IGNORE_HEALTH), "{text}");
         }
+        assert_eq!(Trust::parse("Job/shop/migrate"), Err(Invalid::Trust("Job/shop/migrate".into())));
     }
 
     #[test]
     fn feeds_are_ignored_by_kind_namespace_and_name() {
-        let policy = ignoring("ingress/shop/web, Namespace/shop,");
-        assert!(policy.ignores(&ResourceId::new("networking.k8s.io/v1", "Ingress", "shop", "web")));
-        assert!(policy.ignores(&ResourceId::new("v1", "Namespace", "", "shop")));
-        assert!(!policy.ignores(&ResourceId::new("v1", "Service", "shop", "web")));
+        let policy = ignoring("ingress/shop/web, Namespace/shop, Job/*/migrate-*, */lab/*,");
+
+        for (kind, namespace, name, is_ignored) in [
+            ("Ingress", "shop", "web", true),
+            ("Namespace", "", "shop", true),
+            ("Service", "shop", "web", false),
+            ("Job", "shop", "migrate-7", true),
+            ("Job", "shop", "report", false),
+            ("Service", "lab", "web", true),
+        ] {
+            assert_eq!(policy.ignores(&ResourceId::new("v1", kind, namespace, name)), is_ignored, "{kind} {name}");
+        }
     }
 }

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::{AssessedFeed, Basis, Fleet, Ledger, Problem, Terms, Timer};
 use crate::api::{
+    Reason,
     json::int32,
     status::{Health, STALLED, State, Summary},
 };
@@ -17,6 +18,8 @@ pub struct Tally {
     pub state: State,
     /// What decides the state, other than the rows.
     pub problem: Option<Problem>,
+    /// A soak or a deadline that has changed the state.
+    pub timed: Option<Problem>,
 }
 
 impl Tally {
@@ -24,15 +27,16 @@ impl Tally {
         fleet: &Fleet,
         feeds: &[AssessedFeed],
         terms: &Terms,
+        problem: Option<Problem>,
         basis: Basis,
         ledger: &mut Ledger,
         timer: &mut Timer,
     ) -> Self {
         let (cluster_health, can_stall) = clusters(fleet, feeds);
         let summary = summarise(fleet, &cluster_health);
-        let required = terms.policy.required(fleet.total());
+        let required = if fleet.is_scaled_to_zero { 0 } else { terms.policy.required(fleet.total()) };
         let stalled = count_stalled(fleet, &can_stall, basis, ledger, timer);
-        let problem = fleet.blocker.clone().or_else(|| terms.policy.problem());
+
         let state = if problem.is_none() && summary.healthy >= int32(required) {
             State::Ready
         } else if stalled > 0 && fleet.total() - stalled < required {
@@ -40,14 +44,16 @@ impl Tally {
         } else {
             State::Reconciling
         };
-        Self { cluster_health, summary, required, state, problem }
+        Self { cluster_health, summary, required, state, problem, timed: None }
     }
 }
 
 /// How many clusters have been Degraded for `--stall-after`.
 fn count_stalled(fleet: &Fleet, can_stall: &[bool], basis: Basis, ledger: &mut Ledger, timer: &mut Timer) -> usize {
     // A ledger can be too large to store. The stored condition then shows that the time is up.
-    let was_stalled = basis.previous.holds(STALLED) && basis.ledger.degraded.is_empty();
+    let was_stalled =
+        basis.previous.condition(STALLED).is_some_and(|stalled| stalled.holds() && stalled.reason == Reason::Degraded)
+            && basis.ledger.degraded.is_empty();
     let first_seen = if was_stalled { LONG_AGO } else { timer.now };
     let mut stalled = 0;
     for (member, can_stall) in fleet.members.iter().zip(can_stall) {
@@ -75,7 +81,7 @@ fn clusters(fleet: &Fleet, feeds: &[AssessedFeed]) -> (Vec<Health>, Vec<bool>) {
         for row in &feed.rows {
             // Ignoring every feed does not excuse a cluster that has reported nothing at all.
             let is_silent = !row.available && !row.is_current;
-            if !feed.is_ignored || (are_all_ignored && is_silent) {
+            if !feed.is_ignored || row.is_behind || (are_all_ignored && is_silent) {
                 health[row.member] = health[row.member].max(row.verdict.health);
                 can_stall[row.member] |= row.verdict.can_stall;
             }
@@ -108,6 +114,7 @@ impl Fleet {
     pub(super) fn worst_with(&self, members: impl Iterator<Item = Health>) -> Health {
         let lost = (!self.lost.is_empty()).then_some(Health::Unknown);
         let unnamed = (self.unnamed > 0).then_some(Health::Progressing);
-        members.chain(lost).chain(unnamed).max().unwrap_or(Health::Progressing)
+        let of_none = if self.is_scaled_to_zero { Health::Healthy } else { Health::Progressing };
+        members.chain(lost).chain(unnamed).max().unwrap_or(of_none)
     }
 }

@@ -23,6 +23,8 @@ pub struct Fleet {
     pub unnamed: usize,
     /// Rules out Ready, whatever the clusters say.
     pub blocker: Option<Problem>,
+    /// The application is meant to run nowhere.
+    pub is_scaled_to_zero: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -40,6 +42,8 @@ pub struct Member {
 /// One resource of the application.
 pub struct Feed<'a> {
     pub id: ResourceId,
+    /// The stamp on its template, where the hub shows that.
+    pub revision: Option<Text>,
     /// Ordered by member. A member with several slots gets one row, and one with none gets none.
     pub slots: Vec<Slot<'a>>,
 }
@@ -63,6 +67,22 @@ pub struct Delivery<'a> {
     pub stale: Option<Verdict>,
     /// Its failure to apply is about an earlier spec, and may be about to clear.
     pub is_old_failure: bool,
+    /// Why good news in its report cannot be believed, though bad news can.
+    pub unverifiable: Option<Verdict>,
+    /// What to do about a status that has been awaited for long.
+    pub advice: Option<&'static str>,
+}
+
+impl Feed<'_> {
+    pub fn new(id: ResourceId) -> Self {
+        Self { id, revision: None, slots: Vec::new() }
+    }
+}
+
+impl<'a> Delivery<'a> {
+    pub fn new(report: &'a Report, resource: &'a Resource) -> Self {
+        Self { report, resource, stale: None, is_old_failure: false, unverifiable: None, advice: None }
+    }
 }
 
 impl Fleet {

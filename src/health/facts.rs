@@ -5,12 +5,15 @@ use std::cell::RefCell;
 use serde_json::Value;
 
 use crate::{
-    api::{Reason, json::Json},
+    api::{json::Json, status::ResourceId},
     report::{Partial, Verdict},
 };
 
 pub struct Facts<'a> {
+    pub api_version: &'a str,
     pub kind: &'a str,
+    /// The object as it was sent.
+    pub body: &'a Value,
     pub metadata: &'a Value,
     pub spec: &'a Value,
     pub status: &'a Value,
@@ -20,8 +23,17 @@ pub struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(kind: &'a str, body: &'a Value, status: &'a Value, partial: Option<&'a Partial>) -> Self {
-        Self { kind, metadata: &body["metadata"], spec: &body["spec"], status, partial, gaps: RefCell::default() }
+    pub fn new(id: &'a ResourceId, body: &'a Value, status: &'a Value, partial: Option<&'a Partial>) -> Self {
+        Self {
+            api_version: &id.api_version,
+            kind: &id.kind,
+            body,
+            metadata: &body["metadata"],
+            spec: &body["spec"],
+            status,
+            partial,
+            gaps: RefCell::default(),
+        }
     }
 
     /// A counter, if the source reports it. Kubernetes leaves out zeros.
@@ -36,7 +48,7 @@ impl<'a> Facts<'a> {
 
     /// A field without which the resource cannot be called Healthy.
     pub fn needed(&self, name: &str) -> Option<&'a Value> {
-        if self.is_reported(name) {
+        if self.is_reported(name) || self.was_asked_for(name) {
             return Some(&self.status[name]);
         }
         self.gaps.borrow_mut().push(name.to_owned());
@@ -45,7 +57,7 @@ impl<'a> Facts<'a> {
 
     /// A condition, if the source reports the member of it without which the resource cannot be called Healthy.
     pub fn needed_condition(&self, name: &str, member: &str) -> Option<&'a Value> {
-        if self.is_reported("conditions") || self.was_asked_for(&format!("conditions.{name}.{member}")) {
+        if self.is_reported(&format!("conditions.{name}.{member}")) {
             return Some(self.status.condition(name));
         }
         self.gaps.borrow_mut().push(format!(r#"conditions[?(@.type=="{name}")].{member}"#));
@@ -55,32 +67,19 @@ impl<'a> Facts<'a> {
     /// Turns Healthy into Unknown if a needed field was not reported.
     pub fn unless_unverifiable(&self, verdict: Verdict) -> Verdict {
         let gaps = self.gaps.borrow();
-        match self.partial {
-            Some(partial) if verdict.is_healthy() && !gaps.is_empty() => {
-                let paths: Vec<String> = gaps.iter().map(|name| format!(".status.{name}")).collect();
-                Verdict::unknown(
-                    Reason::IncompleteReport,
-                    format!("cannot tell that it is done: {} {}", partial.remedy, paths.join(", ")),
-                )
-            }
-            _ => verdict,
-        }
-    }
-
-    /// How to get a field reported, if it is not.
-    pub fn remedy_for(&self, name: &str) -> Option<&'static str> {
-        if self.is_reported(name) {
-            return None;
-        }
-        self.partial.map(|partial| partial.remedy)
+        if verdict.is_healthy() && !gaps.is_empty() { Verdict::incomplete(&gaps) } else { verdict }
     }
 
     /// Whether someone had the source report this very field, and so expects the kind to have it.
     pub fn was_asked_for(&self, name: &str) -> bool {
-        self.partial.is_some_and(|partial| partial.fields.iter().any(|field| field == name))
+        self.partial.is_some_and(|partial| partial.has_part_of(name))
     }
 
-    fn is_reported(&self, name: &str) -> bool {
-        self.partial.is_none() || self.was_asked_for(name)
+    pub fn is_partial(&self) -> bool {
+        self.partial.is_some()
+    }
+
+    pub fn is_reported(&self, path: &str) -> bool {
+        self.partial.is_none_or(|partial| partial.has(path))
     }
 }

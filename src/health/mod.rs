@@ -1,15 +1,19 @@
 //! One resource in one cluster → a verdict.
 
 mod builtin;
+mod bundled;
 mod cel;
 mod facts;
 mod generic;
+mod lua;
+mod reads;
+mod rule;
 mod rules;
 
 use serde_json::Value;
 
 use self::facts::Facts;
-pub use self::{cel::Rule, rules::Rules};
+pub use self::{reads::Read, rule::Rule, rules::Rules};
 use crate::{
     api::{
         Reason,
@@ -39,7 +43,7 @@ pub fn judge(observation: &Observation, rules: &Rules) -> Verdict {
     })
 }
 
-/// Whether judging this would run a user's CEL, which should not happen where others wait for it.
+/// Whether judging this would run a user's rule, which should not happen where others wait for it.
 pub fn needs_user_rule(observation: &Observation, rules: &Rules) -> bool {
     rules.of_user(&observation.sent.id).is_some_and(|rule| observation.remembered(rule.digest()).is_none())
 }
@@ -48,6 +52,10 @@ pub fn needs_user_rule(observation: &Observation, rules: &Rules) -> bool {
 pub fn judge_saved(object: &Value, rules: &Rules) -> Verdict {
     let id = ResourceId::new(object["apiVersion"].text(), object["kind"].text(), "", "");
     let rule = rules.find(&id).map(AsRef::as_ref);
+    // A script is written to judge these itself.
+    if let Some(script) = rule.filter(|rule| rule.is_script()) {
+        return script.judge(&Facts::new(&id, object, &object["status"], None));
+    }
     let sent = Sent::named(id);
     if !object["metadata"]["deletionTimestamp"].is_null() {
         return Verdict::terminating();
@@ -71,11 +79,13 @@ pub fn needs_status(sent: &Sent) -> bool {
 
 /// How many pods a cluster was asked to run, for the kinds that say.
 pub fn desired_replicas(observation: &Observation) -> Option<i32> {
-    let running = observation.status().map_or(0, |status| status.counters.replicas);
+    let counters = observation.status().map(|status| status.counters).unwrap_or_default();
+    let running = counters.replicas;
+    let least = i32::from(counters.observed_generation <= 1 || counters.unavailable_replicas > 0);
     match observation.sent.kind {
         Kind::DaemonSet => Some(running),
         // Without spec.replicas an autoscaler may own the count.
-        kind if kind.is_replicated() => Some(observation.sent.replicas.unwrap_or(running.max(1))),
+        kind if kind.is_replicated() => Some(observation.sent.replicas.unwrap_or(running.max(least))),
         _ => None,
     }
 }
@@ -101,7 +111,7 @@ fn without_status() -> Verdict {
 /// A user's rule may be for a kind that never has a status. If it finds fault, the status is more likely still to come.
 fn judge_empty(sent: &Sent, body: &Value, rule: Option<&Rule>) -> Verdict {
     let (status, rule) = (Value::Object(Default::default()), rule.filter(|rule| !rule.is_bundled() && !sent.is_cut));
-    match rule.map(|rule| rule.judge(&Facts::new(&sent.id.kind, body, &status, None))) {
+    match rule.map(|rule| rule.judge(&Facts::new(&sent.id, body, &status, None))) {
         Some(verdict) if verdict.is_healthy() => without_status(),
         Some(verdict) if verdict.health == Health::Suspended => verdict,
         _ => Verdict::progressing(Reason::AwaitingStatus, "applied, but its status is still empty"),
@@ -110,7 +120,7 @@ fn judge_empty(sent: &Sent, body: &Value, rule: Option<&Rule>) -> Verdict {
 
 fn judge_status(sent: &Sent, body: &Value, status: &Status, rule: Option<&Rule>) -> Verdict {
     let value = status.value();
-    let facts = Facts::new(&sent.id.kind, body, &value, status.partial.as_deref());
+    let facts = Facts::new(&sent.id, body, &value, status.partial.as_deref());
     match rule {
         Some(rule) if !rule.is_bundled() && (sent.is_cut || status.is_cut) => Verdict::unknown(
             Reason::RuleFailed,

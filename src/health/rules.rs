@@ -1,23 +1,14 @@
-//! Finds the CEL rule for a kind: a user's HealthRule, else a bundled one.
+//! Finds the rule for a kind: a user's HealthRule, else a bundled one.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, LazyLock},
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
 
-use super::Rule;
+use super::{Rule, bundled};
 use crate::{
-    api::{Text, rule::HealthRule, status::ResourceId},
+    api::{Text, status::ResourceId},
     report::{Kind, RuledKinds},
 };
-
-static BUNDLED: LazyLock<Vec<Arc<Rule>>> = LazyLock::new(|| {
-    // A test checks that the file parses and that each rule compiles.
-    let rules: Vec<HealthRule> = serde_saphyr::from_str_multiple(include_str!("bundled.yaml")).unwrap_or_default();
-    rules.into_iter().map(|rule| Arc::new(Rule::bundled(&rule.metadata.name.unwrap_or_default(), rule.spec))).collect()
-});
 
 #[derive(Clone, Default)]
 pub struct Rules {
@@ -42,17 +33,23 @@ impl Rules {
     }
 
     pub fn find(&self, id: &ResourceId) -> Option<&Arc<Rule>> {
-        let bundled = || BUNDLED.iter().find(|rule| rule.covers(id.group(), &id.kind));
-        self.of_user(id).or_else(|| (Kind::of(id) == Kind::Custom).then(bundled)?)
+        self.of_user(id).or_else(|| (Kind::of(id) == Kind::Custom).then(|| bundled::find(id))?)
     }
 
     pub fn of_user(&self, id: &ResourceId) -> Option<&Arc<Rule>> {
-        self.in_force(id.group(), &id.kind)
+        self.in_force(id.group(), &id.kind).or_else(|| (Kind::of(id) == Kind::Custom).then(|| self.by_wildcard(id))?)
+    }
+
+    /// The longest pattern is taken as the most specific.
+    fn by_wildcard(&self, id: &ResourceId) -> Option<&Arc<Rule>> {
+        let candidates = self.by_name.values().filter(|(_, rule)| rule.matches(id.group(), &id.kind));
+        let length = |rule: &Rule| rule.spec().group.len() + rule.spec().kind.len();
+        candidates.min_by_key(|(created, rule)| (std::cmp::Reverse(length(rule)), *created)).map(|(_, rule)| rule)
     }
 
     /// Of several rules for one kind the oldest is in force, so that a new one cannot take a kind over.
     pub fn in_force(&self, group: &str, kind: &str) -> Option<&Arc<Rule>> {
-        let candidates = self.by_name.values().filter(|(_, rule)| rule.covers(group, kind));
+        let candidates = self.by_name.values().filter(|(_, rule)| rule.names(group, kind));
         candidates.min_by_key(|(created, _)| *created).map(|(_, rule)| rule)
     }
 
@@ -60,13 +57,5 @@ impl Rules {
         let specs = self.by_name.values().map(|(_, rule)| rule.spec());
         let built_in = specs.filter(|spec| Kind::named(&spec.group, &spec.kind) != Kind::Custom);
         built_in.map(|spec| (spec.group.clone(), spec.kind.clone())).collect()
-    }
-}
-
-#[test]
-fn every_bundled_rule_compiles() {
-    assert_eq!(BUNDLED.len(), include_str!("bundled.yaml").matches("kind: HealthRule").count());
-    for rule in BUNDLED.iter() {
-        assert_eq!(rule.problem(), None, "{}", rule.name());
     }
 }

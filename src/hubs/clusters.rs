@@ -27,6 +27,10 @@ impl Clusters {
         self.by_key.get(key)
     }
 
+    pub fn all(&self) -> impl Iterator<Item = (&Key, &Cluster)> {
+        self.by_key.iter()
+    }
+
     pub fn outage(&self, cluster: &Cluster) -> Option<Verdict> {
         cluster.outage(self.heard_until.unwrap_or(Timestamp::MIN))
     }
@@ -35,10 +39,17 @@ impl Clusters {
         self.get(key).is_some_and(|cluster| self.outage(cluster).is_none())
     }
 
+    pub fn is_dead(&self, key: &Key) -> bool {
+        self.get(key).is_some_and(|cluster| self.counts_as_dead(key, cluster))
+    }
+
+    fn counts_as_dead(&self, key: &Key, cluster: &Cluster) -> bool {
+        cluster.has_joined && !cluster.is_leaving && (self.outage(cluster).is_some() || self.returned.contains_key(key))
+    }
+
     /// The clusters that a scheduler may have dropped only because they are dead, or were a moment ago.
     pub fn dead(&self) -> impl Iterator<Item = (&Key, &Cluster)> {
-        let members = self.by_key.iter().filter(|(_, cluster)| cluster.has_joined && !cluster.is_leaving);
-        members.filter(|(key, cluster)| self.outage(cluster).is_some() || self.returned.contains_key(*key))
+        self.by_key.iter().filter(|(key, cluster)| self.counts_as_dead(key, cluster))
     }
 
     /// Returns whether a status could show the change. A heartbeat alone is no news.
@@ -79,7 +90,9 @@ impl Clusters {
             if cluster.outage(heard_until).is_none()
                 && let Some(beat) = &mut cluster.heartbeat
             {
-                beat.heard = beat.heard.checked_add(now.duration_since(unseen_since)).unwrap_or(now).min(now);
+                // A hang may have begun long before we noticed it, so each cluster also gets time for one more beat.
+                let shifted = beat.heard.checked_add(now.duration_since(unseen_since)).unwrap_or(now);
+                beat.heard = shifted.max(now.checked_sub(beat.patience / 2).unwrap_or(now)).min(now);
             }
         }
     }

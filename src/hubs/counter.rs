@@ -3,79 +3,130 @@
 //! Its marker, usually the member's `observedGeneration`, moves whenever the member sees a new spec. So the ledger
 //! keeps the spec and the marker that were last accepted together, and a new spec waits for a new marker.
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use crate::{
     api::Reason,
-    fold::{Ledger, Mark, MarkKey, Timer, Tracker},
-    report::{Dating, Report, Resource, ShortDigest, Verdict},
+    fold::{GRACE, Ledger, Mark, MarkKey, Timer, Tracker},
+    report::{Dating, Outcome, Report, Resource, ShortDigest, Verdict},
 };
 
 const LOOSE_MARKER_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
 pub const UNCONFIRMED_AFTER: SignedDuration = SignedDuration::from_mins(10);
+/// For an agent to correct a report that it has just made. The hub's times are cut to the second.
+pub const MOMENT: SignedDuration = SignedDuration::from_secs(3);
 
-/// Why the report is not known to be about the spec that was last sent. Where the ledger does not cover the copy, a
-/// report that the hub dates before its spec is waited for as long as `patience`.
-pub fn report_is_old(
-    report: &Report,
-    resource: &Resource,
-    patience: SignedDuration,
-    tracker: &mut Tracker,
-) -> Option<Verdict> {
-    if report.dating == Dating::Stated {
-        return None;
+pub enum Freshness {
+    Current,
+    /// A newer report is expected.
+    Old(Verdict),
+    /// There is no telling. Bad news is believed, and good news is not.
+    Unverifiable(Verdict),
+}
+
+/// Where the ledger does not cover a copy, a report that the hub dates before its spec is waited for as long as
+/// `patience`.
+pub fn freshness(report: &Report, resource: &Resource, patience: SignedDuration, tracker: &mut Tracker) -> Freshness {
+    match resource.dating {
+        Dating::Stated => return Freshness::Current,
+        Dating::NeverUpdated => return of_create_only(report, resource, tracker),
+        Dating::ByMarker | Dating::ByLooseMarker | Dating::ByMarkerAlone | Dating::StatedEarly => {}
     }
     tracker.check(MarkKey::of(report, resource), |before, after, timer| {
         after.spec = before.spec;
         after.marker = before.marker;
         after.superseded = before.superseded;
-        let (spec, marker) = spec_and_marker(resource)?;
-        let is_new_spec = before.spec != Some(spec);
+        let Some((spec, marker)) = spec_and_marker(resource) else { return Freshness::Current };
 
-        let waiting = if before.is_relapse(spec, marker) {
+        let is_new_spec = before.spec != Some(spec);
+        let freshness = if before.spec.is_none() && resource.dating == Dating::ByMarkerAlone {
+            after.marker = Some(marker);
+            first_look_at_undated(report, before, marker)
+        } else if before.spec.is_none() && resource.dating == Dating::StatedEarly {
+            first_look_at_early(report, resource, timer)
+        } else if before.is_relapse(spec, marker) && resource.dating != Dating::StatedEarly {
             // After a conflict an agent resends the status that it had read. A recreated object can come back to
             // that marker too, so this wait has an end.
             wait_since_sent(report, UNCONFIRMED_AFTER, timer)
         } else if is_new_spec && before.marker == Some(marker) {
-            wait_for_marker(report.dating, before, after, timer)
+            wait_for_marker(resource, before, after, timer)
         } else if (is_new_spec || before.marker.is_none()) && report.predates_spec() {
             wait_since_sent(report, patience, timer)
         } else {
-            None
+            Freshness::Current
         };
-        if waiting.is_none() {
+        if matches!(freshness, Freshness::Current) {
             after.accept(spec, marker);
         }
-        waiting
+        freshness
     })
 }
 
-fn wait_since_sent(report: &Report, patience: SignedDuration, timer: &mut Timer) -> Option<Verdict> {
-    timer.is_within(patience, report.sent_at?).then(Verdict::awaiting_report)
+fn awaited_if(is_awaited: bool) -> Freshness {
+    if is_awaited { Freshness::Old(Verdict::awaiting_report()) } else { Freshness::Current }
 }
 
-fn wait_for_marker(dating: Dating, before: &Mark, after: &mut Mark, timer: &mut Timer) -> Option<Verdict> {
-    let since: Timestamp = before.awaited_since.unwrap_or(timer.now);
+fn wait_since_sent(report: &Report, patience: SignedDuration, timer: &mut Timer) -> Freshness {
+    awaited_if(report.sent_at.is_some_and(|sent_at| timer.is_within(patience, sent_at)))
+}
+
+/// A work that was never edited has only one spec to be about.
+fn first_look_at_undated(report: &Report, before: &Mark, marker: ShortDigest) -> Freshness {
+    let has_moved = before.marker.is_some_and(|seen| seen != marker);
+    if report.revision <= 1 || has_moved { Freshness::Current } else { Freshness::Unverifiable(Verdict::undated()) }
+}
+
+fn first_look_at_early(report: &Report, resource: &Resource, timer: &mut Timer) -> Freshness {
+    let is_just_made = |timer: &mut Timer| report.reported_at.is_some_and(|at| timer.is_within(MOMENT, at));
+    awaited_if(is_outdated(resource) || (report.revision > 1 && is_just_made(timer)))
+}
+
+fn is_outdated(resource: &Resource) -> bool {
+    matches!(resource.outcome, Outcome::Outdated(_) | Outcome::Pending(_))
+}
+
+fn wait_for_marker(resource: &Resource, before: &Mark, after: &mut Mark, timer: &mut Timer) -> Freshness {
+    // The wait is for the feedback to catch up with the agent, so it starts once the agent has applied the spec.
+    if resource.dating == Dating::StatedEarly && is_outdated(resource) {
+        return awaited_if(true);
+    }
+    let since = before.awaited_since.unwrap_or(timer.now);
     after.awaited_since = Some(since);
-    if dating == Dating::ByLooseMarker {
-        return timer.is_within(LOOSE_MARKER_PATIENCE, since).then(Verdict::awaiting_report);
+    match resource.dating {
+        Dating::StatedEarly => awaited_if(timer.is_within(GRACE, since)),
+        Dating::ByLooseMarker => awaited_if(timer.is_within(LOOSE_MARKER_PATIENCE, since)),
+        _ if timer.is_within(UNCONFIRMED_AFTER, since) => awaited_if(true),
+        _ => Freshness::Old(Verdict::progressing(
+            Reason::RevisionUnconfirmed,
+            "no report on the new spec for 10 minutes. If the edit changed nothing once defaulted, \
+             undo it or make one that does; otherwise check the agent",
+        )),
     }
-    if timer.is_within(UNCONFIRMED_AFTER, since) {
-        return Some(Verdict::awaiting_report());
-    }
-    let message = "no report on the new spec for 10 minutes. If the edit changed nothing once defaulted, \
-        undo it or make one that does (kubectl rollout restart); otherwise check the agent";
-    Some(Verdict::progressing(Reason::RevisionUnconfirmed, message))
+}
+
+/// The cluster keeps the first content that it was sent.
+fn of_create_only(report: &Report, resource: &Resource, tracker: &mut Tracker) -> Freshness {
+    let content = Some(resource.sent().storable_digest(report.revision).short());
+    tracker.check(MarkKey::of(report, resource), |before, after, _| {
+        after.copy = if report.revision <= 1 { content } else { before.copy };
+        if after.copy == content {
+            return Freshness::Current;
+        }
+        let message = "its updateStrategy is CreateOnly and the work was edited, so the cluster may run the earlier \
+                       spec; use the strategy Update, or trust-source";
+        Freshness::Unverifiable(Verdict::unknown(Reason::RevisionUnverifiable, message))
+    })
 }
 
 /// Folds are coalesced, so a report can come and go between two of them. This notes the last report before a change
 /// of spec, which is the one that later reports must differ from.
 pub fn note_replaced(ledger: &mut Ledger, report: &Report) {
-    if report.dating == Dating::Stated {
-        return;
-    }
     for resource in &report.resources {
-        let Some((spec, marker)) = spec_and_marker(resource) else { continue };
+        let (Some((spec, marker)), false) =
+            (spec_and_marker(resource), matches!(resource.dating, Dating::Stated | Dating::NeverUpdated))
+        else {
+            continue;
+        };
         let mark = ledger.marks.entry(MarkKey::of(report, resource)).or_default();
         if mark.marker != Some(marker) && !mark.is_relapse(spec, marker) {
             mark.accept(spec, marker);

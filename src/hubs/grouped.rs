@@ -37,6 +37,19 @@ impl<G: Clone + Eq + Hash, T> Grouped<G, T> {
         old
     }
 
+    /// The same, but returns the groups that it has changed.
+    pub fn update(&mut self, key: &Key, new: Option<(G, T)>) -> Vec<G>
+    where
+        T: PartialEq,
+    {
+        let (old_group, new_group) = (self.group_of.get(key).cloned(), new.as_ref().map(|(group, _)| group.clone()));
+        let old = self.put(key, new);
+        if old_group == new_group && old.as_ref() == self.get(key) {
+            return Vec::new();
+        }
+        old_group.into_iter().chain(new_group).collect()
+    }
+
     fn remove(&mut self, key: &Key) -> Option<T> {
         let group = self.group_of.remove(key)?;
         let members = self.groups.get_mut(&group)?;
@@ -49,10 +62,6 @@ impl<G: Clone + Eq + Hash, T> Grouped<G, T> {
 
     pub fn get(&self, key: &Key) -> Option<&T> {
         self.groups.get(self.group_of.get(key)?)?.get(key).map(AsRef::as_ref)
-    }
-
-    pub fn get_mut(&mut self, key: &Key) -> Option<&mut T> {
-        self.groups.get_mut(self.group_of.get(key)?)?.get_mut(key).map(AsMut::as_mut)
     }
 
     /// In the order of their keys.
@@ -69,6 +78,10 @@ impl<G: Clone + Eq + Hash, T> Grouped<G, T> {
         let first = Key { namespace: namespace.clone(), name: Text::default() };
         let rest = self.groups.get(group).map(|members| members.range(&first..)).into_iter().flatten();
         rest.take_while(move |(key, _)| key.namespace == first.namespace).map(|(key, value)| (key, &**value))
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = &G> {
+        self.groups.keys()
     }
 
     /// In no order.
@@ -90,6 +103,15 @@ impl<G: Eq + Hash, M> Default for Links<G, M> {
 impl<G: Eq + Hash, M: Ord> Links<G, M> {
     pub fn get<'a>(&'a self, group: &G) -> impl Iterator<Item = &'a M> + use<'a, G, M> {
         self.0.get(group).into_iter().flatten()
+    }
+
+    /// The members from `first` on.
+    pub fn get_from<'a>(&'a self, group: &G, first: M) -> impl Iterator<Item = &'a M> + use<'a, G, M> {
+        self.0.get(group).map(|members| members.range(first..)).into_iter().flatten()
+    }
+
+    pub fn groups(&self) -> impl Iterator<Item = &G> {
+        self.0.keys()
     }
 
     pub fn link(&mut self, group: G, member: M) {

@@ -1,19 +1,21 @@
 //! Every reduced object, findable by what it belongs to. It depends on the hub's present alone, not on the order of events.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
 
 use super::{
-    Clusters, Hub, HubKind, WatchState, cloudevents, clusternet, karmada, kubefleet, ocm,
-    ours::{Rollup, RuleObject},
+    Application, Clusters, Gate, Hub, HubKind, Role, WatchState, cloudevents, clusternet, karmada, kubefleet, ocm,
+    ours::RuleObject,
     rollup::{Intents, Works},
 };
-use crate::api::{object::Key, rollup::Source};
+use crate::api::{gate::Source, object::Key, status::ResourceId};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Index {
     watch_states: BTreeMap<HubKind, WatchState>,
     pub rules: BTreeMap<Key, RuleObject>,
-    pub rollups: BTreeMap<Key, Rollup>,
+    pub gates: BTreeMap<Key, Gate>,
     pub clusternet: clusternet::Index,
     /// In the order of `Source`.
     works: [Works; Source::ALL.len()],
@@ -31,7 +33,7 @@ impl Index {
     /// Returns whether that is news.
     pub fn set_watch_state(&mut self, kind: HubKind, state: WatchState) -> bool {
         let is_news = *self.watch_state(kind) != state;
-        self.watch_states.insert(kind, state);
+        put(&mut self.watch_states, &kind, (state != WatchState::Unwatched).then_some(state));
         is_news
     }
 
@@ -43,11 +45,57 @@ impl Index {
         &mut self.works[source as usize]
     }
 
+    pub fn clusters(&self, hub: Hub) -> &Clusters {
+        match hub {
+            Hub::Clusternet => &self.clusternet.clusters,
+            Hub::Works(source) => &self.works(source).clusters,
+        }
+    }
+
     pub fn clusters_mut(&mut self, hub: Hub) -> &mut Clusters {
         match hub {
             Hub::Clusternet => &mut self.clusternet.clusters,
             Hub::Works(source) => &mut self.works_mut(source).clusters,
         }
+    }
+
+    pub fn is_watching_clusters_of(&self, source: Source) -> bool {
+        Hub::Works(source).kind_for(Role::Cluster).is_some_and(|kind| *self.watch_state(kind) != WatchState::Unwatched)
+    }
+
+    pub(super) fn is_listing_templates(&self, source: Source) -> bool {
+        let mut states = self.watch_states.iter();
+        states.any(|(kind, state)| {
+            kind.role == Role::Template && kind.source() == Some(source) && *state == WatchState::Syncing
+        })
+    }
+
+    /// The object that users know the application by.
+    pub fn id_of(&self, application: &Application) -> ResourceId {
+        application.source().map_or_else(|| application.id(), |source| self.intents(source).id(application))
+    }
+
+    /// `None` if there is no such application, and the time of its creation otherwise.
+    pub fn find(&self, application: &Application) -> Option<Option<Timestamp>> {
+        let Some(source) = application.source() else {
+            return self.clusternet.subscriptions.get(&application.key).map(|found| found.stored.created_at);
+        };
+        let found = self.intents(source).find(application);
+        // Works stand for their owner only where its own object cannot be seen.
+        let can_be_seen =
+            application.kind.intent_kinds.first().is_some_and(|kind| *self.watch_state(kind) == WatchState::Synced);
+        if found.is_some() || can_be_seen {
+            return found;
+        }
+        self.works(source).of(application).map(|work| work.created_at).min()
+    }
+
+    /// Every application of a source, each work in at least one.
+    pub fn applications(&self, source: Source) -> BTreeSet<Application> {
+        let hub = self.intents(source);
+        let owners = hub.owners().into_iter().chain(self.works(source).by_owner.groups().flatten().cloned());
+        let listed: BTreeSet<Application> = owners.filter_map(|owner| hub.listed_as(&owner)).collect();
+        listed.into_iter().filter(|application| self.find(application).is_some()).collect()
     }
 
     pub fn intents(&self, source: Source) -> &dyn Intents {

@@ -5,9 +5,9 @@ use std::{cmp::Ordering, fmt, hash::Hash};
 use super::{Change, Hub, cloudevents, clusternet, karmada, kubefleet, ocm, ours};
 use crate::{
     api::{
+        gate::Source,
         names::{Names, group_of},
         object::Object,
-        rollup::Source,
     },
     report::Pool,
 };
@@ -40,8 +40,12 @@ pub enum Role {
     /// It holds what was sent to a cluster, and the cluster's report.
     Report,
     Cluster,
-    /// It says what was asked for.
+    /// It changes what is rendered, so that nothing may be written without it.
+    Override,
+    /// It says what was asked for, and only the applications that have one need it.
     Intent,
+    /// Karmada's resource template. It is used where it may be read.
+    Template,
 }
 
 impl Hub {
@@ -63,13 +67,20 @@ impl Hub {
         }
     }
 
+    pub fn source(self) -> Option<Source> {
+        match self {
+            Self::Works(source) => Some(source),
+            Self::Clusternet => None,
+        }
+    }
+
     pub fn kind_for(self, role: Role) -> Option<HubKind> {
         self.kinds().iter().copied().find(|kind| kind.role == role)
     }
 }
 
 impl KindSpec {
-    /// Every kind that is read from an API server.
+    /// Every kind that is read from an API server, but for templates.
     pub fn all() -> impl Iterator<Item = HubKind> {
         let of_hubs = Hub::ALL.into_iter().flat_map(Hub::kinds);
         ours::ALL.iter().chain(of_hubs).copied().filter(|kind| kind.is_from_api())
@@ -80,16 +91,18 @@ impl KindSpec {
         Self::all().find(|known| known.names.kind == kind && known.names.group == group)
     }
 
+    /// Whether the controller can do nothing for its hub without it.
+    pub fn is_essential(&self) -> bool {
+        !matches!(self.role, Role::Intent | Role::Template) && self != ours::GATES
+    }
+
     pub fn is_from_api(&self) -> bool {
         self.hub != Some(Hub::Works(Source::CloudEvents))
     }
 
     /// The source of a rollup whose driver reads this kind.
     pub fn source(&self) -> Option<Source> {
-        match self.hub? {
-            Hub::Works(source) => Some(source),
-            Hub::Clusternet => None,
-        }
+        self.hub?.source()
     }
 
     pub fn removal(&self) -> Change {
@@ -149,7 +162,10 @@ mod tests {
     fn the_shipped_role_grants_exactly_what_the_table_needs() {
         let yaml = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/rbac.yaml")).unwrap();
         let objects: Vec<Value> = serde_saphyr::from_str_multiple(&yaml).unwrap();
-        let role = objects.iter().find(|object| object["kind"] == "ClusterRole").unwrap();
+        let role = objects
+            .iter()
+            .find(|object| object["kind"] == "ClusterRole" && object["metadata"]["name"] == "statusfold")
+            .unwrap();
         let mut granted = BTreeSet::new();
         for rule in role["rules"].items() {
             for resource in rule["resources"].items() {
@@ -160,13 +176,13 @@ mod tests {
         }
 
         let mut needed = BTreeSet::from(["create events.k8s.io events".to_owned()]);
-        for kind in KindSpec::all() {
+        for kind in KindSpec::all().chain(karmada::kinds::TEMPLATES.iter().copied()) {
             let resource = format!("{} {}", kind.names.group, kind.names.plural);
             needed.extend([format!("list {resource}"), format!("watch {resource}")]);
             match kind.role {
                 Role::Subject => needed.extend([format!("update {resource}/status")]),
-                Role::Workload => needed.extend([format!("patch {resource}")]),
-                Role::Report | Role::Cluster | Role::Intent => {}
+                Role::Workload => needed.extend([format!("get {resource}"), format!("patch {resource}")]),
+                Role::Report | Role::Cluster | Role::Override | Role::Intent | Role::Template => {}
             }
         }
         assert_eq!(granted.symmetric_difference(&needed).collect::<Vec<_>>(), [""; 0]);

@@ -6,6 +6,7 @@ pub mod clusternet;
 mod clusters;
 pub mod counter;
 mod finding;
+pub mod gate;
 mod grouped;
 mod index;
 pub mod karmada;
@@ -21,16 +22,17 @@ mod watch;
 use std::sync::Arc;
 
 pub use self::{
-    application::{Application, ApplicationKind},
+    application::{Application, ApplicationKind, singulars},
     clusters::Clusters,
     finding::Finding,
+    gate::Gate,
     grouped::Links,
     index::Index,
     kinds::{HubKind, KindSpec, Role},
     stored::Stored,
     watch::{Signal, WatchState},
 };
-use crate::{api::rollup::Source, report::Cluster};
+use crate::{api::gate::Source, report::Cluster};
 
 /// A system that sends applications to clusters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -44,11 +46,12 @@ pub enum Hub {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {
     Rule(Option<Box<ours::RuleObject>>),
-    Rollup(Option<Box<ours::Rollup>>),
+    Gate(Option<Box<Gate>>),
     Cluster(Hub, Option<Box<Cluster>>),
     Work(Source, Option<Arc<rollup::Work>>),
     Clusternet(clusternet::Change),
     Ocm(ocm::Change),
     KubeFleet(kubefleet::Change),
+    Karmada(karmada::Change),
     Resync(cloudevents::Resync),
 }

@@ -1,27 +1,15 @@
 //! statusfold's own kinds.
 
-use std::collections::HashSet;
-
 use jiff::Timestamp;
-use kube::core::Selector;
-use serde::Deserialize;
-use serde_json::Value;
 
-use super::{
-    Change, HubKind, KindSpec, Role, Stored,
-    selector::{InvalidSelector, parse_selector},
-};
+use super::{Change, Gate, HubKind, KindSpec, Role, Stored};
 use crate::api::{
-    Text,
-    annotations::Annotations,
-    json::Json,
     names::Names,
-    object::Object,
-    rollup::Source,
+    object::{Key, Object},
     rule::{HealthRuleSpec, HealthRuleStatus},
 };
 
-pub const ALL: &[HubKind] = &[RULES, ROLLUPS];
+pub const ALL: &[HubKind] = &[RULES, ROLLUPS, GATES];
 
 const fn names(kind: &'static str, plural: &'static str) -> Names {
     Names { group: "statusfold.io", version: "v1alpha1", kind, plural }
@@ -44,62 +32,33 @@ pub const ROLLUPS: HubKind = &KindSpec {
     selector: "",
     metadata_only: false,
     if_missing: "no rollup is folded",
-    reduce: |object, _| Change::Rollup(object.and_then(Rollup::of).map(Box::new)),
+    reduce: |object, _| Change::Gate(object.map(Gate::of_status_rollup).map(Box::new)),
 };
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Rollup {
-    pub stored: Stored,
-    pub selection: Selection,
-    pub annotations: Annotations,
+pub const GATES: HubKind = &KindSpec {
+    names: names("StatusGate", "statusgates"),
+    hub: None,
+    role: Role::Subject,
+    selector: "",
+    metadata_only: false,
+    if_missing: "no gate is folded",
+    reduce: |object, _| Change::Gate(object.map(Gate::of_status_gate).map(Box::new)),
+};
+
+/// A gate's key says which of the two kinds it is.
+pub fn kind_of_gate(key: &Key) -> HubKind {
+    if key.namespace.is_empty() { ROLLUPS } else { GATES }
 }
 
-/// Which works a rollup is about.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Selection {
-    pub source: Source,
-    pub selector: Result<Option<Selector>, InvalidSelector>,
-    /// One of the selector's `matchLabels`.
-    pub required_label: Option<(String, String)>,
-    pub work_name: Option<String>,
-    pub clusters: Vec<Text>,
-}
-
-impl Rollup {
-    fn of(object: &Object) -> Option<Self> {
-        let spec = object.spec.value();
-        let mut seen = HashSet::new();
-        let clusters = spec["clusters"].items().iter().map(Json::text).filter(|name| seen.insert(*name));
-        let work_name = spec["workName"].as_str().map(str::to_owned);
-        let selection = Selection {
-            source: Source::deserialize(&spec["source"]).ok()?,
-            selector: match &spec["selector"] {
-                Value::Null if work_name.is_none() => Err(InvalidSelector::Missing),
-                Value::Null => Ok(None),
-                selector => parse_selector(selector).map(Some),
-            },
-            required_label: spec["selector"]["matchLabels"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .next()
-                .map(|(key, value)| (key.clone(), value.text().to_owned())),
-            work_name,
-            clusters: clusters.map(Into::into).collect(),
-        };
-        Some(Self { stored: Stored::of(object), selection, annotations: annotations_of(object, &spec) })
+/// The key that an API server would give an object from a file.
+pub fn stored_key(kind: HubKind, key: Key) -> Key {
+    if kind == ROLLUPS {
+        Key::new("", &key.name)
+    } else if kind == GATES && key.namespace.is_empty() {
+        Key::new("default", &key.name)
+    } else {
+        key
     }
-}
-
-/// `spec.minHealthyClusters` stands in for its annotation.
-fn annotations_of(object: &Object, spec: &Value) -> Annotations {
-    let mut annotations = Annotations::of(object);
-    match &spec["minHealthyClusters"] {
-        Value::Null => {}
-        Value::String(text) => annotations.min_healthy = Some(text.clone()),
-        count => annotations.min_healthy = Some(count.to_string()),
-    }
-    annotations
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -21,17 +21,31 @@ pub struct Stored {
     pub is_deleting: bool,
     pub status: Arc<FoldedStatus>,
     pub foreign_status: ForeignStatus,
+    /// JSON of the metadata that others own. A write that left it out would end their ownership of it.
+    pub foreign_metadata: Text,
+    /// The last writer of the conditions was this program, though perhaps another process.
+    pub is_written_by_statusfold: bool,
     /// The size of what others wrote, rounded up so that it rarely changes.
     pub foreign_bytes: usize,
 }
 
 impl Stored {
-    pub(super) fn of(object: &Object) -> Self {
+    pub fn of(object: &Object) -> Self {
         let (metadata, foreign_status) = (&object.metadata, ForeignStatus::of(object.status.json()));
         let parts = [object.spec, metadata.labels, metadata.annotations].map(|part| part.json().len());
         // A status that cannot be read is as good as none, and gets written again.
         let mut status: FoldedStatus = object.status.decode().unwrap_or_default();
         status.conditions.retain(|condition| OUR_CONDITIONS.contains(&condition.type_.as_str()));
+        let parts_of_metadata = [
+            ("labels", metadata.labels),
+            ("annotations", metadata.annotations),
+            ("finalizers", metadata.finalizers),
+            ("ownerReferences", metadata.owner_references),
+        ];
+        let owned_by_others = parts_of_metadata
+            .into_iter()
+            .map(|(name, part)| (name, part.value()))
+            .filter(|(_, value)| !value.is_null());
         Self {
             uid: metadata.uid.as_ref().into(),
             resource_version: metadata.resource_version.as_ref().into(),
@@ -40,6 +54,8 @@ impl Stored {
             is_deleting: metadata.is_deleting(),
             status: Arc::new(status),
             foreign_status: foreign_status.clone(),
+            foreign_metadata: serde_json::Value::from_iter(owned_by_others).to_string().into(),
+            is_written_by_statusfold: metadata.writes().iter().any(|write| write.is_ours() && write.owns("conditions")),
             foreign_bytes: (parts.iter().sum::<usize>() + foreign_status.json().len()).next_multiple_of(4096),
         }
     }

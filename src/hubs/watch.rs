@@ -21,7 +21,7 @@ pub enum Signal {
     CutOff(String),
     /// The source is reached again, and its agents have been asked to repeat what they know.
     Resyncing,
-    /// A source that cannot list starts from nothing.
+    /// Nothing is known to be current until the next list or resync.
     Restarted,
 }
 
@@ -36,6 +36,8 @@ pub enum WatchState {
     Syncing,
     Unwatched,
     Failing(String),
+    /// It has been failing for so long that statuses must say so.
+    Lost(String),
 }
 
 impl WatchState {

@@ -10,6 +10,10 @@ use crate::api::{Reason, Text, json::Json, object::Labels};
 pub struct Cluster {
     pub id: Option<Text>,
     pub labels: Labels,
+    /// Karmada's provider, region and zone, which a placement can select by.
+    pub fields: Labels,
+    /// A user's taint keeps applications away, whether it is alive or not.
+    pub is_reserved: bool,
     /// What the hub itself holds against the cluster.
     pub unready: Option<Verdict>,
     /// When `unready` starts to count, if not at once.
@@ -24,13 +28,25 @@ pub struct Cluster {
 pub struct Heartbeat {
     /// By the cluster's clock, which may be far from ours.
     pub stamp: Timestamp,
-    /// By our clock once we have seen one arrive; until then the stamp, or the hub's time if that is earlier.
+    /// By our clock once we have seen one arrive; until then by the hub's.
     pub heard: Timestamp,
     /// How long a silence may last.
     pub patience: SignedDuration,
 }
 
 impl Heartbeat {
+    /// `written` is the hub's time for the write that carried it. Only a dump can lack that.
+    pub fn new(stamp: Timestamp, written: Option<Timestamp>, patience: SignedDuration) -> Self {
+        // The hub's time is cut to the second, so the write may be up to a second later.
+        let written = written.and_then(|time| time.checked_add(SignedDuration::from_secs(1)).ok());
+        Self { stamp, heard: written.unwrap_or(stamp), patience }
+    }
+
+    /// Corrects a time from the cluster's clock by how far this heartbeat shows it to be off.
+    pub fn on_the_hubs_clock(self, time: Timestamp) -> Timestamp {
+        time.checked_add(self.heard.duration_since(self.stamp)).unwrap_or(time)
+    }
+
     fn deadline(self) -> Timestamp {
         self.heard.checked_add(self.patience).unwrap_or(Timestamp::MAX)
     }
@@ -39,8 +55,8 @@ impl Heartbeat {
 impl Cluster {
     /// Equal but for whether it is alive.
     pub fn is_the_same_member_as(&self, other: &Self) -> bool {
-        (&self.id, &self.labels, self.has_joined, self.is_leaving)
-            == (&other.id, &other.labels, other.has_joined, other.is_leaving)
+        (&self.id, &self.labels, &self.fields, self.is_reserved, self.has_joined, self.is_leaving)
+            == (&other.id, &other.labels, &other.fields, other.is_reserved, other.has_joined, other.is_leaving)
     }
 
     /// When the cluster will be out, unless its object changes first.
@@ -72,9 +88,10 @@ impl Cluster {
     pub fn time_heartbeat(&mut self, before: Option<&Self>, now: Timestamp) {
         let Some(beat) = &mut self.heartbeat else { return };
         beat.heard = match before.and_then(|cluster| cluster.heartbeat) {
-            Some(last) if beat.stamp > last.stamp => now,
             Some(last) if beat.stamp == last.stamp => last.heard,
-            _ => beat.heard.min(now),
+            // The cluster's clock may also have been set back.
+            Some(_) => now,
+            None => beat.heard.min(now),
         };
     }
 }

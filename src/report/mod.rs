@@ -9,6 +9,7 @@ mod secrets;
 mod sent;
 mod text;
 mod verdict;
+mod version;
 mod volatile;
 
 use std::sync::Arc;
@@ -23,10 +24,11 @@ pub use self::{
         Evidence, Observation, Partial, Reading, Status, lags_behind, newest_generation, observed_generation,
     },
     pool::{Parcel, Pool, RuledKinds},
-    secrets::redact,
-    sent::{MAX_KEPT_BYTES, Sent},
+    secrets::without_secrets,
+    sent::{MAX_KEPT_BYTES, Sent, id_of},
     text::{printable, with_causes},
     verdict::Verdict,
+    version::{revision_text, stamp_in},
 };
 use crate::api::status::Drift;
 
@@ -37,7 +39,6 @@ pub struct Report {
     pub identity: Digest,
     /// The delivery's own generation.
     pub revision: i64,
-    pub dating: Dating,
     pub sent_at: Option<Timestamp>,
     pub reported_at: Option<Timestamp>,
     pub resources: Box<[Resource]>,
@@ -55,12 +56,19 @@ pub enum Dating {
     ByMarker,
     /// The same, but some changes of spec leave the marker where it is, so the wait is bounded.
     ByLooseMarker,
+    /// As `ByMarker`, and the hub's write times are no help: an edited work that we have not followed is unverifiable.
+    ByMarkerAlone,
+    /// The source says so, but may do that a moment before the feedback has caught up.
+    StatedEarly,
+    /// The agent creates the object and applies no edit.
+    NeverUpdated,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resource {
     pub observation: Arc<Observation>,
     pub outcome: Outcome,
+    pub dating: Dating,
     pub drift: Option<Box<Drift>>,
 }
 
@@ -81,6 +89,8 @@ impl Outcome {
     /// The verdict on a resource whose own status says `judged`.
     pub fn limit(&self, judged: Verdict) -> Verdict {
         match self {
+            // That we cannot tell must not hide what we can.
+            Self::Limited(limit) if limit.reason.is_lack_of_proof() && !judged.is_healthy() => judged,
             Self::Limited(limit) => judged.max((**limit).clone()),
             Self::Applied | Self::Pending(_) | Self::Failed(_) | Self::Outdated(_) => judged,
         }
@@ -109,7 +119,7 @@ impl Report {
 
 impl Resource {
     pub fn new(observation: Arc<Observation>, outcome: Outcome) -> Self {
-        Self { observation, outcome, drift: None }
+        Self { observation, outcome, dating: Dating::Stated, drift: None }
     }
 
     pub fn sent(&self) -> &Sent {

@@ -38,6 +38,8 @@ pub struct Status {
     /// Moves when the cluster's controller has seen a new spec; usually `observedGeneration`.
     pub marker: Option<Digest>,
     pub partial: Option<Box<Partial>>,
+    /// It has the reason of the condition Progressing, by which a Deployment tells of its deadline.
+    pub has_progress_reason: bool,
     /// Large fields were dropped.
     pub is_cut: bool,
 }
@@ -45,10 +47,24 @@ pub struct Status {
 /// Says that a status holds only some fields. The others are unknown, not 0.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Partial {
-    /// Also `conditions.TYPE` and `conditions.TYPE.MEMBER`, for a condition that was asked for by itself.
+    /// Dotted paths under the status. A member of one condition is `conditions.TYPE.MEMBER`.
     pub fields: Vec<String>,
-    /// How to get a missing field reported; the fields' paths follow it.
-    pub remedy: &'static str,
+}
+
+impl Partial {
+    /// Whether all of this path was reported.
+    pub fn has(&self, path: &str) -> bool {
+        self.fields.iter().any(|field| is_within(path, field))
+    }
+
+    /// Whether some of it was.
+    pub fn has_part_of(&self, path: &str) -> bool {
+        self.fields.iter().any(|field| is_within(field, path))
+    }
+}
+
+fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 /// What a source read about a resource, before it is checked and shared.
@@ -76,6 +92,14 @@ impl Observation {
             Evidence::Status(status) => Some(status),
             _ => None,
         }
+    }
+
+    /// How many replicas are ready or available. `None` if the source reports neither count.
+    pub fn running_replicas(&self) -> Option<i32> {
+        let status = self.status()?;
+        let counts = ["readyReplicas", "availableReplicas", "numberReady", "numberAvailable"];
+        let is_reported = status.partial.as_ref().is_none_or(|partial| counts.iter().any(|name| partial.has(name)));
+        is_reported.then(|| status.counters.ready_replicas.max(status.counters.available_replicas))
     }
 
     pub fn remembered(&self, rule: Digest) -> Option<Verdict> {
@@ -128,7 +152,8 @@ impl Evidence {
         if json.len() > MAX_KEPT_BYTES {
             return Self::Unreadable(Verdict::unknown(Reason::UnreadableReport, "the status is larger than 64 KiB"));
         }
-        Self::Status(Status { json: json.into(), counters, marker, partial, is_cut })
+        let has_progress_reason = status.condition("Progressing")["reason"].is_string();
+        Self::Status(Status { json: json.into(), has_progress_reason, counters, marker, partial, is_cut })
     }
 
     /// Equal for evidence that can be shared.

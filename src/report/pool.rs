@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value;
 
 use super::{Digest, Evidence, Observation, Reading, Sent};
-use crate::api::status::ResourceId;
+use crate::api::{Text, status::ResourceId};
 
 const MAX_ALIASES: usize = 7000;
 
@@ -56,8 +56,10 @@ impl Pool {
         Some(self.by_encoding.put_alias(key, sent))
     }
 
-    pub fn named(&mut self, id: ResourceId) -> Arc<Sent> {
-        self.share(Sent::named(id))
+    pub fn named(&mut self, id: ResourceId, revision: Option<Text>) -> Arc<Sent> {
+        let mut sent = Sent::named(id);
+        sent.revision = revision;
+        self.share(sent)
     }
 
     pub fn observe(&mut self, sent: Arc<Sent>, reading: Reading) -> Arc<Observation> {

@@ -1,38 +1,51 @@
-//! Keeps a Secret's values out of messages. An API server's refusal can quote the object that it refused.
+//! Keeps a Secret's values out of messages.
+//!
+//! A refusal can quote the object as it was sent, or as it is in the cluster, which we have never seen. So no list of
+//! values to remove can be complete. Such a message is replaced by the well-known phrases that it holds.
 
-use base64::{Engine, engine::general_purpose::STANDARD};
-use serde_json::Value;
+const KNOWN_PHRASES: [&str; 18] = [
+    "admission webhook",
+    "denied the request",
+    "is forbidden",
+    "exceeded quota",
+    "is invalid",
+    "Invalid value",
+    "Required value",
+    "field is immutable",
+    "cannot unmarshal",
+    "illegal base64",
+    "Too long",
+    "already exists",
+    "not found",
+    "no matches for kind",
+    "is being terminated",
+    "conflict",
+    "connection refused",
+    "timeout",
+];
 
-/// Shorter values would match ordinary words.
-const MIN_SECRET_BYTES: usize = 4;
-
-/// `message` without any value of the Secrets among `objects`, plain, escaped or in base64.
-pub fn redact<'a>(message: &str, objects: impl IntoIterator<Item = &'a Value>) -> String {
-    let mut values: Vec<String> = Vec::new();
-    for secret in objects.into_iter().filter(|object| object["kind"] == "Secret") {
-        let fields = ["data", "stringData"].into_iter().filter_map(|field| secret[field].as_object());
-        for value in fields.flat_map(|entries| entries.values()).filter_map(Value::as_str) {
-            values.extend([value.to_owned(), STANDARD.encode(value)]);
-            values.extend(STANDARD.decode(value).ok().and_then(|bytes| String::from_utf8(bytes).ok()));
-        }
+/// `has_secret` says whether a Secret is among the objects that the message may be about. `holder` names the object
+/// whose status has the full text.
+pub fn without_secrets(message: &str, has_secret: bool, holder: &str) -> String {
+    // A failure can outlive the Secret's place in the delivery, so its words count too.
+    let names_one = ["Secret", "secrets", "stringData"].iter().any(|word| message.contains(word));
+    if !has_secret && !names_one {
+        return message.to_owned();
     }
-    // An error escapes what it quotes, perhaps twice, or quotes only one line.
-    let lines: Vec<String> = values.iter().flat_map(|value| value.lines()).map(str::to_owned).collect();
-    values.extend(lines);
-    values.retain(|value| value.trim().len() <= message.len());
-    for _ in 0..2 {
-        let escaped: Vec<String> = values.iter().flat_map(|value| escapings(value)).collect();
-        values.extend(escaped);
-    }
-    values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-    let values = values.iter().map(|value| value.trim()).filter(|value| value.len() >= MIN_SECRET_BYTES);
-    values.fold(message.to_owned(), |message, value| message.replace(value, "[redacted]"))
+    let known: Vec<&str> = KNOWN_PHRASES.into_iter().filter(|phrase| message.contains(phrase)).take(4).collect();
+    let cause = if known.is_empty() { "refused".to_owned() } else { known.join(", ") };
+    format!("{cause} [redacted]; the text may quote a Secret, so read it in the status of the cluster's {holder}")
 }
 
-/// As Go quotes a string, and as it writes one in JSON.
-fn escapings(value: &str) -> impl Iterator<Item = String> {
-    let json = Value::from(value).to_string();
-    let quoted = json[1..json.len() - 1].to_owned();
-    let for_html = quoted.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026");
-    [quoted, for_html].into_iter().filter(move |escaped| escaped != value)
+#[test]
+fn a_message_that_may_be_about_a_secret_keeps_only_known_phrases() {
+    for (message, has_secret, start) in [
+        ("quota exceeded for hunter2", false, "quota exceeded for hunter2"),
+        ("\"\" is invalid: patch: Invalid value: \"aHVudGVyMg==\"", true, "is invalid, Invalid value [redacted]; "),
+        ("hunter2", true, "refused [redacted]; "),
+        ("Secret \"db\" is invalid: hunter2", false, "is invalid [redacted]; "),
+    ] {
+        let safe = without_secrets(message, has_secret, "work");
+        assert!(safe.starts_with(start) && (safe == message || !safe.contains("hunter2")), "{safe}");
+    }
 }

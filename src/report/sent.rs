@@ -2,8 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Digest, Kind, volatile};
+use super::{Digest, Kind, stamp_in, version::images_of, volatile};
 use crate::api::{
+    Text,
     json::{Json, int32},
     status::ResourceId,
 };
@@ -12,7 +13,8 @@ use crate::api::{
 pub const MAX_KEPT_BYTES: usize = 64 * 1024;
 
 /// The fields of a spec that the built-in and generic rules read.
-const FACTS: [&str; 6] = ["replicas", "paused", "suspend", "type", "restartPolicy", "updateStrategy"];
+const FACTS: [&str; 7] =
+    ["replicas", "progressDeadlineSeconds", "paused", "suspend", "type", "restartPolicy", "updateStrategy"];
 
 #[derive(Debug, PartialEq)]
 pub struct Sent {
@@ -25,6 +27,9 @@ pub struct Sent {
     /// Of the whole object without its replicas and volatile fields.
     pub content: Digest,
     pub replicas: Option<i32>,
+    /// The user's stamp.
+    pub revision: Option<Text>,
+    pub images: Box<[Text]>,
     /// JSON of `{metadata, spec}`. Text takes a tenth of the memory of a parsed tree.
     body: Box<str>,
     /// The body was wanted whole, but was too large.
@@ -36,6 +41,7 @@ impl Sent {
     pub fn of(object: Value, keep_whole: impl Fn(&ResourceId) -> bool) -> Option<Self> {
         let id = id_of(&object)?;
         let kind = Kind::of(&id);
+        let revision = stamp_in(&object["metadata"]["annotations"]);
         let Value::Object(mut object) = object else { return None };
         volatile::strip_desired(&mut object);
 
@@ -46,6 +52,7 @@ impl Sent {
             _ => facts(&object),
         };
 
+        let images = images_of(&object);
         let spec = object.get_mut("spec").and_then(Value::as_object_mut);
         let replicas = spec.and_then(|spec| {
             let count = spec.get("replicas")?.as_u64()?;
@@ -54,18 +61,49 @@ impl Sent {
         });
         let shape = Digest::of_json(&object.remove("spec").unwrap_or_default());
         let content = Digest::of_json(&object.into()).and_digest(shape);
-        Some(Self { key: key_of(&id), id, kind, shape, content, replicas, body: body.into(), is_cut })
+        Some(Self { key: key_of(&id), id, kind, shape, content, replicas, revision, images, body: body.into(), is_cut })
     }
 
     /// An object of which only the name is known.
     pub fn named(id: ResourceId) -> Self {
         let (key, kind, none) = (key_of(&id), Kind::of(&id), Digest::default());
-        Self { id, kind, key, shape: none, content: none, replicas: None, body: "{}".into(), is_cut: false }
+        Self {
+            id,
+            kind,
+            key,
+            shape: none,
+            content: none,
+            replicas: None,
+            revision: None,
+            images: Box::default(),
+            body: "{}".into(),
+            is_cut: false,
+        }
     }
 
     /// Of the whole spec.
     pub fn spec_digest(&self) -> Digest {
         self.shape.and_number(self.replicas.map_or(-1, i64::from))
+    }
+
+    /// Of the whole object.
+    pub fn digest(&self) -> Digest {
+        self.digest_with(self.replicas)
+    }
+
+    /// As it would be with another count.
+    pub fn digest_with(&self, replicas: Option<i32>) -> Digest {
+        self.content.and_number(replicas.map_or(-1, i64::from))
+    }
+
+    /// The same, fit to be stored in a status. A Secret's digest would let its value be guessed, so `serial`, which
+    /// moves with each edit, stands in for it.
+    pub fn storable_digest(&self, serial: i64) -> Digest {
+        if self.is_secret() { self.key.and_number(serial) } else { self.digest() }
+    }
+
+    pub fn is_secret(&self) -> bool {
+        &*self.id.kind == "Secret"
     }
 
     pub fn body(&self) -> Value {
@@ -74,11 +112,15 @@ impl Sent {
 
     /// Equal for copies that can be shared.
     pub(super) fn fingerprint(&self) -> Digest {
-        self.key.and(&*self.id.api_version).and_digest(self.content).and_digest(self.spec_digest())
+        self.key
+            .and(&*self.id.api_version)
+            .and_digest(self.content)
+            .and_digest(self.spec_digest())
+            .and(self.revision.as_deref().unwrap_or_default())
     }
 }
 
-fn id_of(object: &Value) -> Option<ResourceId> {
+pub fn id_of(object: &Value) -> Option<ResourceId> {
     let metadata = &object["metadata"];
     let (api_version, kind) = (object["apiVersion"].as_str()?, object["kind"].as_str()?);
     Some(ResourceId::new(api_version, kind, metadata["namespace"].text(), metadata["name"].as_str()?))

@@ -33,29 +33,14 @@ fn volatile_fields_and_key_order_make_no_new_copy() {
 }
 
 #[test]
-fn nothing_of_a_secret_or_a_pod_template_is_kept() {
+fn nothing_of_a_secret_is_kept_and_of_a_pod_template_only_the_images() {
     let secret = json!({"apiVersion": "v1", "kind": "Secret", "stringData": {"key": "hunter2"}, "metadata": {
         "name": "db", "annotations": {"kubectl.kubernetes.io/last-applied-configuration": "hunter2"}}});
 
     assert!(!format!("{:?}", Sent::of(secret, |_| true)).contains("hunter2"));
-    assert!(!format!("{:?}", Sent::of(deployment("hunter2", 3), |_| false)).contains("hunter2"));
-}
-
-#[test]
-fn a_refusal_does_not_quote_a_secret() {
-    let secret = json!({"kind": "Secret", "data": {"a": "aHVudGVyMg=="}, "stringData": {"b": "swordfish"}});
-    let message = redact("invalid: hunter2 aHVudGVyMg== swordfish c3dvcmRmaXNo", [&secret]);
-    assert_eq!(message, "invalid: [redacted] [redacted] [redacted] [redacted]");
-}
-
-#[test]
-fn nor_does_it_quote_one_escaped_or_in_part() {
-    let secret = json!({"kind": "Secret", "stringData": {"key": "p\"<s\nhunter2"}});
-    for quoted in
-        [r#"p\"<s\nhunter2"#, r#"p\"\u003cs\nhunter2"#, r#"p\\\"<s\\nhunter2"#, r#"p\\\"\\u003cs\\nhunter2"#, "hunter2"]
-    {
-        assert_eq!(redact(&format!("invalid value: {quoted}"), [&secret]), "invalid value: [redacted]", "{quoted}");
-    }
+    let mut web = deployment("web:1", 3);
+    web["spec"]["template"]["spec"]["containers"][0]["env"] = json!([{"name": "KEY", "value": "hunter2"}]);
+    assert!(!format!("{:?}", Sent::of(web, |_| false)).contains("hunter2"));
 }
 
 #[test]

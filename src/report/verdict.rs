@@ -88,6 +88,24 @@ impl Verdict {
         Self::unknown(Reason::Unverified, "the agent has not answered the last resync")
     }
 
+    pub fn undated() -> Self {
+        let message = "the work was edited, and its report does not say which spec it is about. On OCM, add the rules that \
+                       `statusfold feedback` prints; on Karmada, gate on a StatusGate or use trust-source";
+        Self::unknown(Reason::RevisionUnverifiable, message)
+    }
+
+    /// `gaps` are paths under the status.
+    pub fn incomplete(gaps: &[String]) -> Self {
+        let paths: Vec<String> = gaps.iter().map(|name| format!(".status.{name}")).collect();
+        let message =
+            format!("cannot tell that it is done; `statusfold feedback` prints the rule for {}", paths.join(", "));
+        Self::unknown(Reason::IncompleteReport, message)
+    }
+
+    pub fn source_unreadable(reason: Reason) -> Self {
+        Self::unknown(reason, "its source cannot be read")
+    }
+
     pub fn starting_with_a_verb(self) -> Self {
         Self { joint: Joint::Space, ..self }
     }

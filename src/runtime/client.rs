@@ -3,12 +3,11 @@
 use std::{path::Path, time::Duration};
 
 use http::{Method, Request, Response, header};
-use http_body_util::BodyExt;
 use hyper_util::{
     client::legacy::connect::HttpConnector,
     rt::{TokioExecutor, TokioTimer},
 };
-use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::{NamespaceResourceScope, api::coordination::v1::Lease};
 use kube::{
     Api, Config, Resource,
     api::ListParams,
@@ -129,6 +128,11 @@ impl Client {
         Ok(self.typed(CALL_TIMEOUT, self.all().list(&ours)).await?.items)
     }
 
+    /// The Lease of a default installation, for a caller who may not list them everywhere.
+    pub async fn our_lease(&self) -> Result<Option<Lease>, HubError> {
+        self.typed(CALL_TIMEOUT, self.namespaced(NAME).get_opt(NAME)).await
+    }
+
     /// A successful response whose body is still to be read.
     pub async fn open(&self, call: Call<'_>) -> Result<Response<Body>, HubError> {
         let request = Request::builder().method(call.method).uri(call.path).header(header::ACCEPT, call.accept);
@@ -149,23 +153,9 @@ impl Client {
     }
 
     pub async fn bytes(&self, call: Call<'_>) -> Result<Vec<u8>, HubError> {
-        let mut bytes = Vec::new();
-        self.read_into(&mut bytes, call).await?;
-        Ok(bytes)
-    }
-
-    /// Replaces the contents of `bytes`, so that the pages of a list can share one buffer.
-    pub async fn read_into(&self, bytes: &mut Vec<u8>, call: Call<'_>) -> Result<(), HubError> {
         let timeout = call.timeout;
-        let mut body = self.open(call).await?.into_body();
-        let read = async {
-            bytes.clear();
-            while let Some(frame) = body.frame().await {
-                bytes.extend_from_slice(frame?.data_ref().map_or(&[], |data| &data[..]));
-            }
-            Ok(())
-        };
-        self.typed(timeout, read).await
+        let body = self.open(call).await?.into_body();
+        Ok(self.typed(timeout, body.collect_bytes()).await?.into())
     }
 
     /// `None` for 404.

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{
     api::coordination::v1::{Lease, LeaseSpec},
     apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta},
@@ -18,6 +18,8 @@ const LEASE_DURATION: Duration = Duration::from_secs(15);
 const MAY_WRITE_FOR: Duration = Duration::from_secs(LEASE_DURATION.as_secs() - WRITE_TIMEOUT.as_secs() - 1);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 const LOOK_EVERY: Duration = Duration::from_secs(1);
+const STANDBY_TAKES: Duration = Duration::from_secs(4);
+const BLIND_TERM: Duration = Duration::from_secs(60);
 const CALL_TIMEOUT: Duration = Duration::from_secs(3);
 /// On every Lease of ours, so that `doctor` finds them in any namespace.
 pub const LABEL: &str = "app.kubernetes.io/name";
@@ -55,9 +57,18 @@ impl Elector {
     }
 
     /// Returns only if the first attempt shows that this can never work, as without permission.
-    pub async fn campaign(&mut self) -> HubError {
+    pub async fn campaign(&mut self, is_blind: watch::Receiver<bool>) -> HubError {
+        let mut gave_way_at: Option<Instant> = None;
         let (mut is_first, mut is_failing) = (true, false);
         loop {
+            // A standby may see what we cannot. If none takes over, we lead again, to say that statuses are unverified.
+            if *is_blind.borrow() && self.is_holder() && gave_way_at.is_none_or(|at| at.elapsed() > BLIND_TERM) {
+                tracing::warn!("the hub cannot be read, so the Lease is offered to a standby");
+                self.write_deadline.send_replace(None);
+                self.release().await;
+                gave_way_at = Some(Instant::now());
+                tokio::time::sleep(STANDBY_TAKES).await;
+            }
             let asked = Instant::now();
             match self.attempt().await {
                 Ok(is_leader) => {
@@ -161,6 +172,14 @@ impl Seen {
     }
 }
 
-pub fn holder_of(lease: &Lease) -> &str {
+fn holder_of(lease: &Lease) -> &str {
     lease.spec.as_ref().and_then(|spec| spec.holder_identity.as_deref()).unwrap_or_default()
+}
+
+/// By twice the Lease's duration, since this clock is not the leader's.
+pub fn is_held(lease: &Lease) -> bool {
+    let renewed = lease.spec.as_ref().and_then(|spec| spec.renew_time.as_ref());
+    let is_recent =
+        renewed.is_some_and(|renewed| Timestamp::now().duration_since(renewed.0) < SignedDuration::from_secs(30));
+    is_recent && !holder_of(lease).is_empty()
 }

@@ -3,12 +3,15 @@
 #![allow(clippy::disallowed_methods, reason = "the runtime is what reads the clock")]
 
 pub mod client;
+mod discovery;
 pub mod events;
 pub mod leader;
+mod list;
 mod metrics;
 mod probes;
-mod reporter;
+pub mod reporter;
 pub mod run;
+pub mod server;
 pub mod session;
 mod watch;
 mod writer;

@@ -48,9 +48,5 @@ pub async fn serve(
         None => TcpListener::bind(address).await,
     };
     let listener = listener.map_err(|cause| ListenError { flag, address: address.to_owned(), cause })?;
-    Ok(Some(AbortOnDropHandle::new(tokio::spawn(async move {
-        if let Err(error) = axum::serve(listener, routes).await {
-            tracing::error!(%error, "stopped serving");
-        }
-    }))))
+    Ok(Some(super::server::serve(listener, routes)))
 }

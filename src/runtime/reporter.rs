@@ -1,17 +1,20 @@
 //! The engine's notes → the log and the metrics.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use super::metrics::Metrics;
 use crate::{
-    engine::{Event, Note, Skip},
+    engine::{Event, Note, Skip, Target},
     hubs::{HubKind, clusternet::kinds::SUBSCRIPTIONS, ours::ROLLUPS},
 };
 
 #[derive(Default)]
 pub struct Reporter {
     pub metrics: Arc<Metrics>,
+    /// For the page: the targets that have been folded since it last looked. `None` collects nothing.
+    pub folded: Option<BTreeSet<Target>>,
     has_warned_of_stock_crd: bool,
+    has_warned_of_old_crd: bool,
 }
 
 impl Reporter {
@@ -27,7 +30,7 @@ impl Reporter {
                 if is_leader {
                     tracing::info!("leading");
                 } else {
-                    tracing::warn!("the Lease was not renewed in time; standing by");
+                    tracing::warn!("no longer leading; standing by");
                 }
             }
             Note::Written(kind, latency) => {
@@ -42,16 +45,19 @@ impl Reporter {
             Note::WriteFailed { target, error, failures } => {
                 metrics.count_write(target.kind(), "error");
                 if failures.is_power_of_two() {
-                    tracing::warn!(kind = target.kind_name(), object = %target.key(), %error, failures, "a write failed; retrying");
+                    tracing::warn!(kind = target.kind().names.kind, object = %target.key(), %error, failures, "a write failed; retrying");
                 }
             }
             Note::Skipped(kind, Skip::Held) => metrics.count_skip(kind, "held"),
             Note::Skipped(kind, Skip::Unchanged) => metrics.count_skip(kind, "unchanged"),
-            Note::Overwritten(target) => {
-                if metrics.count_overwrite() {
+            Note::Overwritten { target, is_by_twin } => {
+                let is_first = metrics.count_overwrite();
+                if is_first && is_by_twin {
+                    tracing::warn!(object = %target.key(), "another statusfold, with other flags or another version, overwrites this status; see `statusfold doctor`");
+                } else if is_first {
                     tracing::warn!(
                         object = %target.key(),
-                        "something else overwrites this status, most likely Clusternet's own aggregator; it is repaired about once a second. \
+                        "something else overwrites this status, most likely Clusternet's own aggregator; it is repaired each time. \
                          Remove the label apps.clusternet.io/subs.name from Descriptions (Clusternet v0.17 or later); see `statusfold doctor`"
                     );
                 }
@@ -63,11 +69,24 @@ impl Reporter {
                     );
                 }
             }
-            Note::Summary(target, summary) => metrics.set_clusters(&target, summary.as_ref()),
+            Note::OldCrd => {
+                if !std::mem::replace(&mut self.has_warned_of_old_crd, true) {
+                    tracing::warn!(
+                        "a CRD is from an earlier release, so it drops new fields; run `statusfold crds install`"
+                    );
+                }
+            }
+            Note::Folded(target) => {
+                if let Some(folded) = &mut self.folded {
+                    folded.insert(target);
+                }
+            }
+            Note::Standing(target, standing) => metrics.applications().set(&target, standing.as_deref()),
+            Note::BecameReady(kind, duration) => metrics.observe_rollout(&kind, duration),
             Note::WatchIsCurrent(kind, is_current) => metrics.set_watch_stale(kind, !is_current),
             Note::WatchFailed(kind) => metrics.count_watch_error(kind),
             Note::WatchKeepsFailing(kind, error) => {
-                tracing::warn!(%kind, %error, "cannot watch; nothing that depends on it is written until it recovers");
+                tracing::warn!(%kind, %error, "cannot watch; what depends on it is unverified until it recovers");
             }
             Note::WatchRecovered(kind) => tracing::info!(%kind, "watching again"),
             Note::WatchStopped(kind) => metrics.watch_stopped(kind),

@@ -37,6 +37,8 @@ pub struct Options {
 pub enum RunError {
     #[error(transparent)]
     Hub(#[from] HubError),
+    #[error("{0}; grant that permission (deploy/rbac.yaml has all that the controller needs)")]
+    Forbidden(HubError),
     #[error("cannot use the Lease (see --leader-election-namespace): {0}")]
     Lease(HubError),
     #[error(transparent)]
@@ -58,7 +60,7 @@ pub async fn run(client: Client, options: Options) -> Result<(), RunError> {
         probes::serve("--health-probe-bind-address", &options.probe_address, probes::probe_routes(readiness)).await?,
     ];
 
-    let mut controller = Controller { session, unready };
+    let mut controller = Controller { session, unready, is_blind: watch::Sender::new(false) };
     tokio::select! {
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
@@ -76,6 +78,7 @@ pub async fn run(client: Client, options: Options) -> Result<(), RunError> {
 struct Controller {
     session: Session,
     unready: watch::Sender<Option<String>>,
+    is_blind: watch::Sender<bool>,
 }
 
 impl Controller {
@@ -90,19 +93,23 @@ impl Controller {
         };
         let deadlines = elector.write_deadline.subscribe();
         tokio::select! {
-            error = elector.campaign() => Err(RunError::Lease(error)),
+            error = elector.campaign(self.is_blind.subscribe()) => Err(RunError::Lease(error)),
             never = self.reconcile_for_ever(Some(deadlines)) => Ok(never),
         }
     }
 
     /// A hub that cannot be reached or read at the start is a mistake to report. Later it is an outage to sit out.
-    async fn first_lists(&mut self) -> Result<(), HubError> {
+    async fn first_lists(&mut self) -> Result<(), RunError> {
         self.session.settle().await;
         let engine = &self.session.engine;
         // The trouble of another hub's kinds is reported on the rollups that need them.
-        for (_, error) in engine.start_errors().filter(|(kind, _)| kind.source().is_none()) {
+        for (_, error) in engine.start_errors().filter(|(kind, _)| kind.source().is_none() && kind.is_essential()) {
             if matches!(error.code(), Some(401 | 403)) || (error.code().is_none() && !engine.has_reached_hub()) {
-                return Err(error.clone());
+                return Err(if error.code() == Some(403) {
+                    RunError::Forbidden(error.clone())
+                } else {
+                    error.clone().into()
+                });
             }
         }
         Ok(())
@@ -122,9 +129,8 @@ impl Controller {
                     self.session.handle(Input::Mode(mode));
                 }
                 _ = measure.tick() => {
-                    for (kind, depth) in self.session.engine.queue_depths() {
-                        self.session.reporter.metrics.set_queue_depth(kind, depth);
-                    }
+                    self.is_blind.send_replace(self.session.engine.is_blind());
+                    self.session.reporter.metrics.set_queue_depths(self.session.engine.waiting());
                 }
             }
         }

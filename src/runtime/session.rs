@@ -8,7 +8,7 @@ use std::{
 
 use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream::FuturesUnordered};
 use jiff::Timestamp;
-use tokio::sync::{Notify, mpsc, watch};
+use tokio::sync::{Notify, Semaphore, mpsc, watch};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
@@ -21,15 +21,16 @@ use super::{
 use crate::{
     api::Text,
     engine::{Collection, Effect, Engine, Input, Now, WatchId},
-    hubs::Signal,
-    report::{Pool, RuledKinds},
+    hubs::{Signal, clusternet::kinds::MANIFESTS},
+    report::{Digest, Pool, RuledKinds},
 };
 
 const MAX_EVENTS_IN_FLIGHT: usize = 16;
+const MAX_FETCHES_IN_FLIGHT: usize = 4;
 
 pub struct Session {
     pub engine: Engine,
-    pub(super) reporter: Reporter,
+    pub reporter: Reporter,
     client: Client,
     started: Instant,
     driver: Option<Arc<Driver>>,
@@ -40,6 +41,9 @@ pub struct Session {
     /// Writes and judgements, each of which ends in an input.
     jobs: FuturesUnordered<LocalBoxFuture<'static, Input>>,
     events: FuturesUnordered<LocalBoxFuture<'static, ()>>,
+    fetch_slots: Arc<Semaphore>,
+    /// One for each rule that is running.
+    rule_turns: HashMap<Digest, Arc<Semaphore>>,
 }
 
 struct Running {
@@ -62,6 +66,8 @@ impl Session {
             signals,
             jobs: FuturesUnordered::new(),
             events: FuturesUnordered::new(),
+            fetch_slots: Arc::new(Semaphore::new(MAX_FETCHES_IN_FLIGHT)),
+            rule_turns: HashMap::new(),
         };
         session.handle(Input::Tick);
         session
@@ -138,10 +144,23 @@ impl Session {
                 }));
             }
             Effect::Judge(judgement) => {
-                // If a rule panics here, it panics again in the fold. A restart is better than one frozen status.
-                let target = judgement.target.clone();
-                let task = tokio::task::spawn_blocking(move || judgement.run());
-                self.jobs.push(task.map(|done| done.unwrap_or(Input::Judged(target))).boxed_local());
+                self.rule_turns.retain(|_, turn| Arc::strong_count(turn) > 1);
+                let turn =
+                    self.rule_turns.entry(judgement.rule()).or_insert_with(|| Arc::new(Semaphore::new(1))).clone();
+                self.jobs.push(Box::pin(async move {
+                    let (_turn, target) = (turn.acquire().await, judgement.target.clone());
+                    // If a rule panics here, it panics again in the fold. A restart is better than one frozen status.
+                    tokio::task::spawn_blocking(move || judgement.run()).await.unwrap_or(Input::Judged(target))
+                }));
+            }
+            Effect::Fetch(fetch) => {
+                let (client, slots) = (self.client.clone(), self.fetch_slots.clone());
+                self.jobs.push(Box::pin(async move {
+                    let _slot = slots.acquire().await;
+                    let manifest =
+                        client.find(&MANIFESTS.names.path(&fetch.manifest.namespace), &fetch.manifest.name).await;
+                    Input::Predicted(fetch.predict(manifest.ok().flatten().as_ref()))
+                }));
             }
             Effect::Event(event) => {
                 self.reporter.event(&event);
@@ -160,9 +179,7 @@ impl Session {
                 let metrics = self.reporter.metrics.clone();
                 tokio::spawn(driver.clone().run(pool, self.expected_clusters.subscribe(), sink, metrics))
             }
-            _ => tokio::spawn(
-                Watch { client: self.client.clone(), collection, pool, relist: relist.clone(), sink }.run(),
-            ),
+            _ => tokio::spawn(Watch::new(self.client.clone(), collection, pool, relist.clone(), sink).run()),
         };
         self.watches.insert(id, Running { relist, _task: AbortOnDropHandle::new(task) });
     }

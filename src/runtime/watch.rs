@@ -14,27 +14,31 @@ use tokio::{
     time::Instant,
 };
 
-use super::client::{Call, Client, JSON, refusal};
+use super::{
+    client::{Call, Client, JSON, refusal},
+    list::{ListDecoder, ListMetadata},
+};
 use crate::{
     api::{
         HubError,
-        object::{Key, Object, Part},
+        names::collection_path,
+        object::{Key, Object},
     },
     engine::{Collection, WatchId, back_off},
-    hubs::{Change, Signal, clusternet::kinds::SUBSCRIPTIONS},
+    hubs::{Change, Role, Signal},
     report::Pool,
 };
 
 /// Short, since a connection that hangs in silence is noticed only when this has passed.
 const WATCH_SECONDS: u64 = 30;
 const WATCH_MARGIN: Duration = Duration::from_secs(5);
+const SHORTEST_WATCH: Duration = Duration::from_millis(250);
 const LIST_TIMEOUT: Duration = Duration::from_secs(30);
-const LOOK_FOR_KIND_EVERY: Duration = Duration::from_secs(3);
-/// A resumed watch has caught up once it pauses this long, or has run for ten times as long.
-const CAUGHT_UP: Duration = Duration::from_millis(250);
-/// Pages are sized to about this, since a page is what a list costs in memory.
-const PAGE_BYTES: usize = 1 << 20;
-const FIRST_PAGE_ITEMS: usize = 50;
+const FIRST_PAGE_ITEMS: &str = "100";
+const PAGE_ITEMS: &str = "500";
+const CHANGES_PER_SIGNAL: usize = 50;
+const TRIES_PER_PAGE: usize = 5;
+const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 /// Where one watch's signals go.
 pub struct Sink {
@@ -54,25 +58,13 @@ impl Sink {
 }
 
 pub struct Watch {
-    pub client: Client,
-    pub collection: Collection,
-    pub pool: Pool,
+    client: Client,
+    collection: Collection,
+    plural: String,
+    pool: Pool,
     /// Asks for a new list.
-    pub relist: Arc<Notify>,
-    pub sink: Sink,
-}
-
-#[derive(Deserialize)]
-struct Page<T> {
-    metadata: PageMetadata,
-    items: Option<Vec<T>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct PageMetadata {
-    resource_version: String,
-    r#continue: String,
+    relist: Arc<Notify>,
+    sink: Sink,
 }
 
 #[derive(Deserialize)]
@@ -82,56 +74,107 @@ struct Event<'a> {
     object: Object<'a>,
 }
 
+/// How a watch that did not fail came to an end.
+#[derive(PartialEq)]
+enum Ending {
+    OnTime,
+    /// On time, without a single event or bookmark.
+    Silent,
+    Early,
+}
+
 impl Watch {
+    pub fn new(client: Client, collection: Collection, pool: Pool, relist: Arc<Notify>, sink: Sink) -> Self {
+        Self { client, plural: collection.kind.names.plural.to_owned(), collection, pool, relist, sink }
+    }
+
     /// Runs until its task is aborted.
+    ///
+    /// Every failure leads to a new list. A server whose etcd was restored accepts a watch from a version that it
+    /// has not reached, and then says nothing.
     pub async fn run(mut self) {
-        let (mut version, mut failures, mut last_code) = (None, 0, None);
+        let mut failures = 0;
         loop {
             let started = Instant::now();
-            let result = match &mut version {
-                None => self.list().await.map(|listed| version = Some(listed)),
-                Some(since) => self
-                    .watch(since, failures > 0)
-                    .await
-                    .map(|can_resume| version = version.take().filter(|_| can_resume)),
-            };
-            // A list that works proves little if the watch after it fails at once, so only time forgives.
+            let result = self.list_and_watch().await;
+            // Reset the back-off only after a watch has lasted a few seconds: a list can succeed while every watch fails.
             if started.elapsed() > WATCH_MARGIN {
                 failures = 0;
             }
-            match result {
-                Ok(()) => {}
-                Err(error) if error.code() == Some(404) => {
-                    version = None;
-                    self.sink.send(Signal::NotInstalled).await;
-                    tokio::time::sleep(LOOK_FOR_KIND_EVERY).await;
-                }
-                Err(error) => {
-                    // 504 is the answer to a version from the future, as after etcd was restored.
-                    version = version.take().filter(|_| !matches!(error.code(), Some(410 | 504)));
-                    // A hub that is back after an outage refuses old versions; that is progress, not one more failure.
-                    failures = if last_code.is_none() && error.code().is_some() { 1 } else { failures + 1 };
-                    last_code = error.code();
-                    let delay = back_off(failures, started.elapsed().subsec_nanos().into()).max(error.retry_after());
-                    self.sink.send(Signal::Failed(error)).await;
-                    tokio::time::sleep(delay).await;
-                }
+            let Err(error) = result else { continue };
+            if self.is_not_served(&error).await {
+                self.sink.send(Signal::NotInstalled).await;
+                self.until_served().await;
+                continue;
+            }
+            failures += 1;
+            let delay = back_off(failures, started.elapsed().subsec_nanos().into()).max(error.retry_after());
+            self.sink.send(Signal::Failed(error)).await;
+            tokio::time::sleep(delay).await;
+        }
+    }
+
+    /// Permissions are checked first, so a kind that does not exist can also be refused.
+    async fn is_not_served(&self, error: &HubError) -> bool {
+        match error.code() {
+            Some(404) => true,
+            Some(403) => self.client.plural_of(&self.collection.kind.names).await == Ok(None),
+            _ => false,
+        }
+    }
+
+    async fn until_served(&self) {
+        let seconds = match self.collection.kind.role {
+            Role::Template => 60,
+            Role::Intent => 10,
+            _ => 3,
+        };
+        loop {
+            tokio::time::sleep(Duration::from_secs(seconds)).await;
+            if self.client.plural_of(&self.collection.kind.names).await != Ok(None) {
+                return;
             }
         }
     }
 
+    /// Returns when a new list is needed.
+    async fn list_and_watch(&mut self) -> Result<(), HubError> {
+        if self.collection.kind.role == Role::Template {
+            self.find_template_kind().await?;
+        }
+        let mut version = self.list().await?;
+        loop {
+            match self.watch(&mut version).await? {
+                Ending::OnTime => {}
+                Ending::Silent if is_at_least(&self.current_version().await?, &version) => {}
+                // A change to a CRD closes its watches, and changes how stored objects read without any event.
+                Ending::Silent | Ending::Early => return Ok(()),
+            }
+        }
+    }
+
+    /// A template that we may not read is as good as absent, and asking first keeps refusals out of the audit log.
+    async fn find_template_kind(&mut self) -> Result<(), HubError> {
+        let (names, absent) = (self.collection.kind.names, || HubError::refused(404, "it is not served to us"));
+        self.plural = self.client.plural_of(&names).await?.ok_or_else(absent)?;
+        let is_allowed = self.client.may_watch(names.group, &self.plural, &self.collection.narrowing.namespace).await?;
+        if is_allowed { Ok(()) } else { Err(absent()) }
+    }
+
     fn url(&self, parameters: &[(&str, &str)]) -> String {
-        let Collection { kind, namespace, labels } = &self.collection;
-        let parameters = parameters
-            .iter()
-            .copied()
-            .chain([("labelSelector", labels.as_str())])
-            .filter(|(_, value)| !value.is_empty());
-        format!(
-            "{}?{}",
-            kind.names.path(namespace),
-            form_urlencoded::Serializer::new(String::new()).extend_pairs(parameters).finish()
-        )
+        let Collection { kind, narrowing } = &self.collection;
+        let labels = [kind.selector, &narrowing.labels]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(",");
+        let name = if narrowing.name.is_empty() { String::new() } else { format!("metadata.name={}", narrowing.name) };
+        let all =
+            parameters.iter().copied().chain([("labelSelector", labels.as_str()), ("fieldSelector", name.as_str())]);
+        let query = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(all.filter(|(_, value)| !value.is_empty()))
+            .finish();
+        format!("{}?{query}", collection_path(&kind.names.api_version(), &narrowing.namespace, &self.plural))
     }
 
     fn accept(&self, shape: &str) -> String {
@@ -146,33 +189,75 @@ impl Watch {
         (object.metadata.key(), (self.collection.kind.reduce)(Some(object), &mut self.pool))
     }
 
-    /// Returns the version to watch from.
-    async fn list(&mut self) -> Result<String, HubError> {
-        let (started, accept) = (Timestamp::now(), self.accept("PartialObjectMetadataList"));
-        let (mut next, mut limit, mut body) = (String::new(), FIRST_PAGE_ITEMS, Vec::new());
-        loop {
-            let url = self.url(&[("limit", &limit.to_string()), ("continue", &next)]);
-            self.client
-                .read_into(&mut body, Call { accept: &accept, timeout: LIST_TIMEOUT, ..Call::get(&url) })
-                .await?;
-            let (metadata, objects) =
-                decode_page(&body).ok_or_else(|| self.client.unreachable("its answer is not a list"))?;
-            let changes: Vec<_> = objects.iter().map(|object| self.change(object)).collect();
-            limit = (PAGE_BYTES * changes.len() / body.len().max(1)).clamp(10, 1000);
-            if next.is_empty() {
-                self.sink.send(Signal::Listing).await;
-            }
-            self.sink.send(Signal::Changes(changes)).await;
-            next = metadata.r#continue;
-            if next.is_empty() {
-                self.sink.send(Signal::Listed(started)).await;
-                return Ok(metadata.resource_version);
-            }
-        }
+    async fn version_of(&self, url: &str) -> Result<String, HubError> {
+        let list = self.client.bytes(Call { accept: METADATA_LIST, ..Call::get(url) }).await?;
+        let list: Value = serde_json::from_slice(&list).unwrap_or_default();
+        Ok(list["metadata"]["resourceVersion"].as_str().unwrap_or_default().to_owned())
     }
 
-    /// Returns whether the next watch may carry on from `version`.
-    async fn watch(&mut self, version: &mut String, mut is_behind: bool) -> Result<bool, HubError> {
+    async fn current_version(&self) -> Result<String, HubError> {
+        self.version_of(&self.url(&[("limit", "1")])).await
+    }
+
+    /// The server's cache is far cheaper to list than etcd, but may lag behind.
+    async fn cache_has_reached(&self, version: &str) -> bool {
+        let nothing =
+            self.url(&[("resourceVersion", "0"), ("labelSelector", "statusfold.io/none,!statusfold.io/none")]);
+        self.version_of(&nothing).await.is_ok_and(|cached| !cached.is_empty() && is_at_least(&cached, version))
+    }
+
+    /// Returns the version to watch from.
+    async fn list(&mut self) -> Result<String, HubError> {
+        let started = Timestamp::now();
+        self.sink.send(Signal::Listing).await;
+        let mut page = self.page(&[("limit", FIRST_PAGE_ITEMS)]).await?;
+        if !page.r#continue.is_empty() && self.cache_has_reached(&page.resource_version).await {
+            self.sink.send(Signal::Listing).await;
+            page = self
+                .page(&[("resourceVersion", &page.resource_version), ("resourceVersionMatch", "NotOlderThan")])
+                .await?;
+        }
+        while !page.r#continue.is_empty() {
+            page = self.page(&[("limit", PAGE_ITEMS), ("continue", &page.r#continue)]).await?;
+        }
+        self.sink.send(Signal::Listed(started)).await;
+        Ok(page.resource_version)
+    }
+
+    /// A page that is throttled is asked for again, or a long list would never end.
+    async fn page(&mut self, parameters: &[(&str, &str)]) -> Result<ListMetadata, HubError> {
+        let (url, accept) = (self.url(parameters), self.accept("PartialObjectMetadataList"));
+        let mut tries = 1;
+        let mut body = loop {
+            match self.client.open(Call { accept: &accept, timeout: LIST_TIMEOUT, ..Call::get(&url) }).await {
+                Err(error) if error.code() == Some(429) && tries < TRIES_PER_PAGE => {
+                    let delay = back_off(tries, 0).max(error.retry_after());
+                    if tries > 1 {
+                        self.sink.send(Signal::Failed(error)).await;
+                    }
+                    tokio::time::sleep(delay).await;
+                    tries += 1;
+                }
+                other => break other?.into_body(),
+            }
+        };
+
+        let (client, mut decoder, mut changes) = (self.client.clone(), ListDecoder::default(), Vec::new());
+        while let Some(frame) = client.typed(LIST_TIMEOUT, async { body.frame().await.transpose() }).await? {
+            let data = frame.data_ref().map_or(&[][..], |data| data);
+            decoder
+                .push(data, &mut |object| changes.push(self.change(object)))
+                .map_err(|error| client.unreachable(error.to_string()))?;
+            if changes.len() >= CHANGES_PER_SIGNAL {
+                self.sink.send(Signal::Changes(std::mem::take(&mut changes))).await;
+            }
+        }
+        let metadata = decoder.finish(&mut |object| changes.push(self.change(object)));
+        self.sink.send(Signal::Changes(changes)).await;
+        metadata.map_err(|error| client.unreachable(error.to_string()))
+    }
+
+    async fn watch(&mut self, version: &mut String) -> Result<Ending, HubError> {
         let seconds = WATCH_SECONDS.to_string();
         let url = self.url(&[
             ("watch", "true"),
@@ -180,42 +265,38 @@ impl Watch {
             ("timeoutSeconds", &seconds),
             ("resourceVersion", version),
         ]);
-        let mut body = self
-            .client
-            .open(Call { accept: &self.accept("PartialObjectMetadata"), ..Call::get(&url) })
-            .await?
-            .into_body();
+        let accept = self.accept("PartialObjectMetadata");
+        let mut body = self.client.open(Call { accept: &accept, ..Call::get(&url) }).await?.into_body();
         let (started, relist) = (Instant::now(), self.relist.clone());
         let ends = started + Duration::from_secs(WATCH_SECONDS);
-        let (mut pending, mut last_heard) = (Vec::new(), started);
+        let (mut pending, mut last_heard) = (Vec::new(), None);
         loop {
-            let caught_up = (last_heard + CAUGHT_UP).min(started + 10 * CAUGHT_UP);
             let frame = tokio::select! {
                 biased;
-                () = relist.notified() => return Ok(false),
-                () = tokio::time::sleep_until(caught_up), if is_behind => {
-                    is_behind = false;
-                    self.sink.send(Signal::Resumed).await;
-                    continue;
-                }
+                () = relist.notified() => return Ok(Ending::Early),
                 frame = body.frame() => frame,
-                () = tokio::time::sleep_until(ends.max(last_heard) + WATCH_MARGIN) => return Err(self.client.unreachable("a watch went silent")),
+                () = tokio::time::sleep_until(ends.max(last_heard.unwrap_or(ends)) + WATCH_MARGIN) => {
+                    return Err(self.client.unreachable("a watch went silent"));
+                }
             };
             let Some(frame) = frame else { break };
             let Ok(data) = frame.map_err(|_| self.client.unreachable("a watch was cut"))?.into_data() else { continue };
-            last_heard = Instant::now();
+            last_heard = Some(Instant::now());
             pending.extend_from_slice(&data);
             let Some(last_break) = data.iter().rposition(|byte| *byte == b'\n') else { continue };
             let complete = pending.len() - (data.len() - last_break - 1);
             self.deliver(&pending[..complete], version).await?;
             pending.drain(..complete);
         }
-        if started.elapsed() < CAUGHT_UP {
+        if started.elapsed() < SHORTEST_WATCH {
             return Err(self.client.unreachable("it closed a watch at once"));
         }
-        // A change to a CRD closes its watches, and changes how stored objects read without any event.
-        let was_cut_short = Instant::now() + WATCH_MARGIN < ends;
-        Ok(!(was_cut_short && self.collection.kind == SUBSCRIPTIONS))
+        if Instant::now() + WATCH_MARGIN < ends {
+            // Until the next list is in, what we hold may be stale.
+            self.sink.send(Signal::Restarted).await;
+            return Ok(Ending::Early);
+        }
+        Ok(if last_heard.is_some() { Ending::OnTime } else { Ending::Silent })
     }
 
     async fn deliver(&mut self, lines: &[u8], version: &mut String) -> Result<(), HubError> {
@@ -247,21 +328,10 @@ impl Watch {
     }
 }
 
-/// An item whose metadata cannot be read is left out; it must not hold up the rest.
-fn decode_page(body: &[u8]) -> Option<(PageMetadata, Vec<Object<'_>>)> {
-    let body = str::from_utf8(body).ok()?;
-    if let Ok(page) = serde_json::from_str::<Page<Object>>(body) {
-        return Some((page.metadata, page.items.unwrap_or_default()));
+/// Versions that are not numbers cannot be compared, and then only equality counts.
+fn is_at_least(version: &str, other: &str) -> bool {
+    match (version.parse::<u128>(), other.parse::<u128>()) {
+        (Ok(version), Ok(other)) => version >= other,
+        _ => version == other,
     }
-    let page: Page<Part> = serde_json::from_str(body).ok()?;
-    Some((page.metadata, page.items.unwrap_or_default().into_iter().filter_map(Part::decode).collect()))
-}
-
-#[test]
-fn one_undecodable_object_does_not_fail_its_page() {
-    let page =
-        br#"{"metadata": {}, "items": [{"metadata": {"name": 7}}, {"metadata": {"name": "good"}, "status": 7}]}"#;
-    let names: Option<Vec<Key>> =
-        decode_page(page).map(|(_, objects)| objects.iter().map(|object| object.metadata.key()).collect());
-    assert_eq!(names, Some(vec![Key::new("", "good")]));
 }

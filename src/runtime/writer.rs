@@ -51,7 +51,7 @@ pub async fn announce(client: Client, Event { target, uid, transition }: Event) 
         metadata: ObjectMeta { name: Some(format!("{stem}.{:x}", now.as_nanosecond())), ..ObjectMeta::default() },
         regarding: Some(ObjectReference {
             api_version: Some(target.kind().names.api_version()),
-            kind: Some(target.kind_name().to_owned()),
+            kind: Some(target.kind().names.kind.to_owned()),
             namespace: namespace.clone(),
             name: Some(key.name.to_string()),
             uid: Some(uid.to_string()),

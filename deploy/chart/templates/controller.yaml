@@ -1,3 +1,10 @@
+{{- if .Values.controller.create }}
+{{- $volumes := .Values.volumes }}
+{{- $mounts := .Values.volumeMounts }}
+{{- with .Values.kubeconfigSecret }}
+{{- $volumes = append $volumes (dict "name" "kubeconfig" "secret" (dict "secretName" .)) }}
+{{- $mounts = append $mounts (dict "name" "kubeconfig" "mountPath" "/etc/statusfold" "readOnly" true) }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -12,7 +19,14 @@ spec:
     metadata:
       labels: {{ include "statusfold.labels" . }}
     spec:
+      {{- if .Values.kubeconfigSecret }}
+      automountServiceAccountToken: false
+      {{- else }}
       serviceAccountName: {{ .Release.Name }}
+      {{- end }}
+      {{- with $volumes }}
+      volumes: {{ toJson . }}
+      {{- end }}
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -24,7 +38,7 @@ spec:
         whenUnsatisfiable: ScheduleAnyway
         labelSelector:
           matchLabels: {{ include "statusfold.labels" . }}
-      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" "volumes" }}
+      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "priorityClassName" }}
       {{- with index $.Values $field }}
       {{ $field }}: {{ toJson . }}
       {{- end }}
@@ -37,8 +51,19 @@ spec:
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
         - --log-format=json
-        {{- if ne .Values.workloadStatus "safe" }}
-        - --workload-status={{ .Values.workloadStatus }}
+        {{- if ne (include "statusfold.workloadStatus" .) "safe" }}
+        - --workload-status={{ include "statusfold.workloadStatus" . }}
+        {{- end }}
+        {{- if ne .Values.reservedNamespace "clusternet-reserved" }}
+        - --reserved-namespace={{ .Values.reservedNamespace }}
+        {{- end }}
+        {{- if .Values.discover }}
+        - --discover
+        {{- end }}
+        {{- if .Values.kubeconfigSecret }}
+        - --kubeconfig=/etc/statusfold/kubeconfig
+        - --leader-elect
+        - --leader-election-namespace={{ .Release.Namespace }}
         {{- end }}
         {{- with .Values.watchNamespaces }}
         - --watch-namespaces={{ join "," . }}
@@ -46,7 +71,7 @@ spec:
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}
-        {{- with .Values.volumeMounts }}
+        {{- with $mounts }}
         volumeMounts: {{ toJson . }}
         {{- end }}
         ports:
@@ -89,3 +114,4 @@ spec:
   selector: {{ include "statusfold.labels" . }}
   ports:
   - {name: metrics, port: 8080, targetPort: metrics}
+{{- end }}

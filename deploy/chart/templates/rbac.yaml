@@ -1,3 +1,5 @@
+{{- if .Values.rbac.create }}
+{{- $manifestVerbs := eq (include "statusfold.workloadStatus" .) "off" | ternary "get" "get, patch" }}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -11,8 +13,18 @@ metadata:
   name: {{ .Release.Name }}
   labels: {{ include "statusfold.labels" . }}
 rules:
+- apiGroups: [statusfold.io]
+  resources: [healthrules, statusrollups, statusgates]
+  verbs: [list, watch]
+- apiGroups: [statusfold.io]
+  resources: [healthrules/status, statusrollups/status, statusgates/status]
+  verbs: [update]
+- apiGroups: [events.k8s.io]
+  resources: [events]
+  verbs: [create]
+{{- if or (not .Values.hubs) (has "clusternet" .Values.hubs) }}
 - apiGroups: [apps.clusternet.io]
-  resources: [subscriptions, descriptions, helmreleases, manifests, localizations, globalizations]
+  resources: [subscriptions, descriptions, helmreleases, helmcharts, manifests, localizations, globalizations]
   verbs: [list, watch]
 - apiGroups: [clusters.clusternet.io]
   resources: [managedclusters]
@@ -20,40 +32,46 @@ rules:
 - apiGroups: [apps.clusternet.io]
   resources: [subscriptions/status]
   verbs: [update]
-{{- if ne .Values.workloadStatus "off" }}
-# Manifests have no status subresource.
+{{- if not .Values.hubs }}
 - apiGroups: [apps.clusternet.io]
   resources: [manifests]
-  verbs: [patch]
+  verbs: [{{ $manifestVerbs }}]
 {{- end }}
-- apiGroups: [statusfold.io]
-  resources: [healthrules, statusrollups]
-  verbs: [list, watch]
-- apiGroups: [statusfold.io]
-  resources: [healthrules/status, statusrollups/status]
-  verbs: [update]
-- apiGroups: [events.k8s.io]
-  resources: [events]
-  verbs: [create]
-# The other hubs. Each is read only while a StatusRollup names it.
+{{- end }}
+{{- if or (not .Values.hubs) (has "ocm" .Values.hubs) }}
 - apiGroups: [work.open-cluster-management.io]
   resources: [manifestworks, manifestworkreplicasets]
   verbs: [list, watch]
 - apiGroups: [cluster.open-cluster-management.io]
-  resources: [managedclusters]
+  resources: [managedclusters, placements, placementdecisions]
   verbs: [list, watch]
+- apiGroups: [addon.open-cluster-management.io]
+  resources: [clustermanagementaddons, managedclusteraddons]
+  verbs: [list, watch]
+{{- end }}
+{{- if or (not .Values.hubs) (has "kubefleet" .Values.hubs) }}
 - apiGroups: [placement.kubernetes-fleet.io]
-  resources: [works, clusterresourcesnapshots, resourcesnapshots]
+  resources: [works, clusterresourceplacements, resourceplacements, clusterresourcebindings, resourcebindings,
+    clusterresourcesnapshots, resourcesnapshots, clusterstagedupdateruns, stagedupdateruns]
   verbs: [list, watch]
 - apiGroups: [cluster.kubernetes-fleet.io]
   resources: [memberclusters]
   verbs: [list, watch]
+{{- end }}
+{{- if or (not .Values.hubs) (has "karmada" .Values.hubs) }}
 - apiGroups: [work.karmada.io]
-  resources: [works]
+  resources: [works, resourcebindings, clusterresourcebindings]
   verbs: [list, watch]
 - apiGroups: [cluster.karmada.io]
   resources: [clusters]
   verbs: [list, watch]
+- apiGroups: [apps]
+  resources: [deployments, statefulsets, daemonsets, replicasets]
+  verbs: [list, watch]
+- apiGroups: [batch]
+  resources: [jobs, cronjobs]
+  verbs: [list, watch]
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -84,3 +102,72 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ .Release.Name }} }
 subjects:
 - {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }} }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}-templates
+  labels: {{ include "statusfold.labels" . }}
+# Takes in your own ClusterRoles with this label, for other kinds of Karmada templates.
+aggregationRule:
+  clusterRoleSelectors:
+  - matchLabels: {statusfold.io/aggregate-to-controller: "true"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Release.Name }}-templates
+  labels: {{ include "statusfold.labels" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "{{ .Release.Name }}-templates"}
+subjects:
+- {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }} }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    app.kubernetes.io/name: statusfold
+    app.kubernetes.io/instance: {{ .Release.Name }}
+rules:
+- apiGroups: [statusfold.io]
+  resources: [statusgates]
+  verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Release.Name }}-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    app.kubernetes.io/name: statusfold
+    app.kubernetes.io/instance: {{ .Release.Name }}
+rules:
+- apiGroups: [statusfold.io]
+  resources: [statusgates]
+  verbs: [get, list, watch, create, update, patch, delete]
+{{- if has "clusternet" .Values.hubs }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ .Release.Name }}-manifests
+  namespace: {{ .Values.reservedNamespace }}
+  labels: {{ include "statusfold.labels" . }}
+rules:
+- apiGroups: [apps.clusternet.io]
+  resources: [manifests]
+  verbs: [{{ $manifestVerbs }}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ .Release.Name }}-manifests
+  namespace: {{ .Values.reservedNamespace }}
+  labels: {{ include "statusfold.labels" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ .Release.Name }}-manifests }
+subjects:
+- {kind: ServiceAccount, name: {{ .Release.Name }}, namespace: {{ .Release.Namespace }} }
+{{- end }}
+{{- end }}

@@ -1,6 +1,7 @@
 //! What `doctor` can tell from the hub's objects alone.
 
 use jiff::Timestamp;
+use serde_json::json;
 
 use crate::{
     api::{
@@ -8,10 +9,7 @@ use crate::{
         status::{READY, WORKLOAD_SYNCED},
     },
     engine::{Engine, Target},
-    hubs::{
-        Finding,
-        clusternet::{doctor, kinds},
-    },
+    hubs::{Finding, clusternet::doctor, ours},
 };
 
 /// For a caller who may not read CRDs.
@@ -22,10 +20,10 @@ pub fn unextended(engine: &Engine) -> Option<Finding> {
 
 pub fn of_objects(engine: &Engine, now: Timestamp) -> Vec<Finding> {
     let mut found = Vec::new();
-    for target in engine.subjects().iter().filter(|target| engine.sees_inputs_of(target.kind())) {
+    for target in engine.subjects().iter().filter(|target| engine.sees_inputs_of(target)) {
         found.extend(of_subject(engine, target, now));
     }
-    if engine.sees_inputs_of(kinds::SUBSCRIPTIONS) {
+    if engine.sees_clusternet() {
         found.extend(doctor::of_agents(&engine.index().clusternet, now));
     }
     found.extend(doctor::rival(&engine.index().clusternet));
@@ -41,21 +39,35 @@ pub fn of_objects(engine: &Engine, now: Timestamp) -> Vec<Finding> {
 }
 
 fn of_subject(engine: &Engine, target: &Target, now: Timestamp) -> Vec<Finding> {
-    let about = |message: &str| format!("{} {}: {message}.", target.kind_name(), target.key());
+    let about = |message: &str| format!("{}: {message}.", engine.id_of(target));
     let mut found = Vec::new();
     if let Some(picture) = engine.picture(target, now) {
         for fault in [READY, WORKLOAD_SYNCED].into_iter().filter_map(|name| picture.status.condition(name)) {
             found.extend(fix_for(&fault.reason).map(|fix| Finding::new(about(&fault.message), fix)));
+        }
+        for feed in &picture.status.aggregated_statuses {
+            if let Some(row) = feed.feed_status_details.iter().find(|row| row.reason == Reason::NoRule) {
+                let spec =
+                    json!({"group": feed.id.group(), "kind": feed.id.kind, "current": "status.phase == 'Ready'"});
+                let rule = json!({"apiVersion": ours::RULES.names.api_version(), "kind": "HealthRule", "metadata": {"name": feed.id.kind.to_lowercase()}, "spec": spec});
+                found.push(Finding::new(
+                    about(&format!("{}: {}", feed.id, row.message)),
+                    format!("Put the test of a healthy status in place of `current`, and apply: {rule}"),
+                ));
+            }
+        }
+        if let Target::Subscription(key) = target {
+            found.extend(doctor::of_rows(key, &picture.status, &engine.index().clusternet));
         }
     }
     let index = &engine.index().clusternet;
     if let Target::Subscription(key) = target
         && let Some(subscription) = index.subscriptions.get(key)
     {
-        if let Some(hold) = engine.hold(key, now) {
+        if let Some(hold) = engine.hold(key, now).filter(|hold| hold.reason != Reason::AwaitingRender) {
             found.push(Finding::new(
                 about(&format!("the source workloads' statuses are held ({}): {}", hold.reason, hold.message)),
-                "Roll it out by editing a feed or setting overridePolicy: ApplyNow, or run with --workload-status=always to accept that.",
+                if hold.reason == Reason::StagedOverride { "When it is time to roll that out, add an annotation to one of the feeds. Or run with --workload-status=always." } else { "Mend the override as the message says, or run with --workload-status=always to accept a render." },
             ));
         }
         found.extend(doctor::of_subscription(key, subscription, index));
@@ -66,6 +78,10 @@ fn of_subject(engine: &Engine, target: &Target, now: Timestamp) -> Vec<Finding> 
 fn fix_for(reason: &Reason) -> Option<&'static str> {
     Some(match reason {
         Reason::InvalidAnnotation => "Correct or remove the annotation.",
+        Reason::InvalidSpec | Reason::TargetMissing => {
+            "Correct the field that the message names, or create the application."
+        }
+        Reason::RevisionNotStamped => "Put the annotation on a feed's own metadata, not on its pod template.",
         Reason::InvalidSelector | Reason::NoMatchingWorks => {
             "Correct spec.selector or spec.workName; `kubectl get --show-labels` on the works shows what they have."
         }

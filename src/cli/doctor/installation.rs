@@ -1,8 +1,5 @@
 //! What `doctor` checks of statusfold's own installation: the CRDs, the controller's permissions and its Lease.
 
-use std::collections::BTreeSet;
-
-use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::{
     apps::v1::Deployment,
     authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
@@ -11,25 +8,31 @@ use k8s_openapi::api::{
 use kube::api::PostParams;
 
 use crate::{
-    api::{HubError, crds},
-    cli::{crds::live_crd, output},
+    api::{HubError, NAME, crds},
+    cli::{
+        crds::{crd_names, live_crd},
+        output,
+    },
     engine::Engine,
+    fold::name_some,
     hubs::{
-        Finding, HubKind, KindSpec, Role,
+        Finding, HubKind, KindSpec, Role, WatchState,
         clusternet::{self, kinds},
     },
+    report::Kind,
     runtime::{
         client::{CALL_TIMEOUT, Client},
-        leader::holder_of,
+        leader::is_held,
     },
 };
 
-pub async fn definitions(client: &Client) -> Result<Vec<Finding>, HubError> {
+pub async fn definitions(client: &Client, engine: &Engine) -> Result<Vec<Finding>, HubError> {
     let mut found = Vec::new();
     let subscriptions = live_crd(client, &kinds::SUBSCRIPTIONS.to_string()).await?;
     if subscriptions.is_some_and(|crd| !clusternet::crds::extension_patch(&crd).is_empty()) {
         found.push(clusternet::doctor::stock_crd());
     }
+    found.extend(stand_ins(client, engine).await?);
     for wanted in crds::ours() {
         let name = crds::name_of(&wanted);
         if live_crd(client, name).await?.is_none_or(|live| !crds::upgrade_patch(&live, &wanted).is_empty()) {
@@ -40,6 +43,27 @@ pub async fn definitions(client: &Client) -> Result<Vec<Finding>, HubError> {
         }
     }
     Ok(found)
+}
+
+/// Deleting a CRD deletes its objects, so stand-ins are a finding only while they hold none.
+async fn stand_ins(client: &Client, engine: &Engine) -> Result<Option<Finding>, HubError> {
+    let stand_ins = crd_names(client, clusternet::crds::STAND_IN_LABEL).await?;
+    let all = crd_names(client, "").await?;
+    let (Some(other), false) = (clusternet::crds::objection_to_stand_ins(&all), stand_ins.is_empty()) else {
+        return Ok(None);
+    };
+    for kind in kinds::ALL.iter().filter(|kind| stand_ins.contains(&kind.to_string())) {
+        let list = client.get(&format!("{}?limit=1", kind.names.path(""))).await?.unwrap_or_default();
+        if !engine.sees_clusternet() || list["items"].get(0).is_some() {
+            return Ok(None);
+        }
+    }
+    Ok(Some(Finding::new(
+        format!(
+            "Stand-ins for Clusternet's CRDs are installed beside {other}. They are empty, and can take over names such as `kubectl get subscriptions`."
+        ),
+        format!("kubectl delete crd -l {}", clusternet::crds::STAND_IN_LABEL),
+    )))
 }
 
 /// Asks the hub what each installed controller's service account may do.
@@ -59,6 +83,23 @@ pub async fn permissions(client: &Client, engine: &Engine) -> Result<Vec<Finding
                 denied.push(format!("{verb} {resource}/{subresource}").trim_end_matches('/').to_owned());
             }
         }
+        let mut unseen = Vec::new();
+        for kind in engine.index().karmada.template_kinds() {
+            let (Kind::Custom, Some(plural)) =
+                (Kind::named(kind.names.group, kind.names.kind), client.plural_of(&kind.names).await?)
+            else {
+                continue;
+            };
+            if !is_allowed(client, &user, &home, &need("watch", kind.names.group, &plural, "")).await? {
+                unseen.push(format!("{plural}.{}", kind.names.group));
+            }
+        }
+        if !unseen.is_empty() {
+            found.push(Finding::new(
+format!("{user} may not watch the templates {}, so a Work that lacks their latest edit goes unseen.", unseen.join(", ")),
+"Grant list and watch on them in a ClusterRole with the label statusfold.io/aggregate-to-controller=true.",
+));
+        }
         if !denied.is_empty() {
             found.push(Finding::new(
                 format!("Permission is missing: {user} may not {}.", denied.join(", ")),
@@ -69,28 +110,27 @@ pub async fn permissions(client: &Client, engine: &Engine) -> Result<Vec<Finding
     Ok(found)
 }
 
+fn need(verb: &str, group: &str, resource: &str, namespace: &str) -> ResourceAttributes {
+    let [verb, group, resource, namespace] = [verb, group, resource, namespace].map(|text| Some(text.to_owned()));
+    ResourceAttributes { verb, group, resource, namespace, ..ResourceAttributes::default() }
+}
+
 fn needs(engine: &Engine, home: &str, writes_workloads: bool) -> Vec<ResourceAttributes> {
-    let need = |verb: &str, group: &str, resource: &str, namespace: &str| ResourceAttributes {
-        verb: Some(verb.to_owned()),
-        group: Some(group.to_owned()),
-        resource: Some(resource.to_owned()),
-        namespace: Some(namespace.to_owned()),
-        ..ResourceAttributes::default()
-    };
     let on_kind = |verb: &str, kind: HubKind| {
         let namespace = if kind == kinds::MANIFESTS { &engine.config().scope.reserved_namespace } else { "" };
         need(verb, kind.names.group, kind.names.plural, namespace)
     };
-    let sources: BTreeSet<_> = engine.index().rollups.values().map(|rollup| rollup.selection.source).collect();
+    let is_in_use =
+        |kind: &HubKind| !matches!(engine.index().watch_state(kind), WatchState::Unwatched | WatchState::NotInstalled);
     let mut needs = Vec::new();
-    for kind in KindSpec::all().filter(|kind| kind.source().is_none_or(|source| sources.contains(&source))) {
+    for kind in KindSpec::all().filter(is_in_use) {
         needs.extend([on_kind("list", kind), on_kind("watch", kind)]);
         match kind.role {
             Role::Subject => {
                 needs.push(ResourceAttributes { subresource: Some("status".into()), ..on_kind("update", kind) })
             }
             Role::Workload if writes_workloads => needs.push(on_kind("patch", kind)),
-            Role::Workload | Role::Report | Role::Cluster | Role::Intent => {}
+            Role::Workload | Role::Report | Role::Cluster | Role::Override | Role::Intent | Role::Template => {}
         }
     }
     needs.push(need("create", "events.k8s.io", "events", ""));
@@ -111,21 +151,15 @@ async fn is_allowed(client: &Client, user: &str, home: &str, need: &ResourceAttr
     Ok(answer.status.is_some_and(|status| status.allowed))
 }
 
-/// By twice the Lease's duration, since this clock is not the leader's.
-pub fn is_held(lease: &Lease) -> bool {
-    let renewed = lease.spec.as_ref().and_then(|spec| spec.renew_time.as_ref());
-    let is_recent =
-        renewed.is_some_and(|renewed| Timestamp::now().duration_since(renewed.0) < SignedDuration::from_secs(30));
-    is_recent && !holder_of(lease).is_empty()
-}
-
 pub async fn leadership(client: &Client, engine: &Engine) -> Result<Vec<Finding>, HubError> {
     let leases = client.list_ours::<Lease>().await?;
-    if leases.iter().any(is_held) {
-        return Ok(Vec::new());
+    let held: Vec<&Lease> = leases.iter().filter(|lease| is_held(lease)).collect();
+    if !held.is_empty() {
+        return Ok(twins(&held).into_iter().collect());
     }
     // A controller that runs without an election leaves no Lease, only statuses.
-    let subjects = engine.subjects();
+    let mut subjects = engine.subjects();
+    subjects.retain(|target| engine.stored(target).is_some());
     let is_written = |target| {
         engine.stored(target).is_some_and(|stored| stored.status.observed_generation == Some(stored.generation))
     };
@@ -139,4 +173,29 @@ pub async fn leadership(client: &Client, engine: &Engine) -> Result<Vec<Finding>
         "There is no leader: no controller holds a statusfold Lease, so stored statuses are missing or frozen.",
         "Install the controller with `kubectl apply -k deploy/`, or see why it is down: `kubectl -n statusfold logs deploy/statusfold`.",
     )])
+}
+
+/// A shard's Lease is named after its namespaces, so only different shards may lead side by side.
+fn twins(held: &[&Lease]) -> Option<Finding> {
+    let name = |lease: &Lease| lease.metadata.name.clone().unwrap_or_default();
+    let has_twin = |lease: &Lease| {
+        held.iter()
+            .filter(|other| name(other) == name(lease) || [name(other), name(lease)].contains(&NAME.to_owned()))
+            .count()
+            > 1
+    };
+    let twins: Vec<String> = held
+        .iter()
+        .filter(|lease| has_twin(lease))
+        .map(|lease| format!("{}/{}", lease.metadata.namespace.as_deref().unwrap_or_default(), name(lease)))
+        .collect();
+    (!twins.is_empty()).then(|| {
+        Finding::new(
+            format!(
+                "More than one controller leads, under the Leases {}. They write the same statuses.",
+                name_some(&twins)
+            ),
+            "Stop one, such as a `statusfold run` on a laptop, or give both the same --leader-election-namespace.",
+        )
+    })
 }

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::{Failure, HubArgs, ReservedNamespace, output, view};
 use crate::{
     api::HubError,
-    engine::{Config, Engine, Mode, Scope},
+    engine::{Config, Discovery, Engine, Mode, Scope},
     hubs::Finding,
     runtime::session::Session,
 };
@@ -25,7 +25,10 @@ pub struct Doctor {
 impl Doctor {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
         let client = hub.connect().await?;
-        let config = Config { scope: Scope::whole_hub(self.reserved.reserved_namespace), ..Config::default() };
+        let config = Config {
+            scope: Scope { discovery: Discovery::AsFallback, ..Scope::whole_hub(self.reserved.reserved_namespace) },
+            ..Config::default()
+        };
         let mut session = Session::new(client.clone(), Engine::new(config, Mode::Follow), None);
         session.settle().await;
         let engine = &session.engine;
@@ -39,9 +42,12 @@ impl Doctor {
                 "Permission is missing to list {}, so checks that need them were skipped.",
                 unreadable.join(", ")
             );
-            found.push(Finding::new(problem, "Grant get, list and watch on them; deploy/rbac.yaml has the rules."));
+            found.push(Finding::new(
+                problem,
+                "Run doctor as the hub's operator. The controller's own role, in deploy/rbac.yaml, is enough.",
+            ));
         }
-        match optional("the CRDs", installation::definitions(&client).await)? {
+        match optional("the CRDs", installation::definitions(&client, engine).await)? {
             Some(of_crds) => found.extend(of_crds),
             None => found.extend(findings::unextended(engine)),
         }

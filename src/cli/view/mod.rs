@@ -1,5 +1,6 @@
 //! Folded statuses → text for people. Colour is never the only signal, and text from a cluster stays text.
 
+mod clusters;
 mod detail;
 mod layout;
 
@@ -7,6 +8,7 @@ use jiff::Timestamp;
 
 use self::layout::{bar, wrap};
 pub use self::{
+    clusters::{cluster_data, cluster_detail, cluster_table},
     detail::detail,
     layout::{Style, table},
 };
@@ -29,7 +31,7 @@ pub fn overview(pictures: &[Picture], has_namespaces: bool, now: Option<Timestam
             _ => String::new(),
         };
         let summary = picture.status.summary.clone().unwrap_or_default();
-        let namespace = Some(&*picture.target.key().namespace).filter(|namespace| !namespace.is_empty()).unwrap_or("-");
+        let namespace = Some(&*picture.id.namespace).filter(|namespace| !namespace.is_empty()).unwrap_or("-");
         keep([
             namespace.into(),
             picture.short_name(),

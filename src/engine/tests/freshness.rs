@@ -63,54 +63,48 @@ fn a_report_that_came_and_went_between_two_folds_does_not_vouch_for_the_next_spe
 }
 
 #[test]
-fn a_config_map_a_label_or_an_annotation_leaves_nothing_waiting() {
+fn a_label_or_an_annotation_waits_for_its_render_but_for_no_report() {
     let mut hub = ready(&["a"]);
-    hub.edit(1, config_map("2"));
     hub.edit(0, merged(deployment("web:1", 3), json!({"metadata": {"labels": {"a": "b"}, "annotations": {"c": "d"}}})));
-    assert_eq!(hub.state(), "Ready");
+    assert_eq!(hub.reasons(), ["AwaitingRender"]);
     hub.render("a");
     assert_eq!(hub.state(), "Ready");
 }
 
 #[test]
-fn with_nothing_stored_a_spec_dated_after_its_report_waits_30_seconds_and_a_gate_10_minutes() {
-    for (is_strict, in_the_end) in [(false, "Ready"), (true, "Reconciling")] {
-        let mut hub = MemoryHub::subscribed(
-            &[deployment("web:1", 3)],
-            &["a"],
-            with_settings(Settings { is_strict, ..Settings::default() }),
-        );
-        hub.stop();
-        hub.report("a", &rollout(3, 3, 1));
-        hub.wait(1);
-        roll(&mut hub, "web:2");
-        hub.restart();
-        assert_eq!(hub.reasons(), ["AwaitingReport"]);
-        hub.wait(30);
-        assert_eq!(hub.state(), in_the_end);
-        hub.wait(570);
-        assert_eq!(hub.state(), "Ready");
-    }
+fn with_nothing_stored_a_spec_dated_after_its_report_waits_10_minutes() {
+    let mut hub = MemoryHub::subscribed(&[deployment("web:1", 3)], &["a"], Config::default());
+    hub.stop();
+    hub.report("a", &rollout(3, 3, 1));
+    hub.wait(1);
+    roll(&mut hub, "web:2");
+    hub.restart();
+    assert_eq!(hub.reasons(), ["AwaitingReport"]);
+    hub.wait(30);
+    assert_eq!(hub.state(), "Reconciling");
+    hub.wait(570);
+    assert_eq!(hub.state(), "Ready");
 }
 
 #[test]
-fn an_overridden_copy_follows_when_it_changes_or_after_30_seconds() {
+fn an_overridden_copy_is_current_when_it_equals_its_predicted_render_and_never_by_waiting() {
     let mut hub = ready(&["a", "b"]);
     for name in ["a", "b"] {
-        hub.put(&localization(name, "pin", "ApplyNow", &hub.feeds[0], json!({})));
-        hub.send(name, &[deployment("pinned:1", 3), config_map("1")]);
-        hub.report(name, &rollout(3, 3, 2));
+        hub.put(&localization(name, "scale", "ApplyNow", &hub.feeds[0], json!({"spec": {"replicas": 5}})));
+    }
+    assert_eq!(hub.reasons(), ["AwaitingRender"; 2]);
+    for name in ["a", "b"] {
+        hub.send(name, &[deployment("web:1", 5), config_map("1")]);
+        hub.report(name, &rollout(5, 5, 2));
     }
     assert_eq!(hub.state(), "Ready");
 
     hub.edit(0, deployment("web:2", 3));
     hub.restart();
-    assert_eq!(hub.reasons(), ["AwaitingRender"; 2]);
-    hub.send("a", &[deployment("pinned:2", 3), config_map("1")]);
-    hub.report("a", &rollout(3, 3, 3));
+    hub.send("a", &[deployment("web:2", 5), config_map("1")]);
+    hub.report("a", &rollout(5, 5, 3));
+    hub.wait(3600);
     assert_eq!(hub.reasons(), ["", "AwaitingRender"]);
-    hub.wait(30);
-    assert_eq!(hub.state(), "Ready");
 }
 
 #[test]
@@ -185,11 +179,16 @@ fn a_helm_release_waits_for_its_version_or_5_minutes_and_its_notes_are_not_shown
 }
 
 #[test]
-fn a_gate_also_waits_until_an_edited_config_map_is_sent() {
-    let mut hub = MemoryHub::ready(&["a"], with_settings(Settings { is_strict: true, ..Settings::default() }));
+fn an_edited_config_map_is_not_ready_until_it_is_sent_and_has_had_time_to_fail() {
+    let mut hub = ready(&["a"]);
     hub.edit(1, config_map("2"));
+    hub.wait(3600);
+    hub.restart();
     assert_eq!(hub.state(), "Reconciling");
+    hub.edit(1, config_map("3"));
     hub.render("a");
+    assert_eq!(hub.state(), "Reconciling");
+    hub.wait(3);
     assert_eq!(hub.state(), "Ready");
 }
 
@@ -233,6 +232,7 @@ fn an_old_report_that_the_agent_resends_is_not_fresh_and_a_recreated_object_wait
     assert_eq!(hub.state(), "Ready");
     hub.edit(1, config_map("2"));
     hub.render("a");
+    hub.wait(3);
     assert_eq!(hub.state(), "Ready");
 }
 

@@ -13,7 +13,10 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::{
-    api::status::{Health, READY, WORKLOAD_SYNCED},
+    api::{
+        HubError,
+        status::{Health, READY, WORKLOAD_SYNCED},
+    },
     fixtures::*,
 };
 

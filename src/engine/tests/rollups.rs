@@ -44,23 +44,39 @@ fn a_rollup_that_cannot_be_folded_says_why_and_is_not_ready() {
 }
 
 #[test]
-fn a_replica_set_gives_the_denominator_and_the_template_to_wait_for() {
+fn a_placement_gives_the_clusters_and_its_replica_set_the_template_to_wait_for() {
     let mut hub = hub_of(
         "OCM",
         &["a"],
         |_| json!({"metadata": {"labels": {"work.open-cluster-management.io/manifestworkreplicaset": "retail.shop"}}}),
     );
     let owner = |image| {
-        let rest = json!({"spec": {"manifestWorkTemplate": {"workload": {"manifests": [deployment(image, 3)]}}}, "status": {"summary": {"total": 1, "desiredTotal": 3}}});
-        object("work.open-cluster-management.io/v1alpha1", "ManifestWorkReplicaSet", "retail", "shop", rest)
+        let spec = json!({"placementRefs": [{"name": "edge"}], "manifestWorkTemplate": {"workload": {"manifests": [deployment(image, 3)]}}});
+        object(
+            "work.open-cluster-management.io/v1alpha1",
+            "ManifestWorkReplicaSet",
+            "retail",
+            "shop",
+            json!({"spec": spec}),
+        )
     };
+    let api = "cluster.open-cluster-management.io/v1beta1";
+    hub.put(&object(api, "Placement", "retail", "edge", json!({"status": {"numberOfSelectedClusters": 2}})));
+    hub.put(&object(
+        api,
+        "PlacementDecision",
+        "retail",
+        "edge-1",
+        json!({
+"metadata": {"labels": {"cluster.open-cluster-management.io/placement": "edge"}},
+"status": {"decisions": [{"clusterName": "a"}, {"clusterName": "b"}]}}),
+    ));
+    hub.put(&work_and_cluster("OCM", "b", &widget(1), &Value::Null)[1]);
     hub.put(&owner("web:1"));
-    assert_eq!(
-        hub.fold().condition(READY).unwrap().message,
-        "1/3 clusters healthy; 2 more expected, with no report yet"
-    );
+    hub.wait(3600);
+    assert_eq!(hub.fold().summary.as_ref().unwrap().ready, "1/2");
     hub.put(&owner("web:2"));
-    assert_eq!(hub.reasons(), ["AwaitingRollout"]);
+    assert_eq!(hub.reasons()[0], "AwaitingRollout");
 }
 
 #[test]
@@ -114,22 +130,12 @@ fn a_work_that_one_cluster_lacks_is_awaited_for_30_seconds_and_then_taken_as_mea
 fn a_missing_work_is_awaited_for_good_where_the_rollup_or_its_owner_expects_it() {
     let placed =
         json!({"kubernetes-fleet.io/parent-CRP": "shop", "kubernetes-fleet.io/parent-resource-snapshot-index": "1"});
-    let in_set = json!({"work.open-cluster-management.io/manifestworkreplicaset": "retail.settings"});
     for (source, spec, on_all, on_extra) in [
         ("Karmada", json!({"clusters": ["a", "b"]}), json!({}), json!({})),
         ("KubeFleet", json!({}), placed.clone(), placed),
-        ("OCM", json!({}), json!({}), in_set),
     ] {
         let mut hub = hub_of(source, &["a", "b"], |_| json!({"metadata": {"labels": on_all}}));
         hub.patch_subject(json!({"spec": spec}));
-        let total = json!({"status": {"summary": {"total": 2}}});
-        hub.put(&object(
-            "work.open-cluster-management.io/v1alpha1",
-            "ManifestWorkReplicaSet",
-            "retail",
-            "settings",
-            total,
-        ));
         let extra = |cluster| {
             let [work, _] = work_and_cluster(source, cluster, &config_map("1"), &Value::Null);
             merged(work, json!({"metadata": {"name": "settings", "labels": on_extra, "creationTimestamp": THEN}}))

@@ -101,7 +101,8 @@ fn a_custom_kind_without_a_status_is_healthy_only_once_none_can_be_expected() {
     assert_eq!((hub.reasons(), hub.state()), (vec!["NoStatus".to_owned(); 2], "Ready"));
 
     hub.edit(1, config_map("2"));
-    hub.render("a");
+    ["a", "b"].iter().for_each(|name| hub.render(name));
+    hub.wait(3);
     assert_eq!(hub.state(), "Ready");
     hub.report("b", &json!({"phase": "Running"}));
     assert_eq!(hub.reasons(), ["AwaitingStatus", ""]);
@@ -113,7 +114,10 @@ fn a_failed_apply_does_not_quote_its_secret() {
     let mut hub = MemoryHub::subscribed(&[secret], &["a"], Config::default());
     hub.set_description_status("a", json!({"phase": "Failure", "reason": "Invalid value: hunter2"}));
 
-    assert_eq!(&*hub.rows()[0].message, "Invalid value: [redacted]");
+    assert_eq!(
+        &*hub.rows()[0].message,
+        "Invalid value [redacted]; the text may quote a Secret, so read it in the status of the cluster's Description"
+    );
 }
 
 #[test]

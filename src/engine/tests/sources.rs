@@ -69,7 +69,7 @@ fn ocm_reasons() {
         manifest Available Unknown IncompleteResourceMeta -> Unknown =
         manifest StatusFeedbackSynced True StatusFeedbackSynced -> Healthy
         manifest StatusFeedbackSynced False StatusFeedbackSyncFailed -> Healthy
-        manifest Degraded True ConditionRuleEvaluated -> Degraded StatusFailed
+        manifest Degraded True ConditionRuleEvaluated -> Healthy
         manifest Paused False ConditionRuleEvaluated -> Healthy
         cluster ManagedClusterConditionAvailable True ManagedClusterAvailable -> Healthy
         cluster ManagedClusterConditionAvailable False ManagedClusterKubeAPIServerUnavailable -> Unknown ClusterNotReady
@@ -102,7 +102,7 @@ fn ocm_reasons_without_feedback() {
         conditions.push(condition("Progressing", "False", "ConditionRuleEvaluated"));
     };
     let table = "
-        manifest Degraded False ConditionRuleEvaluated -> Healthy
+        manifest Degraded False ConditionRuleEvaluated -> Unknown NoFeedback
         manifest Degraded True ConditionRuleEvaluated -> Degraded StatusFailed
         manifest Degraded False ConditionRuleExpressionError -> Unknown =
         manifest Ready True ConditionRuleEvaluated -> Healthy";
@@ -459,6 +459,6 @@ fn one_fleet_gets_the_same_verdicts_through_every_source() {
     }
     let mut hub = MemoryHub::new(rollup("CloudEvents"), Config::default());
     let notices = notices_of(fleet.iter().map(|(name, status)| status_event(name, "web", 1, status)));
-    hub.tell(notices.into_iter().chain([Notice::Link(Link::Up)]));
+    hub.tell(notices.into_iter().chain([Notice::Link(Link::Listed)]));
     assert_eq!(outcome(hub), expected, "CloudEvents");
 }

@@ -6,6 +6,11 @@ fn counters(status: &Value) -> [i64; 4] {
     ["replicas", "updatedReplicas", "readyReplicas", "availableReplicas"].map(|name| status[name].as_i64().unwrap_or(0))
 }
 
+/// An override that makes the ConfigMap read as `config_map(value)`.
+fn setting(name: &str, policy: &str, value: &str) -> Value {
+    localization("a", name, policy, &config_map("1"), config_map(value))
+}
+
 fn hold(hub: &mut MemoryHub) -> String {
     assert_eq!(hub.sync_workload(), None);
     hub.fold().condition(WORKLOAD_SYNCED).unwrap().reason.to_string()
@@ -27,7 +32,7 @@ fn our_echo_a_members_generation_and_a_restart_cause_no_write_but_an_erased_stat
 #[test]
 fn replication_shows_the_least_advanced_cluster_in_terms_of_the_template() {
     let mut hub = ready(&["a", "b"]);
-    hub.put(&localization("b", "scale", "ApplyNow", &hub.feeds[0], json!({})));
+    hub.put(&localization("b", "scale", "ApplyNow", &hub.feeds[0], json!({"spec": {"replicas": 30}})));
     hub.send("b", &[deployment("web:1", 30), config_map("1")]);
     hub.report("b", &rollout(29, 30, 2));
     assert_eq!(counters(&hub.sync_workload().unwrap()), [3, 3, 2, 2]);
@@ -96,21 +101,23 @@ fn a_float_in_a_status_is_written_once_and_unchanged() {
 
 #[test]
 fn a_staged_override_on_any_feed_holds_the_write_across_restarts_until_someone_else_renders() {
-    let local = localization("a", "next-week", "ApplyLater", &config_map("1"), json!({}));
+    let local = setting("next-week", "ApplyLater", "staged");
     for rule in [merged(local.clone(), json!({"kind": "Globalization", "metadata": {"namespace": null}})), local] {
         let mut hub = ready(&["a"]);
         hub.put(&rule);
         assert_eq!(hold(&mut hub), "StagedOverride");
         hub.restart();
         assert_eq!(hub.fold().condition(WORKLOAD_SYNCED).unwrap().reason.as_str(), "StagedOverride");
-        hub.edit(1, config_map("2"));
+        hub.send("a", &[deployment("web:1", 3), config_map("staged")]);
         assert!(hub.sync_workload().is_some());
     }
 }
 
 #[test]
 fn overrides_that_cannot_reach_a_bound_cluster_or_that_clusternet_made_hold_nothing() {
-    let rule = |cluster, rest| merged(localization(cluster, "rule", "ApplyLater", &config_map("1"), json!({})), rest);
+    let rule = |cluster, rest| {
+        merged(localization(cluster, "rule", "ApplyLater", &config_map("1"), config_map("staged")), rest)
+    };
     let affinity = json!({"kind": "Globalization", "spec": {"clusterAffinity": {"matchLabels": {"region": "moon"}}}});
     for rule in [
         rule("z", json!({})),
@@ -135,23 +142,16 @@ fn a_deleted_override_holds_the_write_unless_the_mode_is_always() {
 }
 
 #[test]
-fn a_copy_that_flips_after_our_write_holds_later_ones_until_the_template_is_edited() {
+fn overrides_whose_order_is_chance_hold_the_write_until_one_has_priority() {
     let mut hub = ready(&["a"]);
-    hub.put(&localization("a", "tie", "ApplyNow", &config_map("1"), json!({})));
-    hub.send("a", &[deployment("web:1", 3), config_map("left")]);
-    assert!(hub.sync_workload().is_some());
+    hub.put(&setting("left", "ApplyNow", "left"));
+    let right = hub.put(&setting("right", "ApplyNow", "right"));
     hub.send("a", &[deployment("web:1", 3), config_map("right")]);
-    hub.report("a", &rollout(1, 3, 1));
     assert_eq!(hold(&mut hub), "RenderUnstable");
-    hub.restart();
-    assert_eq!(hold(&mut hub), "RenderUnstable");
-    assert!(hub.fold().condition(WORKLOAD_SYNCED).unwrap().message.contains("a/tie"));
+    assert!(hub.fold().condition(WORKLOAD_SYNCED).unwrap().message.contains("a/left"));
 
-    hub.edit(0, deployment("web:2", 3));
+    hub.put(&merged(right, json!({"spec": {"priority": 600}})));
     assert!(hub.sync_workload().is_some());
-    hub.fold();
-    hub.edit(0, deployment("web:1", 3));
-    assert!(hub.sync_workload().is_some(), "a rollback does not bring the hold back");
 }
 
 #[test]
@@ -169,7 +169,11 @@ fn scaling_up_shows_no_replica_that_does_not_exist() {
     for shares in [None, Some([3, 3])] {
         let mut hub = ready(&["a", "b"]);
         hub.edit(0, deployment("web:1", 30));
-        shares.inspect(|shares| divide(&mut hub, shares));
+        assert_eq!(hold(&mut hub), "AwaitingRender");
+        match shares {
+            Some(shares) => divide(&mut hub, &shares),
+            None => ["a", "b"].iter().for_each(|name| hub.render(name)),
+        }
         let running = if shares.is_some() { 6 } else { 3 };
         assert_eq!(counters(&hub.sync_workload().unwrap()), [running, 0, running, running]);
     }
@@ -191,18 +195,15 @@ fn a_daemon_set_that_cannot_be_applied_reads_as_stalled_and_not_as_finished() {
 }
 
 #[test]
-fn deleting_one_of_two_overrides_holds_the_write_only_if_it_had_been_rendered() {
-    for was_rendered in [true, false] {
+fn deleting_one_of_two_overrides_holds_the_write_only_if_it_had_been_rendered_even_across_a_restart() {
+    for (rendered, is_held) in [("goes", true), ("stays", false)] {
         let mut hub = ready(&["a"]);
-        hub.put(&localization("a", "stays", "ApplyNow", &config_map("1"), json!({})));
-        let going = hub.put(&localization("a", "goes", "ApplyLater", &config_map("1"), json!({})));
-        if was_rendered {
-            hub.send("a", &[deployment("web:1", 3), config_map("both")]);
-        }
-        hub.wait(5);
+        hub.put(&setting("stays", "ApplyNow", "stays"));
+        let going = hub.put(&merged(setting("goes", "ApplyLater", "goes"), json!({"spec": {"priority": 600}})));
+        hub.send("a", &[deployment("web:1", 3), config_map(rendered)]);
+        hub.stop();
         hub.delete(&going);
-        assert_eq!(hub.sync_workload().is_none(), was_rendered);
-        hub.edit(0, deployment("web:2", 3));
-        assert!(hub.sync_workload().is_some());
+        hub.restart();
+        assert_eq!(hub.sync_workload().is_none(), is_held);
     }
 }

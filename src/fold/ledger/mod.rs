@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
+use super::ReleaseMark;
 use crate::report::{Report, Resource, ShortDigest};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
     pub schedule: ScheduleMark,
-    /// The inputs with which a render was seen to flip.
-    pub unstable: Option<ShortDigest>,
+    pub release: ReleaseMark,
     /// Since when each cluster has been Degraded.
     pub degraded: BTreeMap<ShortDigest, Timestamp>,
     pub marks: BTreeMap<MarkKey, Mark>,
@@ -44,7 +44,7 @@ pub struct Mark {
     pub superseded: Option<ShortDigest>,
     /// Since when a report on a newer spec has been awaited.
     pub awaited_since: Option<Timestamp>,
-    /// A template, and the differing copy that was accepted for it.
+    /// What was asked for of an overridden copy, and the copy that was accepted for it.
     pub template: Option<ShortDigest>,
     pub copy: Option<ShortDigest>,
     /// A failure's text, and the inputs that it was last seen with.
@@ -52,6 +52,11 @@ pub struct Mark {
     pub failed_inputs: Option<ShortDigest>,
     /// Since when that failure has outlived its own inputs.
     pub leftover_since: Option<Timestamp>,
+    /// The spec at which the workload was Healthy with replicas.
+    pub ran_at: Option<ShortDigest>,
+    /// The counters of a rollout that we must time ourselves, and since when they have stood still.
+    pub counters: Option<ShortDigest>,
+    pub counters_since: Option<Timestamp>,
 }
 
 impl MarkKey {

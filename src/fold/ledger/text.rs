@@ -13,10 +13,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
-use super::{Ledger, Mark, MarkKey, ScheduleMark};
+use super::{Ledger, Mark, MarkKey, ReleaseMark, ScheduleMark};
 use crate::report::ShortDigest;
 
 const VERSION: &str = "1";
+/// Runs let a short text stand for very many marks, and anyone who may write the status can write one.
+const MAX_MARKS: usize = 500_000;
 
 impl Ledger {
     /// At most `max_bytes`. If all does not fit, the copies that are being waited for come first.
@@ -26,13 +28,14 @@ impl Ledger {
         }
         let selections: [fn(&Mark) -> bool; 3] = [|_| true, |mark| mark.awaited_since.is_some(), |_| false];
         let mut texts = selections.into_iter().map(|keep| self.encode_only(keep));
-        texts.find(|text| text.len() <= max_bytes).unwrap_or_default()
+        let header_alone = || format!("{VERSION};{};;", join(&self.header()));
+        texts.find(|text| text.len() <= max_bytes).unwrap_or_else(header_alone)
     }
 
     fn encode_only(&self, keep: fn(&Mark) -> bool) -> String {
-        let kept: BTreeMap<&MarkKey, &Mark> = self.marks.iter().filter(|(_, mark)| keep(mark)).collect();
-        let reports: BTreeSet<ShortDigest> = kept.keys().map(|key| key.report).collect();
-        let resources: BTreeSet<ShortDigest> = kept.keys().map(|key| key.resource).collect();
+        let kept: Vec<(&MarkKey, &Mark)> = self.marks.iter().filter(|(_, mark)| keep(mark)).collect();
+        let reports: BTreeSet<ShortDigest> = kept.iter().map(|(key, _)| key.report).collect();
+        let positions: HashMap<ShortDigest, u64> = reports.iter().copied().zip(0..).collect();
         let degraded = self.degraded.iter().map(|(cluster, since)| join(&[cluster.get(), of_time(Some(*since))]));
         let mut sections = vec![
             VERSION.to_owned(),
@@ -40,9 +43,9 @@ impl Ledger {
             degraded.collect::<Vec<_>>().join(","),
             reports.iter().map(ToString::to_string).collect(),
         ];
-        for resource in resources {
-            let marks = reports.iter().map(|&report| kept.get(&MarkKey { resource, report }).copied());
-            sections.push(format!("{:x}={}", resource.get(), encode_column(marks)));
+        for column in kept.chunk_by(|(a, _), (b, _)| a.resource == b.resource) {
+            let marks = column.iter().map(|(key, mark)| (positions[&key.report], *mark));
+            sections.push(format!("{:x}={}", column[0].0.resource.get(), encode_column(marks, reports.len() as u64)));
         }
         sections.join(";")
     }
@@ -73,21 +76,37 @@ impl Ledger {
         Some(ledger)
     }
 
-    fn header(&self) -> [u64; 4] {
+    /// The fourth number is no longer used.
+    fn header(&self) -> [u64; 8] {
         let ScheduleMark { spec, spec_hash, awaited_since } = self.schedule;
-        [of_digest(spec), spec_hash, of_time(awaited_since), of_digest(self.unstable)]
+        let ReleaseMark { id, started_at, healthy_since, ready_at } = self.release;
+        [
+            of_digest(spec),
+            spec_hash,
+            of_time(awaited_since),
+            0,
+            of_digest(id),
+            of_time(started_at),
+            of_time(healthy_since),
+            of_time(ready_at),
+        ]
     }
 
-    fn from_header([spec, spec_hash, awaited_since, unstable]: [u64; 4]) -> Self {
+    fn from_header([spec, spec_hash, awaited_since, _, id, started_at, healthy_since, ready_at]: [u64; 8]) -> Self {
         Self {
             schedule: ScheduleMark { spec: ShortDigest::new(spec), spec_hash, awaited_since: to_time(awaited_since) },
-            unstable: ShortDigest::new(unstable),
+            release: ReleaseMark {
+                id: ShortDigest::new(id),
+                started_at: to_time(started_at),
+                healthy_since: to_time(healthy_since),
+                ready_at: to_time(ready_at),
+            },
             ..Self::default()
         }
     }
 }
 
-const MARK_NUMBERS: usize = 9;
+const MARK_NUMBERS: usize = 12;
 
 impl Mark {
     fn numbers(&self) -> [u64; MARK_NUMBERS] {
@@ -101,6 +120,9 @@ impl Mark {
             of_digest(self.failed_inputs),
             of_time(self.leftover_since),
             of_digest(self.superseded),
+            of_digest(self.ran_at),
+            of_digest(self.counters),
+            of_time(self.counters_since),
         ]
     }
 
@@ -115,43 +137,53 @@ impl Mark {
             failed_inputs: ShortDigest::new(numbers[6]),
             leftover_since: to_time(numbers[7]),
             superseded: ShortDigest::new(numbers[8]),
+            ran_at: ShortDigest::new(numbers[9]),
+            counters: ShortDigest::new(numbers[10]),
+            counters_since: to_time(numbers[11]),
         }
     }
 }
 
 /// One resource's distinct marks, then runs of their numbers in the order of the reports. 0 stands for no mark.
-fn encode_column<'a>(marks: impl Iterator<Item = Option<&'a Mark>>) -> String {
+/// Each mark comes with the position of its report.
+fn encode_column<'a>(marks: impl Iterator<Item = (u64, &'a Mark)>, reports: u64) -> String {
     let (mut table, mut numbers) = (Vec::new(), HashMap::new());
-    let mut runs: Vec<[u64; 2]> = Vec::new();
-    for mark in marks {
-        let number = match mark {
-            None => 0,
-            Some(mark) => *numbers.entry(mark).or_insert_with(|| {
-                table.push(join(&mark.numbers()));
-                table.len() as u64
-            }),
-        };
+    let (mut runs, mut next): (Vec<[u64; 2]>, u64) = (Vec::new(), 0);
+    for (position, mark) in marks {
+        if position > next {
+            runs.push([0, position - next]);
+        }
+        next = position + 1;
+        let number = *numbers.entry(mark).or_insert_with(|| {
+            table.push(join(&mark.numbers()));
+            table.len() as u64
+        });
         match runs.last_mut() {
             Some([last, length]) if *last == number => *length += 1,
             _ => runs.push([number, 1]),
         }
     }
+    if reports > next {
+        runs.push([0, reports - next]);
+    }
     format!("{}={}", table.join("|"), runs.iter().map(|run| join(run)).collect::<Vec<_>>().join(","))
 }
 
-fn decode_column(column: &str, reports: &[ShortDigest], marks: &mut BTreeMap<MarkKey, Mark>) -> Option<()> {
+fn decode_column(column: &str, mut reports: &[ShortDigest], marks: &mut BTreeMap<MarkKey, Mark>) -> Option<()> {
     let [resource, table, runs] = column.splitn(3, '=').collect::<Vec<_>>()[..] else { return None };
     let [resource] = split(resource)?;
     let resource = ShortDigest::new(resource)?;
     let table: Vec<Mark> = table.split('|').map(|mark| split(mark).map(Mark::from_numbers)).collect::<Option<_>>()?;
-    let mut reports = reports.iter();
+
     for run in runs.split(',') {
         let [number, length] = split(run)?.map(|number| usize::try_from(number).unwrap_or(usize::MAX));
-        let mark = number.checked_sub(1).and_then(|index| table.get(index));
-        for &report in reports.by_ref().take(length) {
-            if let Some(mark) = mark {
-                marks.insert(MarkKey { resource, report }, *mark);
-            }
+        let (covered, rest) = reports.split_at(length.min(reports.len()));
+        reports = rest;
+        if let Some(mark) = number.checked_sub(1).and_then(|index| table.get(index)) {
+            marks.extend(covered.iter().map(|&report| (MarkKey { resource, report }, *mark)));
+        }
+        if marks.len() > MAX_MARKS {
+            return None;
         }
     }
     Some(())
@@ -202,7 +234,7 @@ mod tests {
     fn the_stored_form_stays_readable() {
         let text = "1;a.b..c;d.e;000000000100000000020000000003;f=1.2|1.2.3=1.1,.1,2.1";
         let ledger = Ledger::decode(text);
-        assert_eq!((ledger.schedule.spec_hash, ledger.unstable), (0xb, ShortDigest::new(0xc)));
+        assert_eq!(ledger.schedule.spec_hash, 0xb);
         assert_eq!(ledger.degraded[&ShortDigest::new(0xd).unwrap()].as_millisecond(), 0xe);
         assert_eq!(
             ledger.marks.iter().map(|(key, mark)| (*key, mark.awaited_since)).collect::<Vec<_>>(),

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::facts::Facts;
 use crate::{
-    api::{Reason, json::Json},
+    api::{Reason, json::Json, status::Health},
     report::{Kind, Verdict},
 };
 
@@ -39,8 +39,8 @@ pub fn judge(kind: Kind, facts: &Facts) -> Verdict {
         Kind::Definition => definition(facts),
         Kind::Namespace => fail_if(facts.status["phase"] == "Terminating", Verdict::terminating),
         Kind::HelmChart => helm_release(facts),
-        // An old failed run of a CronJob should not block its fix.
-        Kind::CronJob | Kind::Plain | Kind::Custom => Ok(()),
+        Kind::CronJob => cron_job(facts),
+        Kind::Plain | Kind::Custom => Ok(()),
     };
     checked.err().unwrap_or_else(Verdict::healthy)
 }
@@ -59,13 +59,24 @@ fn job(facts: &Facts) -> Checked {
     let counts = ["active", "succeeded", "failed"]
         .into_iter()
         .filter_map(|name| Some(format!(", {} {name}", facts.count(name)?)));
-    let blind_spot = facts
-        .remedy_for("failed")
-        .map(|remedy| format!("; to see a failure, {remedy} .status.failed and the Failed condition"));
+    let blind_spot =
+        (!facts.is_reported("failed")).then_some("; to see a failure, add the rules that `statusfold feedback` prints");
     Err(Verdict::progressing(
         Reason::JobRunning,
         format!("not complete{}{}", counts.collect::<String>(), blind_spot.unwrap_or_default()),
     ))
+}
+
+/// A failed run is told, but must not block its own fix.
+fn cron_job(facts: &Facts) -> Checked {
+    let (Some(scheduled), None) = (facts.status["lastScheduleTime"].time(), facts.status["active"].items().first())
+    else {
+        return Ok(());
+    };
+    let has_succeeded = facts.status["lastSuccessfulTime"].time().is_some_and(|succeeded| succeeded >= scheduled);
+    fail_if(!has_succeeded && !facts.is_partial(), || {
+        Verdict::new(Health::Healthy, Reason::LastRunFailed, "its last run did not succeed")
+    })
 }
 
 fn load_balancer(facts: &Facts) -> Checked {
@@ -88,8 +99,9 @@ fn autoscaler(facts: &Facts) -> Checked {
     let annotation = facts.metadata["annotations"]["autoscaling.alpha.kubernetes.io/conditions"].text();
     let annotated: Value = serde_json::from_str(annotation).unwrap_or_default();
     let conditions = [&facts.status["conditions"], &annotated].map(Json::items).concat();
-    if let Some(failing) =
-        conditions.iter().find(|c| ["Failed", "Invalid"].iter().any(|word| c["reason"].text().starts_with(word)))
+    if let Some(failing) = conditions
+        .iter()
+        .find(|c| ["Failed", "Invalid", "Ambiguous"].iter().any(|word| c["reason"].text().starts_with(word)))
     {
         // New pods have no metrics yet, so this must not abort a release.
         return Err(Verdict::degraded(Reason::AutoscalerFailing, failing.explanation()).never_stalling());

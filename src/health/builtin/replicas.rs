@@ -76,9 +76,18 @@ pub fn daemon_set(facts: &Facts) -> Checked {
     running(facts.needed_count("numberAvailable"), desired, "available")
 }
 
+/// Without `spec.replicas` an autoscaler may own the count.
 fn desired(facts: &Facts) -> i64 {
-    // Without spec.replicas an autoscaler may own the count.
-    facts.spec["replicas"].as_i64().unwrap_or_else(|| facts.count("replicas").unwrap_or(0).max(1))
+    if let Some(replicas) = facts.spec["replicas"].as_i64() {
+        return replicas;
+    }
+    // A new object has one replica, so only one that has been changed since can be meant to have none.
+    let was_scaled = facts.count("observedGeneration").is_some_and(|generation| generation > 1);
+    let lacks_none = facts.count("unavailableReplicas") == Some(0) || facts.kind == "StatefulSet";
+    match facts.count("replicas") {
+        Some(0) if was_scaled && lacks_none && !facts.status.condition("ReplicaFailure").holds() => 0,
+        running => running.unwrap_or(0).max(1),
+    }
 }
 
 fn updated(count: Option<i64>, desired: i64) -> Checked {

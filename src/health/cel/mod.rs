@@ -1,118 +1,86 @@
-//! A HealthRule, compiled on first use.
+//! The CEL expressions of a HealthRule.
 
 mod expression;
+mod functions;
+mod scope;
 
-use std::sync::OnceLock;
-
-use self::expression::{Expression, Scope};
-use super::{facts::Facts, generic};
-use crate::{
-    api::{Reason, Text, rule::HealthRuleSpec, status::Health},
-    report::{Digest, Verdict},
+use self::{expression::Expression, scope::Scope};
+use super::{
+    facts::Facts,
+    rule::{Answer, RuleError},
 };
+use crate::api::{rule::HealthRuleSpec, status::Health};
 
-#[derive(Debug)]
-pub struct Rule {
-    name: Text,
-    spec: HealthRuleSpec,
-    digest: Digest,
-    is_bundled: bool,
-    compiled: OnceLock<Result<Compiled, String>>,
+const MAX_SOURCE_BYTES: usize = 4096;
+const MAX_NESTING: usize = 48;
+/// Per object: expression nodes times the values that they loop over, and 1 for every 16 bytes that are copied.
+const MAX_COST: i64 = 200_000;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum CelError {
+    #[error("longer than the limit of {MAX_SOURCE_BYTES} bytes")]
+    TooLong,
+    #[error("nested deeper than the limit of {MAX_NESTING}")]
+    TooDeep,
+    #[error("line {line}, column {column}: {problem}")]
+    Syntax { line: isize, column: isize, problem: String },
+    #[error("unknown name {0}; a rule can read metadata, spec and status")]
+    UnknownName(String),
+    #[error("unknown function {0}()")]
+    UnknownFunction(String),
+    #[error("a pattern of matches() is invalid or too large")]
+    InvalidPattern,
+    #[error("message types are not supported")]
+    MessageType,
+    #[error("exceeded the cost limit of {MAX_COST}")]
+    TooCostly,
+    #[error("gave a {0}, not a boolean")]
+    NotBoolean(String),
+    #[error("{0}")]
+    Failed(String),
+    #[error("cannot be evaluated")]
+    Internal,
 }
 
 #[derive(Debug)]
-struct Compiled {
-    /// In the order in which they are tested.
+pub struct Tests {
     tests: Vec<(&'static str, Health, Expression)>,
     message: Option<Expression>,
 }
 
-impl Rule {
-    pub fn new(name: &str, spec: HealthRuleSpec) -> Self {
-        let digest = Digest::of(name).and_digest(Digest::of_json(&serde_json::json!(spec)));
-        Self { name: name.into(), spec, digest, is_bundled: false, compiled: OnceLock::new() }
-    }
-
-    pub(super) fn bundled(name: &str, spec: HealthRuleSpec) -> Self {
-        Self { is_bundled: true, ..Self::new(name, spec) }
-    }
-
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    pub fn spec(&self) -> &HealthRuleSpec {
-        &self.spec
-    }
-
-    pub fn digest(&self) -> Digest {
-        self.digest
-    }
-
-    pub(super) fn is_bundled(&self) -> bool {
-        self.is_bundled
-    }
-
-    pub(super) fn covers(&self, group: &str, kind: &str) -> bool {
-        self.spec.kind == kind && self.spec.group == group
-    }
-
-    /// Why the rule does not compile.
-    pub fn problem(&self) -> Option<&str> {
-        self.compiled().as_ref().err().map(String::as_str)
-    }
-
-    pub(super) fn judge(&self, facts: &Facts) -> Verdict {
-        let verdict =
-            self.compiled().as_ref().map_err(String::clone).and_then(|compiled| compiled.judge(&self.name, facts));
-        verdict
-            .unwrap_or_else(|error| Verdict::unknown(Reason::RuleFailed, format!("HealthRule {}: {error}", self.name)))
-    }
-
-    fn compiled(&self) -> &Result<Compiled, String> {
-        self.compiled.get_or_init(|| Compiled::new(&self.spec))
-    }
-}
-
-impl Compiled {
-    fn new(spec: &HealthRuleSpec) -> Result<Self, String> {
-        let compile =
-            |field: &str, source: &str| Expression::compile(source).map_err(|error| format!("{field}: {error}"));
-        let sources = [
-            ("suspended", Health::Suspended, spec.suspended.as_ref()),
-            ("inProgress", Health::Progressing, spec.in_progress.as_ref()),
-            ("failed", Health::Degraded, spec.failed.as_ref()),
-            ("current", Health::Healthy, Some(&spec.current)),
+impl Tests {
+    /// Each with its field and its verdict, in the order in which they are tested.
+    pub fn sources(spec: &HealthRuleSpec) -> impl Iterator<Item = (&'static str, Health, &str)> {
+        let fields = [
+            ("suspended", Health::Suspended, &spec.suspended),
+            ("inProgress", Health::Progressing, &spec.in_progress),
+            ("failed", Health::Degraded, &spec.failed),
+            ("current", Health::Healthy, &spec.current),
         ];
-        let mut tests = Vec::new();
-        for (field, health, source) in sources {
-            if let Some(source) = source {
-                tests.push((field, health, compile(field, source)?));
-            }
-        }
-        Ok(Self { tests, message: spec.message.as_ref().map(|source| compile("message", source)).transpose()? })
+        fields.into_iter().filter_map(|(field, health, source)| Some((field, health, source.as_deref()?)))
     }
 
-    fn judge(&self, name: &str, facts: &Facts) -> Result<Verdict, String> {
-        let scope = Scope::new([("metadata", facts.metadata), ("spec", facts.spec), ("status", facts.status)])?;
-        let mut matched = None;
+    pub fn compile(spec: &HealthRuleSpec) -> Result<Self, RuleError> {
+        let compile = |field, source| Expression::compile(source).map_err(|error| RuleError::Cel(field, error));
+        let mut tests = Vec::new();
+        for (field, health, source) in Self::sources(spec) {
+            tests.push((field, health, compile(field, source)?));
+        }
+        Ok(Self { tests, message: spec.message.as_deref().map(|source| compile("message", source)).transpose()? })
+    }
+
+    pub fn judge(&self, facts: &Facts) -> Result<Answer, RuleError> {
+        let variables = [("metadata", facts.metadata), ("spec", facts.spec), ("status", facts.status)];
+        let scope = Scope::new(&variables).map_err(|error| RuleError::Cel("current", error))?;
+        let mut verdict = Health::Progressing;
         for (field, health, test) in &self.tests {
-            if scope.test(test).map_err(|error| format!("{field}: {error}"))? {
-                matched = Some(*health);
+            if scope.test(&test.0).map_err(|error| RuleError::Cel(field, error))? {
+                verdict = *health;
                 break;
             }
         }
-        let (health, reason) = match matched {
-            Some(Health::Healthy) => return Ok(Verdict::healthy()),
-            Some(Health::Suspended) => (Health::Suspended, Reason::Paused),
-            Some(Health::Degraded) => (Health::Degraded, Reason::StatusFailed),
-            _ => (Health::Progressing, Reason::StatusNotReady),
-        };
         // The verdict stands even if its wording cannot be had.
-        let message = self.message.as_ref().and_then(|message| scope.text(message)).or_else(|| generic::explain(facts));
-        Ok(match message {
-            Some(message) => Verdict::new(health, reason, message),
-            None => Verdict::new(health, reason, format!("is {health} by the rule {name}")).starting_with_a_verb(),
-        })
+        let message = self.message.as_ref().filter(|_| verdict != Health::Healthy);
+        Ok((verdict, message.and_then(|message| scope.text(&message.0))))
     }
 }

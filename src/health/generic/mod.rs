@@ -8,7 +8,7 @@ use serde_json::Value;
 use self::words::{is_a_run, meaning, sounds_failed};
 use super::facts::Facts;
 use crate::{
-    api::{Reason, json::Json, status::Health},
+    api::{Reason, json::Json, names::group_of, status::Health},
     report::Verdict,
 };
 
@@ -29,8 +29,11 @@ const PRINCIPAL: [&str; 14] = [
     "Deployed",
     "Admitted",
 ];
+/// Gateway API, and the policies modelled on it, report here even beside conditions of their own.
+const PER_PARENT: [&str; 3] = ["parents", "ancestors", "listeners"];
 const PHASE_FIELDS: [&str; 8] =
     ["phase", "state", "health", "status", "currentStatus", "printableStatus", "overallStatus", "provisioningState"];
+const READY_FIELDS: [&str; 4] = ["ready", "healthy", "available", "readyToUse"];
 const ERROR_FIELDS: [&str; 5] = ["error", "errors", "errorMessage", "failureReason", "failureMessage"];
 
 pub fn paused(spec: &Value) -> Option<Verdict> {
@@ -45,6 +48,10 @@ pub fn judge(facts: &Facts) -> Verdict {
     signs.extend(phase_signs(facts));
     signs.extend(error_sign(facts.status));
     signs.extend(replica_sign(facts));
+    // What the object says of itself comes first: its parts may be optional, or history.
+    if signs.is_empty() {
+        signs = signs_of_parts(facts);
+    }
     // An object that is paused is often not ready either, and the pause is the cause.
     let weight = |sign: &Verdict| match sign.health {
         Health::Degraded => 3,
@@ -54,14 +61,75 @@ pub fn judge(facts: &Facts) -> Verdict {
     };
     let gravest = signs.into_iter().rev().max_by_key(weight);
     gravest.unwrap_or_else(|| {
-        Verdict::unknown(Reason::NoRule, format!("cannot read this status; add a HealthRule for {}", facts.kind))
+        Verdict::unknown(
+            Reason::NoRule,
+            format!("cannot read this status; start a HealthRule from: {}", starter(facts)),
+        )
     })
+}
+
+/// The spec of a rule that would call this object Healthy as it is, by the first of its conditions or words.
+fn starter(facts: &Facts) -> String {
+    let is_word = |text: &str| (1..=40).contains(&text.len()) && text.chars().all(|c| c.is_ascii_alphanumeric());
+    let condition = facts.status["conditions"]
+        .items()
+        .iter()
+        .find(|condition| condition.holds() && is_word(condition["type"].text()));
+    let field =
+        facts.status.as_object().into_iter().flatten().find(|(name, value)| is_word(name) && is_word(value.text()));
+    let test = match (condition, field) {
+        (Some(condition), _) => {
+            format!("status.conditions.exists(c, c.type == '{}' && c.status == 'True')", condition["type"].text())
+        }
+        (None, Some((name, value))) => format!("status.{name} == '{}'", value.text()),
+        (None, None) => "true".to_owned(),
+    };
+    format!(r#"{{group: {}, kind: {}, current: "{test}"}}"#, group_of(facts.api_version), facts.kind)
+}
+
+pub fn has_bad_sign(facts: &Facts) -> bool {
+    matches!(judge(facts).health, Health::Suspended | Health::Progressing | Health::Degraded)
 }
 
 /// Words for a verdict that a rule gave without any.
 pub fn explain(facts: &Facts) -> Option<String> {
     let sign = condition_signs(facts).into_iter().chain(phase_signs(facts)).filter(|sign| !sign.is_healthy()).max();
     sign.map(|sign| sign.message.to_string()).or_else(|| facts.status["message"].as_str().map(str::to_owned))
+}
+
+/// The objects one level down, and the items of the lists there, each with the name of its field.
+fn parts(status: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let is_current = |name: &str| {
+        name != "conditions"
+            && !["history", "previous", "last", "old"]
+                .iter()
+                .any(|word| name.to_lowercase().starts_with(word) || name.to_lowercase().ends_with(word))
+    };
+    let fields = status.as_object().into_iter().flatten().filter(move |(name, _)| is_current(name));
+    fields.flat_map(|(name, value)| {
+        value.items().iter().chain([value]).filter(|part| part.is_object()).map(move |part| (name.as_str(), part))
+    })
+}
+
+/// States under any name that ends as one does, such as `clusterState`, here or in the parts.
+fn signs_of_parts(facts: &Facts) -> Vec<Verdict> {
+    let is_state =
+        |name: &str| ["state", "status", "phase", "health"].iter().any(|end| name.to_lowercase().ends_with(end));
+    let mut signs = Vec::new();
+    for (place, part) in std::iter::once(("status", facts.status)).chain(parts(facts.status)) {
+        for (name, value) in part.as_object().into_iter().flatten() {
+            let health = match value {
+                Value::String(state) if is_state(name) => phase_health(state, facts.kind),
+                Value::Bool(holds) if READY_FIELDS.contains(&name.as_str()) => {
+                    Some(if *holds { Health::Healthy } else { Health::Progressing })
+                }
+                _ => None,
+            };
+            signs.extend(health.map(|health| sign(health, format!("{place}.{name} is {value}"))));
+        }
+        signs.extend(error_sign(part));
+    }
+    signs
 }
 
 fn sign(health: Health, message: impl AsRef<str>) -> Verdict {
@@ -75,9 +143,11 @@ fn sign(health: Health, message: impl AsRef<str>) -> Verdict {
 
 fn condition_signs(facts: &Facts) -> Vec<Verdict> {
     let status = facts.status;
-    // Gateway API, and the policies modelled on it, report per parent or listener.
-    let nested = ["parents", "ancestors", "listeners"].into_iter().flat_map(|list| status[list].items());
+
     let mut signs = Vec::new();
+    let has_own_conditions = !status["conditions"].items().is_empty();
+    let nested =
+        parts(status).filter(|(name, _)| !has_own_conditions || PER_PARENT.contains(name)).map(|(_, part)| part);
     for holder in std::iter::once(status).chain(nested) {
         let is_ready = ["Ready", "Available", "Healthy"].iter().any(|name| holder.condition(name).holds());
         for condition in holder["conditions"].items() {
@@ -131,6 +201,8 @@ fn condition_health(condition: &Value, is_ready: bool, kind: &str) -> Option<Hea
         Health::Progressing if condition.holds() => {
             Some(if name.starts_with("Not") { unmet } else { Health::Progressing })
         }
+        // Some operators list an error as a condition with no status, and remove it when it is over.
+        Health::Degraded if condition["status"].is_null() => Some(Health::Degraded),
         other => condition.holds().then_some(other),
     }
 }
@@ -155,7 +227,7 @@ fn phase_signs(facts: &Facts) -> Vec<Verdict> {
             format!("its {field} is {phase}{}", detail.map(|detail| format!(": {detail}")).unwrap_or_default());
         signs.extend(phase_health(phase, facts.kind).map(|health| sign(health, message)));
     }
-    for field in ["ready", "healthy", "available", "readyToUse"] {
+    for field in READY_FIELDS {
         let health = status[field].as_bool().map(|holds| if holds { Health::Healthy } else { Health::Progressing });
         signs.extend(health.map(|health| sign(health, format!("{field} is false"))));
     }

@@ -2,16 +2,17 @@
 
 use crate::api::status::Health;
 
-/// Stems, matched at the start of a word.
-const FAILING: &str = "fail err invalid degrad unhealthy broken crash denied reject refus forbid unauthor exception fatal abort \
-    exceed timeout timedout misconfig conflict unable cannot unschedulable unreachable backoff expired lost missing unsupported \
-    stall terminal critical faulted blocked incompatible insufficient";
+/// Each also matches with one of `ENDINGS`, but not as the start of another word: "errand" is no error.
+const FAILING: &str = "fail err error invalid degrade unhealthy broken crash crashloop denied reject refuse forbidden unauthorized \
+    exception fatal abort exceed timeout timedout misconfigured misconfiguration conflict unable cannot unschedulable \
+    unreachable backoff expired lost missing unsupported stall terminal critical faulted blocked incompatible insufficient";
+const ENDINGS: [&str; 9] = ["", "s", "d", "es", "ed", "ing", "ure", "ures", "ion"];
 const WORKING: &str = "pending progress creating provisioning updating upgrading reconciling initializing initialising installing \
     starting waiting awaiting deploying scaling deleting terminating processing syncing building preparing restarting restoring \
     migrating configuring applying issuing queued scheduling rolling stopping recovering resizing bootstrapping unready \
     promoting finalizing pausing resuming importing cloning validating verifying";
-const RESTING: &str = "paused suspend hibernat stopped halted";
-/// Whole words, since their stems are too common.
+const RESTING: &str = "paused suspend hibernate hibernating hibernation stopped halted";
+/// These match only as they are.
 const GOOD: &str = "ready available healthy running active succeeded successful success successfully complete completed bound \
     established deployed installed synced synchronized reconciled provisioned created ok green online valid applied accepted \
     programmed admitted approved done finished current stable up operational connected configured started passed published enabled";
@@ -29,7 +30,7 @@ fn words(text: &str) -> Vec<String> {
         spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
     }
     let joined = spaced.replace("timed out", "timedout").replace("back off", "backoff").replace("not found", "missing");
-    joined.split_whitespace().filter(|word| !word.starts_with("failover")).map(str::to_owned).collect()
+    joined.split_whitespace().map(str::to_owned).collect()
 }
 
 fn is_among(word: &str, list: &str) -> bool {
@@ -38,10 +39,10 @@ fn is_among(word: &str, list: &str) -> bool {
 
 fn has_stem(words: &[String], stems: &str) -> bool {
     let is_negated = |at: usize| words[..at].iter().rev().take(2).any(|word| is_among(word, NEGATING));
-    words
-        .iter()
-        .enumerate()
-        .any(|(at, word)| stems.split_whitespace().any(|stem| word.starts_with(stem)) && !is_negated(at))
+    words.iter().enumerate().any(|(at, word)| {
+        stems.split_whitespace().any(|stem| word.strip_prefix(stem).is_some_and(|ending| ENDINGS.contains(&ending)))
+            && !is_negated(at)
+    })
 }
 
 pub fn sounds_failed(text: &str) -> bool {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::store::Spec;
 use crate::{
     api::{
         Text,
@@ -15,12 +16,12 @@ use crate::{
         object::{Key, Labels},
     },
     hubs::{ocm::Snapshot, rollup::Work},
-    report::{Digest, Pool, Report},
+    report::{Digest, Pool, Report, stamp_in},
 };
 
 pub const BUNDLES: &str = "io.open-cluster-management.works.v1alpha1.manifestbundles";
 const SINGLE_MANIFESTS: &str = "io.open-cluster-management.works.v1alpha1.manifests";
-const STRUCTURED: &str = "application/cloudevents+json";
+pub const STRUCTURED: &str = "application/cloudevents+json";
 const MAX_NAME_BYTES: usize = 253;
 
 /// An event as a transport delivers it. Attribute names have no `ce-` prefix.
@@ -62,6 +63,8 @@ pub struct Parts<'a> {
 #[derive(Debug)]
 pub enum News {
     Status(Box<Update>),
+    /// A source has sent a new spec, or asked for a deletion. The update has no status.
+    Spec(Box<Update>, Spec),
     /// This cluster's agent asks its source for specs, as it does on connecting. That is never ours to answer.
     Connected(Text),
 }
@@ -85,18 +88,36 @@ impl Envelope {
         if (subresource, action) == ("spec", "resync_request") {
             return Ok(key_of(cluster, "any").ok().map(|key| News::Connected(key.namespace)));
         }
-        if subresource != "status" || action == "resync_request" || ![BUNDLES, SINGLE_MANIFESTS].contains(&data_type) {
+        if !["status", "spec"].contains(&subresource)
+            || action == "resync_request"
+            || ![BUNDLES, SINGLE_MANIFESTS].contains(&data_type)
+        {
             return Ok(None);
         }
         let key = key_of(cluster, event.attribute("resourceid"))?;
+        let version =
+            event.attribute("resourceversion").parse().map_err(|_| Malformed("resourceversion is not a number"))?;
+        let metadata = match event.attribute("metadata") {
+            "" => Value::Null,
+            text => serde_json::from_str(text).map_err(|_| Malformed("metadata is not JSON"))?,
+        };
+        if subresource == "spec" {
+            let parts = Parts {
+                metadata: &metadata,
+                manifests: &Value::Null,
+                configs: &Value::Null,
+                status: &Value::Null,
+                entries: &[],
+            };
+            let spec = Spec { version, is_deleting: !event.attribute("deletiontimestamp").is_empty() };
+            return Ok(Some(News::Spec(Box::new(parts.update(key, 0, 0, pool)), spec)));
+        }
         let sequence = event
             .attribute("sequenceid")
             .parse()
             .ok()
             .filter(|id| *id > 0)
             .ok_or(Malformed("sequenceid is not a number"))?;
-        let version =
-            event.attribute("resourceversion").parse().map_err(|_| Malformed("resourceversion is not a number"))?;
         let data = serde_json::from_slice(&event.data)
             .ok()
             .filter(Value::is_object)
@@ -105,10 +126,6 @@ impl Envelope {
         if !is_list(&data["conditions"]) || !is_list(&data["resourceStatus"]) {
             return Err(Malformed("conditions or resourceStatus is not a list"));
         }
-        let metadata = match event.attribute("metadata") {
-            "" => Value::Null,
-            text => serde_json::from_str(text).map_err(|_| Malformed("metadata is not JSON"))?,
-        };
         let parts = Parts {
             metadata: &metadata,
             manifests: &data["manifestBundle"]["manifests"],
@@ -164,7 +181,9 @@ impl Parts<'_> {
         let conditions = self.status["conditions"].items();
         let follows_version = conditions.iter().any(|condition| condition["observedGeneration"] == version);
         let alternative = if follows_version { None } else { self.metadata["generation"].as_i64() };
-        let generation = alternative.into_iter().chain([version]).find(|generation| *generation != 0);
+        // Agents of 0.13 to 0.16 put none there.
+        let is_dated = conditions.iter().any(|condition| condition["observedGeneration"].is_i64());
+        let generation = alternative.into_iter().chain([version]).find(|generation| is_dated && *generation != 0);
         let manifests = self.manifests.as_array().map(Vec::as_slice);
         let report = Snapshot {
             manifests,
@@ -172,6 +191,7 @@ impl Parts<'_> {
             status: self.status,
             entries: self.entries,
             generation,
+            stamp: stamp_in(&self.metadata["annotations"]),
         }
         .report(pool);
         Work {
@@ -182,6 +202,13 @@ impl Parts<'_> {
             ..Work::default()
         }
     }
+}
+
+/// Whether an event that names its work only by an id is about the work of this name.
+pub fn has_work_name(key: &Key, work: &Work, source_id: &str, name: &str) -> bool {
+    // Behind Maestro's broker the id comes from the client that made the work, which `CLIENT/NAME` names.
+    let (source_id, name) = name.split_once('/').unwrap_or((source_id, name));
+    resource_id(source_id, &work.cluster, name) == *key.name
 }
 
 /// The id that OCM's Go client gives a work.

@@ -3,19 +3,21 @@
 #![cfg_attr(not(all(feature = "mqtt", feature = "grpc")), allow(dead_code))]
 
 mod codec;
+mod saved;
 mod store;
 
 use std::{collections::HashSet, sync::Arc};
 
 pub use self::{
-    codec::{BUNDLES, Envelope, Malformed, Parts, ResyncRequest, key_of, resource_id},
+    codec::{BUNDLES, Envelope, Malformed, ResyncRequest, has_work_name},
+    saved::is_saved_event,
     store::{Recovery, Store},
 };
 use super::{
     Change, Hub, HubKind, KindSpec, Role, Signal,
     rollup::{Intents, Work},
 };
-use crate::api::{Text, names::Names, object::Key, rollup::Source};
+use crate::api::{Text, gate::Source, names::Names, object::Key};
 
 /// No API server serves these. The event driver decodes them, and signals the engine as a watch does.
 pub const WORKS: HubKind = &KindSpec {
@@ -95,6 +97,12 @@ impl Index {
 
     pub fn has_answered(&self, cluster: &Text) -> bool {
         self.is_listed || self.answered.contains(cluster)
+    }
+
+    /// For a rollup that names no clusters.
+    pub fn remark(&self) -> Option<String> {
+        let remark = "a cluster that has never spoken is not counted; name the clusters in spec.clusters";
+        (!self.is_listed).then(|| remark.to_owned())
     }
 }
 

@@ -27,6 +27,10 @@ const RUSH_OVER: SignedDuration = SignedDuration::from_secs(3);
 const ANSWER_OVER: SignedDuration = SignedDuration::from_secs(10);
 /// A cluster that has not spoken by now may have missed the request.
 const REQUEST_MISSED: SignedDuration = SignedDuration::from_secs(15);
+/// So many answers at once may have overflowed the broker's queue, which by default holds 1000 on Mosquitto.
+const RISKY_RUSH: usize = 500;
+/// How many clusters are asked by name at a time.
+const BATCH: usize = 8;
 const SILENCE_COUNTS: SignedDuration = SignedDuration::from_mins(1);
 const RESYNC_EVERY: SignedDuration = SignedDuration::from_mins(30);
 const TOMBSTONE_LIFE: SignedDuration = SignedDuration::from_hours(1);
@@ -57,11 +61,17 @@ pub struct Store {
     counts: BTreeMap<&'static str, u64>,
 }
 
+/// The source's newest spec, where a list or an overheard event tells.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spec {
+    pub version: i64,
+    pub is_deleting: bool,
+}
+
 struct Entry {
     sequence: i64,
     version: i64,
-    /// The source's newest spec, where a list tells.
-    latest_version: i64,
+    spec: Spec,
     work: Work,
     /// It was heard of in this round.
     is_seen: bool,
@@ -73,6 +83,10 @@ struct Round {
     last_news: Timestamp,
     all_asked: bool,
     is_silence_counted: bool,
+    /// How many works have been heard of.
+    heard: usize,
+    /// The answers to the broadcast have been looked over for gaps.
+    is_checked: bool,
     asked: HashMap<Text, Timestamp>,
     to_ask: BTreeSet<Text>,
     /// The clusters that have spoken, with the time of their last news; `None` once they have answered.
@@ -116,6 +130,8 @@ impl Store {
             last_news: now,
             all_asked: false,
             is_silence_counted: false,
+            heard: 0,
+            is_checked: false,
             asked,
             to_ask,
             speaking,
@@ -127,12 +143,7 @@ impl Store {
 
     pub fn receive(&mut self, event: Result<Envelope, Malformed>, now: Timestamp) {
         let outcome = match event.and_then(|event| event.decode(&mut self.pool)) {
-            Ok(Some(News::Status(update))) => self.apply(*update, None, now),
-            Ok(Some(News::Connected(cluster))) => {
-                self.ask_again(cluster, now);
-                "ignored"
-            }
-            Ok(None) => "ignored",
+            Ok(news) => self.take_in(news, now),
             Err(problem) => {
                 tracing::debug!(%problem, "dropped a malformed event");
                 "malformed"
@@ -141,18 +152,43 @@ impl Store {
         *self.counts.entry(outcome).or_default() += 1;
     }
 
+    /// Returns the outcome, as the metric names it.
+    pub(super) fn take_in(&mut self, news: Option<News>, now: Timestamp) -> &'static str {
+        match news {
+            Some(News::Status(update)) => return self.apply(*update, None, now),
+            Some(News::Spec(update, spec)) => self.overhear(*update, spec, now),
+            Some(News::Connected(cluster)) => self.ask_again(cluster, now),
+            None => {}
+        }
+        "ignored"
+    }
+
+    /// A spec says what is wanted, but is no answer from its cluster.
+    fn overhear(&mut self, update: Update, spec: Spec, now: Timestamp) {
+        if let Some(entry) = self.entries.get_mut(&update.key) {
+            entry.spec = spec;
+        } else if let Some(work) = update.work.filter(|_| !spec.is_deleting && self.entries.len() < MAX_WORKS) {
+            let work = Work { created_at: Some(now), ..work };
+            self.entries.insert(
+                update.key.clone(),
+                Entry { sequence: 0, version: 0, spec, work, is_seen: true, is_verified: true },
+            );
+        }
+        self.dirty.insert(update.key);
+    }
+
     /// Orders by sequence id alone, since versions start over when a work is created again.
-    pub fn apply(&mut self, update: Update, listed_version: Option<i64>, now: Timestamp) -> &'static str {
+    pub fn apply(&mut self, update: Update, spec: Option<Spec>, now: Timestamp) -> &'static str {
         let Update { key, sequence, version, work } = update;
         let is_buried = self.tombstones.get(&key).is_some_and(|(last, _)| sequence <= *last);
         // A work that is listed without a status was created again.
-        if is_buried && !(sequence == 0 && listed_version.is_some()) {
+        if is_buried && !(sequence == 0 && spec.is_some_and(|spec| !spec.is_deleting)) {
             return "outdated";
         }
         self.hear(&key, now);
         if let Some(entry) = self.entries.get_mut(&key) {
             entry.is_seen = true;
-            entry.latest_version = listed_version.unwrap_or(entry.latest_version);
+            entry.spec = spec.unwrap_or(entry.spec);
             self.dirty.insert(key.clone());
             if sequence < entry.sequence {
                 return "outdated";
@@ -170,11 +206,9 @@ impl Store {
                     .filter(|entry| entry.version == version)
                     .map_or(Some(now), |entry| entry.work.report.sent_at);
                 let work = Work { created_at: first_seen, report: Report { sent_at, ..work.report }, ..work };
-                let latest_version = listed_version.or(before.map(|entry| entry.latest_version)).unwrap_or(0);
-                self.entries.insert(
-                    key.clone(),
-                    Entry { sequence, version, latest_version, work, is_seen: true, is_verified: true },
-                );
+                let spec = spec.or(before.map(|entry| entry.spec)).unwrap_or_default();
+                self.entries
+                    .insert(key.clone(), Entry { sequence, version, spec, work, is_seen: true, is_verified: true });
             }
             None if self.tombstones.len() < MAX_WORKS => drop(self.tombstones.insert(key.clone(), (sequence, now))),
             None => {}
@@ -215,6 +249,7 @@ impl Store {
         {
             round.to_ask.insert(cluster.clone());
         }
+        round.heard += 1;
         round.last_news = now;
     }
 
@@ -225,6 +260,19 @@ impl Store {
             Recovery::List => return Vec::new(),
             Recovery::AskServer if now.duration_since(round.started) < SERVER_REGISTERS => {}
             Recovery::AskAll | Recovery::AskServer if !round.all_asked => drop(round.to_ask.insert(Text::default())),
+            Recovery::AskAll
+                if !round.is_checked
+                    && (now.duration_since(round.last_news) >= RUSH_OVER
+                        || now.duration_since(round.started) >= REQUEST_MISSED) =>
+            {
+                // Answers may have been lost, so whoever seems to lack something is asked again by name.
+                let is_risky = round.heard >= RISKY_RUSH;
+                let cached =
+                    self.entries.iter().filter(|(_, entry)| is_risky || !entry.is_seen).map(|(key, _)| &key.namespace);
+                let silent = expected.iter().filter(|cluster| !round.speaking.contains_key(*cluster));
+                round.to_ask.extend(cached.chain(silent).cloned());
+                round.is_checked = true;
+            }
             Recovery::AskEach => {
                 let cached =
                     self.entries.keys().take(if round.all_asked { 0 } else { usize::MAX }).map(|key| &key.namespace);
@@ -235,13 +283,16 @@ impl Store {
             }
             Recovery::AskAll | Recovery::AskServer => {}
         }
-        let due = std::mem::take(&mut round.to_ask);
+        let due: Vec<Text> = std::iter::from_fn(|| round.to_ask.pop_first()).take(BATCH).collect();
         for cluster in &due {
             round.all_asked |= cluster.is_empty();
             round.asked.insert(cluster.clone(), now);
+            if let Some(Some(last_news)) = round.speaking.get_mut(cluster) {
+                *last_news = now;
+            }
             round.last_news = now;
         }
-        due.into_iter().collect()
+        due
     }
 
     /// The cached works that this round has not mentioned.
@@ -255,7 +306,7 @@ impl Store {
         }
     }
 
-    pub fn remove(&mut self, key: &Key) {
+    fn remove(&mut self, key: &Key) {
         self.dirty.extend(self.entries.remove_entry(key).map(|(key, _)| key));
     }
 
@@ -274,12 +325,15 @@ impl Store {
     fn settle(&mut self, now: Timestamp) -> Vec<Text> {
         let Some(round) = self.round.as_mut().filter(|_| self.recovery != Recovery::List) else { return Vec::new() };
         let mut answered = Vec::new();
-        for (cluster, last_news) in &mut round.speaking {
+        let awaits_check = self.recovery == Recovery::AskAll && !round.is_checked;
+        let may_be_done = |cluster: &Text| !awaits_check && !round.to_ask.contains(cluster);
+        for (cluster, last_news) in round.speaking.iter_mut().filter(|(cluster, _)| may_be_done(cluster)) {
             answered
                 .extend(last_news.take_if(|news| now.duration_since(*news) >= ANSWER_OVER).map(|_| cluster.clone()));
         }
         let age = now.duration_since(round.started);
-        if round.all_asked && (now.duration_since(round.last_news) >= RUSH_OVER || age >= SILENCE_COUNTS) {
+        let is_quiet = !awaits_check && round.to_ask.is_empty() && now.duration_since(round.last_news) >= RUSH_OVER;
+        if round.all_asked && (is_quiet || age >= SILENCE_COUNTS) {
             self.link = Link::Up;
         }
         // An agent that is offline looks the same as one whose works are gone.
@@ -330,7 +384,11 @@ impl Entry {
         if !self.is_verified {
             return Some(Verdict::unverified());
         }
-        let is_behind = self.sequence != 0 && self.version < self.latest_version;
+        // It runs until its agent confirms the deletion, for ever if the agent is gone.
+        if self.spec.is_deleting {
+            return Some(Verdict::terminating());
+        }
+        let is_behind = self.sequence != 0 && self.version < self.spec.version;
         is_behind.then(Verdict::awaiting_report)
     }
 }

@@ -106,7 +106,7 @@ fn conditions_follow_the_version_or_the_metadatas_generation_but_not_one_each() 
 
 #[test]
 fn a_work_has_the_id_that_ocms_client_gives_it() {
-    assert_eq!(resource_id("retail", "edge-1", "shop"), "ea8f197e-6162-5fa0-aa4b-2d56465b0d32");
+    assert_eq!(codec::resource_id("retail", "edge-1", "shop"), "ea8f197e-6162-5fa0-aa4b-2d56465b0d32");
 }
 
 #[test]
@@ -123,8 +123,10 @@ fn a_deletion_missed_during_an_outage_is_found_and_a_silent_cluster_stays_unveri
     hear(&mut store, 101, "a", "web", 2, Some(3));
 
     assert_eq!(told(&mut store, 101), ["Link(Resyncing)", "a/a-db Unverified", "a/a-web=3", "b/b-web Unverified"]);
-    assert_eq!(told(&mut store, 104), ["Link(Up)"]);
-    assert_eq!(told(&mut store, 111), ["a/a-db gone", "Answered(\"a\")"]);
+    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(104)), ["a", "b"].map(Text::from), "an answer may be lost");
+    assert_eq!(told(&mut store, 107), ["Link(Up)"]);
+    assert_eq!(told(&mut store, 113), [""; 0]);
+    assert_eq!(told(&mut store, 114), ["a/a-db gone", "Answered(\"a\")"]);
 }
 
 #[test]

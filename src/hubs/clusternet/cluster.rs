@@ -13,14 +13,8 @@ pub fn read(object: &Object) -> Cluster {
     let (spec, status) = (object.spec.value(), object.status.value());
     let period = status["heartbeatFrequencySeconds"].as_i64().filter(|seconds| *seconds > 0);
     let patience = SignedDuration::from_secs(period.unwrap_or(DEFAULT_HEARTBEAT_SECONDS).saturating_mul(3));
-    // The hub's write time is cut to the second, so the write may be up to a second later.
-    let written =
-        object.metadata.writes().of_status().and_then(|time| time.checked_add(SignedDuration::from_secs(1)).ok());
-    let heartbeat = status["lastObservedTime"].time().map(|stamp| Heartbeat {
-        stamp,
-        heard: written.map_or(stamp, |written| written.min(stamp)),
-        patience,
-    });
+    let written = object.metadata.writes().latest(|write| write.owns("lastObservedTime"));
+    let heartbeat = status["lastObservedTime"].time().map(|stamp| Heartbeat::new(stamp, written, patience));
     // The Subscription's CRD would refuse a whole status for one malformed id.
     let id = spec["clusterId"].as_str().filter(|id| id.len() == 36 && uuid::Uuid::try_parse(id).is_ok());
     Cluster {

@@ -6,13 +6,15 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::{chart, patch};
 use crate::{
     api::{
         Reason,
+        annotations::REVISION,
         json::Json,
         object::{Key, Object, Part},
     },
-    report::{Dating, Digest, Outcome, Parcel, Pool, Reading, Report, Resource, Sent, Verdict, redact},
+    report::{Dating, Digest, Outcome, Parcel, Pool, Reading, Report, Resource, Sent, Verdict, without_secrets},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +34,8 @@ pub struct Description {
 pub struct Release {
     pub owner: Digest,
     pub report: Report,
+    /// Of its chart and values.
+    pub rendered: Digest,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,16 +89,20 @@ struct Entry<'a> {
 }
 
 impl Description {
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        self.owner == other.owner && self.charts == other.charts && self.report.says_the_same_as(&other.report)
+    }
+
     pub fn of(object: &Object, pool: &mut Pool) -> Option<Self> {
         let labels: Labels = object.metadata.labels.decode().filter(|labels: &Labels| !labels.owner.is_empty())?;
-        let mut report = dated(object, Dating::ByMarker);
+        let mut report = dated(object);
         let parcel = pool.parcel(object.spec.json(), |pool| {
             let spec = object.spec.decode().filter(|spec: &Spec| spec.deployer != "Helm")?;
             Some(spec.raw.into_iter().flatten().map(|raw| pool.sent_encoded(raw.json(), || decode(raw))).collect())
         });
         let mut charts = Box::default();
         match (&parcel, object.status.decode::<Status>()) {
-            (Some(parcel), Some(status)) => read(&mut report, parcel, &status, outcome_of(&status, object.spec), pool),
+            (Some(parcel), Some(status)) => read(&mut report, parcel, &status, outcome_of(&status, parcel), pool),
             (Some(_), None) => {
                 report.unreadable =
                     Some(unreadable("the Description's phase, reason or manifestStatuses has the wrong type"))
@@ -113,12 +121,11 @@ fn chart_key(chart: &Value) -> Key {
     Key::new(chart["namespace"].text(), chart["name"].text())
 }
 
-fn dated(object: &Object, dating: Dating) -> Report {
+fn dated(object: &Object) -> Report {
     let (metadata, writes) = (&object.metadata, object.metadata.writes());
     Report {
         identity: Digest::of_parts(metadata.identity()),
         revision: metadata.generation,
-        dating,
         sent_at: writes.of_spec().or(metadata.creation_timestamp),
         reported_at: writes.of_status(),
         ..Report::default()
@@ -133,14 +140,15 @@ fn decode(raw: Part) -> Option<Value> {
     serde_json::from_slice(&STANDARD.decode(raw.decode::<String>()?).ok()?).ok()
 }
 
-fn outcome_of(status: &Status, spec: Part) -> Outcome {
+fn outcome_of(status: &Status, parcel: &Parcel) -> Outcome {
     match status.phase.as_deref().unwrap_or_default() {
         "Failure" => {
-            let raw = spec.decode::<Spec>().and_then(|spec| spec.raw);
-            let objects: Vec<Value> = raw.into_iter().flatten().filter_map(decode).collect();
+            let has_secret = parcel.iter().any(|sent| sent.as_ref().is_none_or(|sent| sent.is_secret()));
             let reason =
                 status.reason.as_deref().filter(|reason| !reason.is_empty()).unwrap_or("the agent gave no reason");
-            Outcome::Failed(Verdict::degraded(Reason::ApplyFailed, redact(reason, &objects)).into())
+            Outcome::Failed(
+                Verdict::degraded(Reason::ApplyFailed, without_secrets(reason, has_secret, "Description")).into(),
+            )
         }
         "Success" => Outcome::Applied,
         "" if !status.entries().is_empty() => Outcome::Applied,
@@ -150,6 +158,8 @@ fn outcome_of(status: &Status, spec: Part) -> Outcome {
 
 fn read(report: &mut Report, parcel: &Parcel, status: &Status, outcome: Outcome, pool: &mut Pool) {
     let mut resources = Vec::with_capacity(parcel.len());
+    let mut entries: Vec<&Entry> = status.entries().iter().collect();
+    entries.sort_by_key(|entry| &entry.name);
     for (index, sent) in parcel.iter().enumerate() {
         let Some(sent) = sent else {
             report.unreadable = Some(match &outcome {
@@ -158,42 +168,45 @@ fn read(report: &mut Report, parcel: &Parcel, status: &Status, outcome: Outcome,
             });
             continue;
         };
-        let observation = match status_of(sent, status.entries()) {
+        let first = entries.partition_point(|entry| *entry.name < *sent.id.name);
+        let namesakes = entries[first..].iter().copied().take_while(|entry| entry.name == *sent.id.name);
+        let namesakes: Vec<&Entry> = namesakes
+            .filter(|entry| {
+                entry.namespace == *sent.id.namespace || entry.namespace.is_empty() || sent.id.namespace.is_empty()
+            })
+            .collect();
+        // A live agent gives every object an entry, so this one was added after its last look.
+        let is_new =
+            namesakes.is_empty() && !entries.is_empty() && report.predates_spec() && outcome == Outcome::Applied;
+        let outcome = if is_new { Outcome::Pending(Verdict::awaiting_apply().into()) } else { outcome.clone() };
+        let observation = match status_of(sent, &namesakes, entries.is_empty()) {
             Ok(status) => pool.observe_encoded(sent, status.json(), || match status.decode() {
                 Some(status) => Reading::Whole(status),
                 None => Reading::Unreadable(*unreadable("observedStatus is nested too deeply")),
             }),
             Err(why_not) => pool.observe(sent.clone(), Reading::Missing(why_not)),
         };
-        resources.push(Resource::new(observation, outcome.clone()));
+        resources.push(Resource { dating: Dating::ByMarker, ..Resource::new(observation, outcome) });
     }
+    // So that a feed finds its copies without a scan.
+    resources.sort_by(|a, b| a.sent().id.name.cmp(&b.sent().id.name));
     report.resources = resources.into();
 }
 
-fn status_of<'a>(sent: &Sent, entries: &[Entry<'a>]) -> Result<Part<'a>, Verdict> {
-    let id = &sent.id;
-    let namesakes = || {
-        entries.iter().filter(|entry| {
-            entry.name == *id.name
-                && (entry.namespace == *id.namespace || entry.namespace.is_empty() || id.namespace.is_empty())
-        })
-    };
-    match (namesakes().find(|entry| entry.kind == *id.kind), namesakes().next()) {
-        (Some(entry), _) => Ok(entry.observed_status),
-        (None, Some(other)) => Err(Verdict::progressing(
-            Reason::AwaitingStatus,
-            format!(
-                "applied, but no status: the agent keeps one per name, and a {} has this name too; \
-                 list this feed last and then annotate it, or see `statusfold doctor`",
-                other.kind
-            ),
-        )),
-        (None, None) => Err(Verdict::progressing(
-            Reason::AwaitingStatus,
-            "applied, but no status yet. If this lasts: the agent lost it (annotate the object), its Recovery \
-             feature gate is off, another object has this name, or the Subscription's name has a dot",
-        )),
+fn status_of<'a>(sent: &Sent, namesakes: &[&Entry<'a>], has_no_entries: bool) -> Result<Part<'a>, Verdict> {
+    if let Some(entry) = namesakes.iter().find(|entry| entry.kind == *sent.id.kind) {
+        return Ok(entry.observed_status);
     }
+    let message = match namesakes.first() {
+        Some(other) => {
+            format!("applied, but no status: the agent keeps one per name, and a {} has this name too", other.kind)
+        }
+        None if has_no_entries => {
+            "applied, but no status yet (an agent needs its Recovery gate to send any)".to_owned()
+        }
+        None => "applied, but no status yet".to_owned(),
+    };
+    Err(Verdict::progressing(Reason::AwaitingStatus, message))
 }
 
 impl Release {
@@ -201,8 +214,13 @@ impl Release {
         let labels: Labels = object.metadata.labels.decode().filter(|labels: &Labels| !labels.owner.is_empty())?;
         // Without the Description's name, which differs per cluster, copies can be shared. Values can be secret.
         let name = object.metadata.name.strip_prefix(&*labels.description).unwrap_or(&object.metadata.name);
-        let spec = json!({"digest": Digest::of_json(&object.spec.value()).to_string()});
-        let sent = pool.sent(json!({"apiVersion": "apps.clusternet.io/v1alpha1", "kind": "HelmChart", "metadata": {"name": name}, "spec": spec}))?;
+        let options = object.spec.value();
+        let values = STANDARD
+            .decode(options["overrides"].text())
+            .ok()
+            .and_then(|bytes| patch::parse(str::from_utf8(&bytes).ok()?));
+        let spec = json!({"digest": Digest::of_json(&options).to_string()});
+        let sent = pool.sent(json!({"apiVersion": "apps.clusternet.io/v1alpha1", "kind": "HelmChart", "metadata": {"name": name, "annotations": {REVISION: object.metadata.annotations.value()[REVISION]}}, "spec": spec}))?;
 
         let status = object.status.value();
         // Notes often hold passwords. Only when Helm returned no release are they its error.
@@ -215,13 +233,18 @@ impl Release {
                 Resource::new(pool.observe(sent, Reading::Missing(pending.clone())), Outcome::Pending(pending.into()))
             }
             phase => {
+                let description = without_secrets(description, false, "HelmRelease");
                 let status = json!({"phase": phase, "version": status["version"], "description": description});
                 Resource::new(pool.observe(sent, Reading::Whole(status)), Outcome::Applied)
             }
         };
         Some(Self {
             owner: Digest::of(&*labels.owner),
-            report: Report { resources: [resource].into(), ..dated(object, Dating::ByLooseMarker) },
+            report: Report {
+                resources: [Resource { dating: Dating::ByLooseMarker, ..resource }].into(),
+                ..dated(object)
+            },
+            rendered: chart::release_digest(&options, &values.unwrap_or_default()),
         })
     }
 }

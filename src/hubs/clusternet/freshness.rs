@@ -3,100 +3,92 @@
 
 use jiff::Timestamp;
 
-use super::Intent;
+use super::{Intent, expected::Expected, render::Prediction};
 use crate::{
     api::Reason,
-    fold::{GRACE, Ledger, MarkKey, ScheduleMark, Timer, Tracker},
-    hubs::counter,
-    report::{Digest, Report, Resource, Sent, Verdict},
+    fold::{GRACE, Ledger, Mark, MarkKey, ScheduleMark, Timer, Tracker},
+    hubs::counter::{self, Freshness},
+    report::{Digest, Report, Resource, ShortDigest, Verdict},
 };
 
-/// The template that a copy is made from.
-#[derive(Clone, Copy)]
-pub struct Wanted<'a> {
-    pub template: &'a Sent,
-    /// The cluster's share, or else the template's count.
-    pub replicas: Option<i32>,
-    /// The template's last write by someone else.
-    pub edited_at: Option<Timestamp>,
-    /// A user's override targets the feed, so the copy may differ for good.
-    pub is_overridden: bool,
-}
-
-impl Wanted<'_> {
-    fn digest(self) -> Digest {
-        self.template.shape.and_number(self.replicas.map_or(-1, i64::from))
-    }
+/// Whether a copy has all that was asked for. A staged override is not part of that.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rendered {
+    Yes,
+    NotYet,
 }
 
 /// One cluster's copy of a feed.
 pub struct Checks<'a> {
     pub report: &'a Report,
     pub resource: &'a Resource,
-    pub wanted: Option<Wanted<'a>>,
 }
 
 impl Checks<'_> {
-    /// The first reason to wait. Every check runs, since each leaves its mark.
-    pub fn stale(&self, is_strict: bool, tracker: &mut Tracker) -> Option<Verdict> {
-        let is_copy_old = self.copy_is_old(tracker);
-        let is_content_old = is_strict && self.content_is_old(&mut tracker.timer);
-        // Without `is_strict` the wait is short, since the later write may have been for another feed.
-        let was_edited_since = self.wanted.and_then(|wanted| wanted.edited_at) > self.report.reported_at;
-        let patience = if is_strict && was_edited_since { counter::UNCONFIRMED_AFTER } else { GRACE };
-        let old_report = counter::report_is_old(self.report, self.resource, patience, tracker);
-        if is_copy_old || is_content_old {
-            return Some(Verdict::progressing(
-                Reason::AwaitingRender,
-                "the cluster has not been sent the new spec yet",
-            ));
+    /// `copy` is the digest that predictions are compared with.
+    pub fn rendered(&self, expected: &Expected, copy: Digest, tracker: &mut Tracker) -> Rendered {
+        let is_predicted = expected.render.allows(copy);
+        if is_predicted && expected.overrides.is_empty() {
+            return Rendered::Yes;
         }
-        old_report
-    }
-
-    /// Whether the copy has yet to follow its template.
-    fn copy_is_old(&self, tracker: &mut Tracker) -> bool {
-        let Some(wanted) = self.wanted else { return false };
-        let sent = self.resource.sent();
-        let agrees = sent.shape == wanted.template.shape && sent.replicas == wanted.replicas;
-        if agrees && !wanted.is_overridden {
-            return false;
-        }
-        let (template, copy) = (Some(wanted.digest().short()), Some(sent.spec_digest().short()));
+        let is_proven = is_predicted || expected.unstaged.iter().any(|prediction| prediction.allows(copy));
+        let asked = Some(expected.asked.short());
+        let copy = self.resource.sent().storable_digest(self.report.revision).short();
         tracker.check(MarkKey::of(self.report, self.resource), |before, after, timer| {
-            let was_accepted = before.template == template && before.copy == copy;
-            let is_rendered =
-                before.template == template || (before.copy != copy && self.report.sent_at >= wanted.edited_at);
-            let mut was_just_edited = || wanted.edited_at.is_some_and(|edited_at| timer.is_within(GRACE, edited_at));
-            let has_followed = agrees || was_accepted || (wanted.is_overridden && (is_rendered || !was_just_edited()));
-            (after.template, after.copy) = if has_followed { (template, copy) } else { (before.template, before.copy) };
-            !has_followed
+            if is_proven || before.template == asked || self.is_dated_later(expected, copy, before, timer) {
+                after.template = asked;
+                after.copy = Some(copy);
+                return Rendered::Yes;
+            }
+            after.template = before.template;
+            after.copy = before.copy;
+            Rendered::NotYet
         })
     }
 
-    /// Whether an edit outside the spec, such as a ConfigMap's data, has yet to be sent.
-    fn content_is_old(&self, timer: &mut Timer) -> bool {
-        let Some(wanted) = self.wanted else { return false };
-        let (Some(edited_at), Some(sent_at)) = (wanted.edited_at, self.report.sent_at) else { return false };
-        if wanted.template.content == self.resource.sent().content {
+    /// Without a proof, the hub's write times may show that the copy was rendered after the last edit.
+    fn is_dated_later(&self, expected: &Expected, copy: ShortDigest, before: &Mark, timer: &mut Timer) -> bool {
+        let (Some(sent_at), Some(asked_at)) = (self.report.sent_at, expected.asked_at) else { return false };
+        let has_another_share = expected.share.is_some() && expected.share != self.resource.sent().replicas;
+        if before.copy == Some(copy)
+            || has_another_share
+            || sent_at < asked_at
+            || expected.render == Prediction::Unknown
+        {
             return false;
         }
-        // An overridden copy always differs, and may not change at all.
-        if wanted.is_overridden {
-            edited_at > sent_at && timer.is_within(GRACE, edited_at)
-        } else {
-            edited_at >= sent_at
+        // The times are cut to the second. Within one, a copy that was seen to change is taken to be the later.
+        let is_later = sent_at > asked_at || before.copy.is_some();
+        let is_staged_since = expected.newest_staged().is_some_and(|(_, rule)| rule.edited_at >= Some(sent_at));
+        if matches!(expected.render, Prediction::Approximate(_)) || (is_later && is_staged_since) {
+            return true;
         }
+        // An override may have been deleted since. Or the deployer was slow, and then it is about to render again.
+        sent_at > asked_at && !timer.is_within(GRACE, sent_at)
+    }
+
+    /// Why the report is not known to be about the copy. `edited_at` is the template's last edit.
+    pub fn old_report(&self, edited_at: Option<Timestamp>, tracker: &mut Tracker) -> Option<Verdict> {
+        // A later write of the Description may have been for another feed, unless this one was edited since.
+        let patience = if edited_at > self.report.reported_at { counter::UNCONFIRMED_AFTER } else { GRACE };
+        if let Freshness::Old(verdict) = counter::freshness(self.report, self.resource, patience, tracker) {
+            return Some(verdict);
+        }
+        // The agent writes nothing when an edit succeeds, so a kind with no counter can only be given time to fail.
+        let has_counter = self.resource.observation.status().is_some_and(|status| status.marker.is_some());
+        let sent_at = self.report.sent_at.filter(|_| self.report.revision > 1 && !has_counter)?;
+        let was_just_edited = edited_at.is_some_and(|edited_at| sent_at.duration_since(edited_at) < GRACE);
+        (was_just_edited && tracker.timer.is_within(counter::MOMENT, sent_at)).then(Verdict::awaiting_apply)
     }
 
     /// A failure stays in place after its cause was fixed, until the agent tries again.
     /// The fix may be any edit that changes `inputs_digest`.
     pub fn failure_is_old(&self, failure: &Verdict, inputs_digest: Digest, tracker: &mut Tracker) -> bool {
         let report = self.report;
-        let template = self.wanted.map(Wanted::digest).unwrap_or_default();
+
         tracker.check(MarkKey::of(report, self.resource), |before, after, timer| {
             after.failure = Some(Digest::of(&*failure.message).short());
-            after.failed_inputs = Some(template.and_number(report.revision).and_digest(inputs_digest).short());
+            after.failed_inputs = Some(inputs_digest.and_number(report.revision).short());
             let since = if before.failure != after.failure {
                 if report.predates_spec() { report.sent_at } else { None }
             } else if before.failed_inputs != after.failed_inputs {

@@ -1,84 +1,55 @@
-//! When a write to a Manifest would change what runs. Any template write makes Clusternet render
-//! every feed of every Subscription that uses it, with whatever overrides exist by then.
+//! When a write to a Manifest would change what runs. Any template write makes Clusternet render every feed of every
+//! Subscription that uses it, with whatever overrides exist by then. So each copy must equal its predicted render.
 
-use jiff::{SignedDuration, Timestamp};
-
-use super::{Index, Manifest, Renders, Subscription, renders::is_same};
+use super::{expected::Expected, freshness::Rendered, overrides::describe, render::Prediction};
 use crate::{
-    api::{Reason, object::Key},
+    api::{Reason, object::Key, status::ResourceId},
     fold::{Problem, name_some},
-    report::{Report, ShortDigest},
+    report::Digest,
 };
 
-/// How long a copy may lag behind an edit of its template before that counts as a difference.
-const RENDER_TAKES: SignedDuration = SignedDuration::from_secs(30);
-
-impl Index {
-    /// Why no Manifest of this Subscription may be written now.
-    pub fn hold(&self, key: &Key, renders: &Renders, unstable: Option<ShortDigest>, now: Timestamp) -> Option<Problem> {
-        let subscription = self.subscriptions.get(key)?;
-        let current = self.render_now(subscription, 0);
-        if unstable == Some(current.inputs()) {
-            return Some(Problem::new(Reason::RenderUnstable, self.instability(key, subscription)));
-        }
-        let (manifests, written) = (
-            self.manifests_in(subscription).map(|(_, manifest)| manifest).collect::<Vec<_>>(),
-            self.templates_written(subscription),
-        );
-        let staged_in = |cluster: &Key| {
-            let rendered = self.last_render(subscription, cluster, written)?;
-            let mut overrides = subscription.intent.feeds.iter().flat_map(|feed| self.overrides_for(feed, cluster));
-            if let Some((name, rule)) = overrides.find(|(_, rule)| rule.applies_later && rule.edited_at > rendered) {
-                return Some(format!("the {} is staged (ApplyLater) for {}", override_name(name), rule.feed));
-            }
-            if let Some((name, _)) = renders.deletions.get(cluster).filter(|(_, then)| *then == rendered) {
-                return Some(format!("the {} was deleted, but is still in effect", override_name(name)));
-            }
-            let has_strayed = |report: &Report, manifest: &Manifest| {
-                let was_edited = manifest.edited_at > report.sent_at
-                    || renders.of(report).is_some_and(|last| last.templates != current.templates);
-                let is_being_rendered = was_edited
-                    && manifest.edited_at.is_some_and(|edited_at| now.duration_since(edited_at) < RENDER_TAKES);
-                !is_being_rendered
-                    && differs(report, manifest, subscription.intent.is_divided)
-                    && self.overrides_for(&manifest.id, cluster).next().is_none()
-            };
-            let mut reports = self.reports_in(subscription.owner(), cluster);
-            let manifest =
-                reports.find_map(|report| manifests.iter().find(|manifest| has_strayed(report, manifest)))?;
-            Some(format!(
-                "the copy of {} in {} differs from its template and no override explains it, as after one was deleted",
-                manifest.id, cluster.name
-            ))
-        };
-        let staged = subscription.intent.bound.iter().find_map(staged_in)?;
-        Some(Problem::new(Reason::StagedOverride, format!("{staged}; a status write would roll that out")))
-    }
-
-    /// The ledger has no room for names, so this blames the copy with the most overrides.
-    fn instability(&self, key: &Key, subscription: &Subscription) -> String {
-        let intent = &subscription.intent;
-        let copies = intent.feeds.iter().flat_map(|feed| intent.bound.iter().map(move |cluster| (feed, cluster)));
-        let suspect = copies.rev().max_by_key(|(feed, cluster)| self.overrides_for(feed, cluster).count());
-        let suspects = suspect.map(|(feed, cluster)| {
-            let names: Vec<String> = self.overrides_for(feed, cluster).map(|(name, _)| name.to_string()).collect();
-            format!("the overrides of {feed} ({})", name_some(&names))
-        });
-        format!(
-            "a copy of a feed of {key} changed after a status write, with no change to templates or overrides; \
-             give {} different priorities, or edit the template",
-            suspects.as_deref().unwrap_or("conflicting overrides")
+/// Why a render may change this copy.
+pub fn hold(
+    expected: &Expected,
+    copy: Digest,
+    rendered: Rendered,
+    feed: &ResourceId,
+    cluster: &Key,
+) -> Option<Problem> {
+    let unpredictable = |cause: &dyn std::fmt::Display| {
+        Problem::new(
+            Reason::RenderUnpredictable,
+            format!("the render of {feed} for {} cannot be predicted: {cause}", cluster.name),
         )
-    }
-}
-
-fn differs(report: &Report, manifest: &Manifest, is_divided: bool) -> bool {
-    manifest.template.as_deref().is_some_and(|template| {
-        let copy = report.resources.iter().map(|resource| resource.sent()).find(|sent| sent.key == template.key);
-        copy.is_some_and(|sent| !is_same(template, sent, is_divided))
+    };
+    Some(match &expected.render {
+        Prediction::Exact(_) | Prediction::Approximate(_) if expected.render.allows(copy) => return None,
+        Prediction::OneOf(_) => {
+            let names: Vec<String> = expected.overrides.iter().map(|(key, _)| key.to_string()).collect();
+            let message = format!(
+                "the overrides of {feed} ({}) conflict, and their order is chance; give them different priorities",
+                name_some(&names)
+            );
+            Problem::new(Reason::RenderUnstable, message)
+        }
+        Prediction::Fails(error) => unpredictable(error),
+        Prediction::Unknown => unpredictable(&"its Manifest could not be read"),
+        _ if rendered == Rendered::NotYet => not_rendered(feed, cluster),
+        Prediction::Approximate(_) => unpredictable(
+            &"an override patches a document inside a string, and Clusternet lays that out in its own way",
+        ),
+        Prediction::Exact(_) => {
+            let cause = match expected.newest_staged() {
+                Some((key, _)) => {
+                    format!("the {} is staged (ApplyLater) for {feed}, or another was deleted", describe(key))
+                }
+                None => format!("the copy of {feed} in {} still has an override that was deleted", cluster.name),
+            };
+            Problem::new(Reason::StagedOverride, format!("{cause}; a status write would roll that out"))
+        }
     })
 }
 
-fn override_name(name: &Key) -> String {
-    format!("{} {name}", if name.namespace.is_empty() { "Globalization" } else { "Localization" })
+pub fn not_rendered(feed: &ResourceId, cluster: &Key) -> Problem {
+    Problem::new(Reason::AwaitingRender, format!("Clusternet has yet to send {} the current {feed}", cluster.name))
 }

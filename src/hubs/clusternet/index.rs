@@ -1,51 +1,46 @@
 //! Clusternet's objects, findable by Subscription, feed and cluster.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use kube::core::SelectorExt;
 
-use super::{Description, Manifest, Override, Release, Subscription};
+use super::{Chart, Description, Manifest, Override, Predictions, Release, Subscription, by_object::ByObject};
 use crate::{
-    api::{object::Key, status::ResourceId},
-    hubs::{
-        Clusters,
-        grouped::{Grouped, Links},
-        index::put,
-    },
+    api::{Text, object::Key, status::ResourceId},
+    hubs::{Clusters, grouped::Grouped, index::put},
     report::{Digest, Kind, Report},
 };
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Index {
     pub subscriptions: BTreeMap<Key, Subscription>,
-    /// Subscriptions by their uid, and by each of their feeds.
-    subscribers: Links<Digest, Key>,
+    by_uid: HashMap<Digest, Key>,
+    subscribers: ByObject,
     /// By their Subscription's uid.
     pub descriptions: Grouped<Digest, Description>,
     pub releases: Grouped<Digest, Release>,
-    /// By `feed_group`.
-    pub manifests: Grouped<Digest, Manifest>,
-    pub overrides: Grouped<Digest, Override>,
+    pub predictions: HashMap<Digest, Predictions>,
+    pub manifests: BTreeMap<Key, Manifest>,
+    manifests_by_object: ByObject,
+    pub overrides: BTreeMap<Key, Override>,
+    overrides_by_object: ByObject,
+    pub charts: BTreeMap<Key, Chart>,
     pub clusters: Clusters,
-}
-
-/// Without the namespace, which a feed may leave out.
-pub(super) fn feed_group(id: &ResourceId) -> Digest {
-    Digest::of(&*id.kind).and(&*id.name)
-}
-
-fn groups_of(subscription: &Subscription) -> impl Iterator<Item = Digest> {
-    subscription.intent.feeds.iter().map(feed_group).chain([subscription.owner()])
 }
 
 /// Each `put_…` puts or removes an object, and returns the one that it replaces.
 impl Index {
     pub fn put_subscription(&mut self, key: &Key, new: Option<Subscription>) -> Option<Subscription> {
-        for group in self.subscriptions.get(key).into_iter().flat_map(groups_of) {
-            self.subscribers.unlink(&group, key);
+        if let Some(old) = self.subscriptions.get(key) {
+            old.intent.feeds.iter().for_each(|feed| self.subscribers.unlink(feed, key));
+            if new.as_ref().is_none_or(|new| new.owner() != old.owner()) {
+                self.by_uid.remove(&old.owner());
+                self.predictions.remove(&old.owner());
+            }
         }
-        for group in new.iter().flat_map(groups_of) {
-            self.subscribers.link(group, key.clone());
+        if let Some(new) = &new {
+            new.intent.feeds.iter().for_each(|feed| self.subscribers.link(feed, key));
+            self.by_uid.insert(new.owner(), key.clone());
         }
         put(&mut self.subscriptions, key, new)
     }
@@ -59,18 +54,34 @@ impl Index {
     }
 
     pub fn put_manifest(&mut self, key: &Key, new: Option<Manifest>) -> Option<Manifest> {
-        self.manifests.put(key, new.map(|new| (feed_group(&new.id), new)))
+        if let Some(old) = self.manifests.get(key) {
+            self.manifests_by_object.unlink(&old.id, key);
+        }
+        if let Some(new) = &new {
+            self.manifests_by_object.link(&new.id, key);
+        }
+        put(&mut self.manifests, key, new)
     }
 
     pub fn put_override(&mut self, key: &Key, new: Option<Override>) -> Option<Override> {
-        self.overrides.put(key, new.map(|new| (feed_group(&new.feed), new)))
+        if let Some(old) = self.overrides.get(key) {
+            self.overrides_by_object.unlink(&old.feed, key);
+        }
+        if let Some(new) = &new {
+            self.overrides_by_object.link(&new.feed, key);
+        }
+        put(&mut self.overrides, key, new)
+    }
+
+    pub fn put_chart(&mut self, key: &Key, new: Option<Chart>) -> Option<Chart> {
+        put(&mut self.charts, key, new)
     }
 }
 
 impl Index {
     /// The Subscription whose uid has this digest.
     pub fn owner(&self, uid: Digest) -> Option<(&Key, &Subscription)> {
-        self.subscribers.get(&uid).find_map(|key| self.subscriptions.get_key_value(key))
+        self.subscriptions.get_key_value(self.by_uid.get(&uid)?)
     }
 
     /// The reports of one Subscription's Descriptions in one cluster.
@@ -87,8 +98,8 @@ impl Index {
     /// The Manifests that a feed stands for: found by label, in its version, and in every namespace if it names none.
     pub fn manifests_of<'a>(&'a self, feed: &ResourceId) -> Vec<(&'a Key, &'a Manifest)> {
         let matches = |manifest: &Manifest| feed.covers(&manifest.id) && feed.api_version == manifest.id.api_version;
-        let mut found: Vec<_> =
-            self.manifests.of(&feed_group(feed)).filter(|(_, manifest)| matches(manifest)).collect();
+        let candidates = self.manifests_by_object.get(feed).filter_map(|key| self.manifests.get_key_value(key));
+        let mut found: Vec<_> = candidates.filter(|(_, manifest)| matches(manifest)).collect();
         // Of two for one object, the shadow API serves the one with the legacy name, which is joined by hyphens.
         found.sort_by_key(|(key, manifest)| {
             (&manifest.id.namespace, key.name.ends_with(&format!(".{}", manifest.id.name)))
@@ -110,7 +121,7 @@ impl Index {
 
     /// The Subscriptions that have a feed for this object.
     pub fn subscribers_of<'a>(&'a self, id: &'a ResourceId) -> impl Iterator<Item = (&'a Key, &'a Subscription)> {
-        let candidates = self.subscribers.get(&feed_group(id)).filter_map(|key| self.subscriptions.get_key_value(key));
+        let candidates = self.subscribers.get(id).filter_map(|key| self.subscriptions.get_key_value(key));
         candidates.filter(move |(_, subscription)| subscription.intent.feeds.iter().any(|feed| feed.overlaps(id)))
     }
 
@@ -123,19 +134,31 @@ impl Index {
         subscribers.filter(|(_, subscription)| subscription.intent.feeds.iter().any(resolves_to_it)).collect()
     }
 
-    /// The users' overrides that a render of this object for this cluster applies.
-    pub(super) fn overrides_for<'a>(
-        &'a self,
-        object: &'a ResourceId,
-        cluster: &'a Key,
-    ) -> impl Iterator<Item = (&'a Key, &'a Override)> {
-        let selects_cluster = move |rule: &Override| match (&rule.affinity, self.clusters.get(cluster)) {
+    /// Whether the object's template lacks the label by which an agent knows what to report on.
+    pub(super) fn lacks_creator(&self, feed: &ResourceId) -> bool {
+        self.manifests_of(feed).iter().any(|(_, manifest)| !manifest.has_creator)
+    }
+
+    pub(super) fn is_overridden(&self, feed: &ResourceId) -> bool {
+        self.overrides_by_object.get(feed).next().is_some()
+    }
+
+    /// The users' overrides that a render of this object for this cluster applies, in order.
+    pub(super) fn overrides_for(&self, object: &ResourceId, cluster: &Key) -> Vec<(&Key, &Override)> {
+        if self.overrides.is_empty() {
+            return Vec::new();
+        }
+        let selects_cluster = |rule: &Override| match (&rule.affinity, self.clusters.get(cluster)) {
             (Some(affinity), Some(cluster)) => affinity.matches(&cluster.labels),
             _ => true,
         };
-        let group = feed_group(object);
-        let global = self.overrides.in_namespace(&group, &"".into()).filter(move |(_, rule)| selects_cluster(rule));
-        let local = self.overrides.in_namespace(&group, &cluster.namespace);
-        global.chain(local).filter(|(_, rule)| rule.feed.overlaps(object))
+        let mut found = Vec::new();
+        for namespace in [&Text::default(), &cluster.namespace] {
+            let named =
+                self.overrides_by_object.get_in(object, namespace).filter_map(|key| self.overrides.get_key_value(key));
+            found.extend(named.filter(|(_, rule)| rule.feed.overlaps(object) && selects_cluster(rule)));
+        }
+        found.sort_by_key(|(_, rule)| rule.rank);
+        found
     }
 }

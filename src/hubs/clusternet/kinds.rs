@@ -1,19 +1,28 @@
 //! What is watched on Clusternet.
 
-use super::{Change, Description, Manifest, Override, Release, Subscription, cluster};
+use super::{Change, Chart, Description, Manifest, Override, Release, Subscription, cluster};
 use crate::{
     api::names::Names,
-    hubs::{self, Hub, HubKind, KindSpec, Role, kinds::unless_deleting},
+    hubs::{self, ApplicationKind, Hub, HubKind, KindSpec, Role, kinds::unless_deleting},
 };
 
 pub const ALL: &[HubKind] =
-    &[SUBSCRIPTIONS, DESCRIPTIONS, RELEASES, MANIFESTS, LOCALIZATIONS, GLOBALIZATIONS, CLUSTERS];
+    &[SUBSCRIPTIONS, DESCRIPTIONS, RELEASES, MANIFESTS, LOCALIZATIONS, GLOBALIZATIONS, CLUSTERS, CHARTS];
 
 const HUB: Option<Hub> = Some(Hub::Clusternet);
 
 const fn apps(kind: &'static str, plural: &'static str) -> Names {
     Names { group: "apps.clusternet.io", version: "v1alpha1", kind, plural }
 }
+
+pub const SUBSCRIPTION: &ApplicationKind = &ApplicationKind {
+    kind: "Subscription",
+    api_version: "apps.clusternet.io/v1alpha1",
+    short_name: "sub",
+    is_namespaced: true,
+    hub: Hub::Clusternet,
+    intent_kinds: &[],
+};
 
 pub const SUBSCRIPTIONS: HubKind = &KindSpec {
     names: apps("Subscription", "subscriptions"),
@@ -60,14 +69,25 @@ pub const MANIFESTS: HubKind = &KindSpec {
 pub const LOCALIZATIONS: HubKind = &KindSpec {
     names: apps("Localization", "localizations"),
     hub: HUB,
-    role: Role::Intent,
-    selector: "",
+    role: Role::Override,
+    // Those that Clusternet makes itself only carry the shares that the Subscription has too.
+    selector: "clusternet.io/created-by!=clusternet-controller-manager",
     metadata_only: false,
     if_missing: "a copy that an override changed reads as not yet sent",
     reduce: |object, _| Change::Override(unless_deleting(object).and_then(Override::of).map(Box::new)).into(),
 };
 
 pub const GLOBALIZATIONS: HubKind = &KindSpec { names: apps("Globalization", "globalizations"), ..*LOCALIZATIONS };
+
+pub const CHARTS: HubKind = &KindSpec {
+    names: apps("HelmChart", "helmcharts"),
+    hub: HUB,
+    role: Role::Intent,
+    selector: "",
+    metadata_only: false,
+    if_missing: "a release that has not followed its chart goes unseen",
+    reduce: |object, _| Change::Chart(object.map(Chart::of).map(Box::new)).into(),
+};
 
 pub const CLUSTERS: HubKind = &KindSpec {
     names: Names {

@@ -1,15 +1,13 @@
-//! Manifests and overrides: what Clusternet renders each cluster's copy from.
+//! A Manifest: the template Clusternet renders each cluster's copy from.
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use kube::core::Selector;
 use serde_json::Value;
 
-use super::feed_id;
+use super::{CONFIG_LABEL, CREATOR_LABEL};
 use crate::{
-    api::{Text, json::Json, object::Object, status::ResourceId},
-    hubs::selector::parse_selector,
+    api::{Text, object::Object, status::ResourceId},
     report::{Digest, Sent},
 };
 
@@ -28,8 +26,10 @@ pub struct Manifest {
     pub status_manager: Option<Text>,
     /// The template's last write by someone else.
     pub edited_at: Option<Timestamp>,
-    /// The template's last write by us.
-    pub synced_at: Option<Timestamp>,
+    /// Clusternet renders it again only if it has a Base's label.
+    pub has_base: bool,
+    /// The template has the label without which no agent reports on it.
+    pub has_creator: bool,
     /// Of the uids of the Subscriptions that Clusternet has labelled it with.
     pub subscriptions: Vec<Digest>,
 }
@@ -37,12 +37,13 @@ pub struct Manifest {
 impl Manifest {
     pub fn of(object: &Object) -> Option<Self> {
         let (labels, writes) = (object.metadata.label_map(), object.metadata.writes());
-        let config = |key: &str| labels.get(&format!("apps.clusternet.io/config.{key}")).map(String::as_str);
+        let config = |key: &str| labels.get(&format!("{CONFIG_LABEL}{key}")).map(String::as_str);
         let api_version = match (config("group").unwrap_or_default(), config("version")?) {
             ("", version) => version.to_owned(),
             (group, version) => format!("{group}/{version}"),
         };
         let template = object.template.value();
+        let has_creator = template["metadata"]["labels"][CREATOR_LABEL].is_string();
         Some(Self {
             id: ResourceId::new(
                 &api_version,
@@ -59,10 +60,9 @@ impl Manifest {
                 .iter()
                 .find(|write| write.is_ours() && write.owns("status"))
                 .map(|write| write.manager.as_ref().into()),
-            edited_at: writes
-                .latest(|write| !write.is_ours() && write.owns("template"))
-                .or(object.metadata.creation_timestamp),
-            synced_at: writes.latest(|write| write.is_ours()),
+            edited_at: writes.latest(|write| !write.is_ours() && write.owns("template")),
+            has_base: labels.values().any(|kind| kind == "Base"),
+            has_creator,
             subscriptions: labels
                 .iter()
                 .filter(|(_, kind)| *kind == "Subscription")
@@ -81,41 +81,5 @@ impl Manifest {
 
     pub fn has_the_template_of(&self, other: &Self) -> bool {
         self.id == other.id && self.template == other.template && self.edited_at == other.edited_at
-    }
-
-    /// Of the template as the user wrote it.
-    pub fn template_digest(&self) -> Option<Digest> {
-        self.template.as_ref().map(|template| template.content.and_digest(template.spec_digest()))
-    }
-}
-
-/// A user's Localization or Globalization.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Override {
-    pub feed: ResourceId,
-    /// A Globalization's clusters; `None` for all.
-    pub affinity: Option<Selector>,
-    /// An edit takes effect at the next render, whoever causes it.
-    pub applies_later: bool,
-    /// Of its uid and generation.
-    pub version: Digest,
-    pub edited_at: Option<Timestamp>,
-}
-
-impl Override {
-    /// `None` for those that Clusternet makes itself, to carry each cluster's share of replicas.
-    pub fn of(object: &Object) -> Option<Self> {
-        let metadata = &object.metadata;
-        if metadata.owner_references.value().items().iter().any(|owner| owner["kind"] == "Base") {
-            return None;
-        }
-        let spec = object.spec.value();
-        Some(Self {
-            feed: feed_id(&spec["feed"]),
-            affinity: spec.get("clusterAffinity").and_then(|affinity| parse_selector(affinity).ok()),
-            applies_later: spec["overridePolicy"] != "ApplyNow",
-            version: Digest::of(&*metadata.uid).and_number(metadata.generation),
-            edited_at: metadata.writes().of_spec().or(metadata.creation_timestamp),
-        })
     }
 }

@@ -5,23 +5,35 @@ use std::{cell::OnceCell, collections::HashSet};
 use kube::core::SelectorExt;
 
 use super::{
-    Index, Manifest, Subscription,
-    freshness::{Checks, Wanted, schedule_is_old},
+    Index, Manifest, Prediction, Subscription,
+    expected::Template,
+    freshness::{Checks, Rendered, schedule_is_old},
+    holds,
 };
 use crate::{
     api::{Reason, Text, object::Key, status::ResourceId},
-    fold::{Content, Delivery, Feed, Fleet, Member, Slot, Tracker, View},
-    report::{Digest, Kind, Outcome, Report, Resource, Sent, Verdict},
+    fold::{Content, Delivery, Feed, Fleet, GRACE, Member, Problem, Slot, Tracker, View},
+    health,
+    report::{Digest, Evidence, Kind, Outcome, Sent, Verdict},
 };
 
 /// The Subscription's CRD would refuse a whole status for one longer name.
 const MAX_CLUSTER_NAME: usize = 30;
 
 impl Index {
-    pub fn view<'a>(&'a self, subscription: &'a Subscription, is_strict: bool, tracker: &mut Tracker) -> View<'a> {
-        let builder = Builder::new(self, subscription, is_strict, tracker);
+    pub fn view<'a>(&'a self, subscription: &'a Subscription, tracker: &mut Tracker) -> View<'a> {
+        let mut builder = Builder::new(self, subscription, tracker);
         let feeds = subscription.intent.feeds.iter().map(|feed| builder.feed(feed, feed, tracker)).collect();
         View { fleet: self.fleet(subscription), feeds }
+    }
+
+    /// Why no Manifest of this Subscription may be written now.
+    pub fn hold(&self, subscription: &Subscription, tracker: &mut Tracker) -> Option<Problem> {
+        let mut builder = Builder::new(self, subscription, tracker);
+        for feed in &subscription.intent.feeds {
+            builder.feed(feed, feed, tracker);
+        }
+        builder.hold
     }
 
     /// The same, with just the object of one Manifest.
@@ -31,7 +43,7 @@ impl Index {
         manifest: &Manifest,
         tracker: &mut Tracker,
     ) -> View<'a> {
-        let builder = Builder::new(self, subscription, false, tracker);
+        let mut builder = Builder::new(self, subscription, tracker);
         let feed = subscription.intent.feeds.iter().find(|feed| feed.covers(&manifest.id));
         let feeds = feed.map(|feed| builder.feed(feed, &manifest.id, tracker)).into_iter().collect();
         View { fleet: self.fleet(subscription), feeds }
@@ -79,7 +91,8 @@ struct Builder<'a> {
     index: &'a Index,
     subscription: &'a Subscription,
     owner: Digest,
-    is_strict: bool,
+    /// The first reason found why a render may change a copy. One that lasts replaces one that passes.
+    hold: Option<Problem>,
     old_schedule: Option<Verdict>,
     /// Changes with every edit of the Subscription or of one of its feeds. Only a failure needs it.
     inputs_digest: OnceCell<Digest>,
@@ -95,20 +108,20 @@ struct Templates<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn new(index: &'a Index, subscription: &'a Subscription, is_strict: bool, tracker: &mut Tracker) -> Self {
+    fn new(index: &'a Index, subscription: &'a Subscription, tracker: &mut Tracker) -> Self {
         let old_schedule = schedule_is_old(&subscription.intent, tracker);
         Self {
             index,
             subscription,
             owner: subscription.owner(),
-            is_strict,
+            hold: None,
             old_schedule,
             inputs_digest: OnceCell::new(),
         }
     }
 
     /// `object` is the feed, or one of the objects that it covers.
-    fn feed(&self, feed: &ResourceId, object: &ResourceId, tracker: &mut Tracker) -> Feed<'a> {
+    fn feed(&mut self, feed: &'a ResourceId, object: &ResourceId, tracker: &mut Tracker) -> Feed<'a> {
         let (templates, is_chart) = (self.templates(feed, object), Kind::of(feed) == Kind::HelmChart);
         let mut slots = Vec::with_capacity(self.subscription.intent.bound.len());
         for (member, cluster) in self.subscription.intent.bound.iter().enumerate() {
@@ -119,7 +132,14 @@ impl<'a> Builder<'a> {
             };
             slots.extend(contents.into_iter().map(|content| Slot { member, content }));
         }
-        Feed { id: feed.clone(), slots }
+        let chart = self
+            .index
+            .charts
+            .get(&Key { namespace: feed.namespace.clone(), name: feed.name.clone() })
+            .filter(|_| is_chart);
+        let stamps =
+            templates.all.iter().map(|(_, template)| &template.revision).chain(chart.map(|chart| &chart.revision));
+        Feed { id: feed.clone(), revision: stamps.flatten().next().cloned(), slots }
     }
 
     fn templates(&self, feed: &ResourceId, object: &ResourceId) -> Templates<'a> {
@@ -136,19 +156,25 @@ impl<'a> Builder<'a> {
     }
 
     fn copies(
-        &self,
-        cluster: &Key,
+        &mut self,
+        cluster: &'a Key,
         share: Option<i32>,
         object: &ResourceId,
         templates: &Templates<'a>,
         tracker: &mut Tracker,
     ) -> Vec<Content<'a>> {
-        let (mut contents, mut sent_keys, mut unreadable) = (Vec::new(), Vec::new(), None);
+        let (mut contents, mut sent_keys, mut unreadable, mut has_description) = (Vec::new(), Vec::new(), None, false);
         for report in self.index.reports_in(self.owner, cluster) {
             let found_before = sent_keys.len();
-            for resource in report.resources.iter().filter(|resource| object.covers(&resource.sent().id)) {
-                let wanted = self.wanted(resource.sent(), cluster, share, templates);
-                let mut delivery = self.delivery(report, resource, wanted, tracker);
+            has_description |= !report.resources.is_empty();
+            let first = report.resources.partition_point(|resource| resource.sent().id.name < object.name);
+            let namesakes =
+                report.resources[first..].iter().take_while(|resource| resource.sent().id.name == object.name);
+            for resource in namesakes.filter(|resource| object.covers(&resource.sent().id)) {
+                let (checks, sent) = (Checks { report, resource }, resource.sent());
+                let source = templates.all.iter().find(|(_, template)| template.key == sent.key);
+                let template = source.map(|(manifest, template)| Template::of_manifest(manifest, template, share));
+                let mut delivery = self.delivery(&checks, template, sent.digest(), cluster, tracker);
                 delivery.stale = templates.unscheduled.clone().or(delivery.stale);
                 contents.push(Content::Delivered(delivery));
                 sent_keys.push(resource.sent().key);
@@ -163,28 +189,22 @@ impl<'a> Builder<'a> {
         if let Some(unreadable) = unreadable {
             contents.push(Content::Absent(unreadable.clone()));
         } else if contents.is_empty() || lacks_one {
+            if has_description && !templates.all.is_empty() {
+                self.note_hold(holds::not_rendered(object, cluster));
+            }
             contents.push(Content::Absent(Verdict::not_delivered()));
         }
         contents
     }
 
-    fn wanted(&self, sent: &Sent, cluster: &Key, share: Option<i32>, templates: &Templates<'a>) -> Option<Wanted<'a>> {
-        let (manifest, template) = match templates.all[..] {
-            [only] => only,
-            _ => *templates.all.iter().find(|(_, template)| template.key == sent.key)?,
-        };
-        Some(Wanted {
-            template,
-            replicas: share.or(template.replicas),
-            edited_at: manifest.edited_at,
-            is_overridden: self.index.overrides_for(&manifest.id, cluster).next().is_some(),
-        })
-    }
-
     /// A Helm Description's phase is that of whichever release wrote last, so each HelmRelease is read instead.
-    fn releases(&self, cluster: &Key, feed: &ResourceId, tracker: &mut Tracker) -> Vec<Content<'a>> {
+    fn releases(&mut self, cluster: &'a Key, feed: &'a ResourceId, tracker: &mut Tracker) -> Vec<Content<'a>> {
         let is_the_feed =
             |chart: &&Key| chart.name == feed.name && (feed.namespace.is_empty() || chart.namespace == feed.namespace);
+        let chart = self.index.charts.get(&Key { namespace: feed.namespace.clone(), name: feed.name.clone() });
+        if let Some(problem) = chart.and_then(|chart| chart.problem.clone()) {
+            return vec![Content::Absent(problem)];
+        }
         let mut contents = Vec::new();
         for (key, description) in self.index.descriptions.in_namespace(&self.owner, &cluster.namespace) {
             for chart in description.charts.iter().filter(is_the_feed) {
@@ -193,7 +213,15 @@ impl<'a> Builder<'a> {
                     && release.owner == self.owner
                     && let Some(resource) = release.report.resources.first()
                 {
-                    contents.push(Content::Delivered(self.delivery(&release.report, resource, None, tracker)));
+                    let template = self.index.charts.get(chart).map(|chart| Template::of_chart(feed, chart));
+                    let checks = Checks { report: &release.report, resource };
+                    contents.push(Content::Delivered(self.delivery(
+                        &checks,
+                        template,
+                        release.rendered,
+                        cluster,
+                        tracker,
+                    )));
                 } else {
                     contents
                         .push(Content::Absent(Verdict::progressing(Reason::NotDelivered, "it has no HelmRelease yet")));
@@ -209,24 +237,61 @@ impl<'a> Builder<'a> {
     }
 
     fn delivery(
-        &self,
-        report: &'a Report,
-        resource: &'a Resource,
-        wanted: Option<Wanted>,
+        &mut self,
+        checks: &Checks<'a>,
+        template: Option<Template<'a>>,
+        copy: Digest,
+        cluster: &'a Key,
         tracker: &mut Tracker,
     ) -> Delivery<'a> {
-        let checks = Checks { report, resource, wanted };
-        let stale = checks.stale(self.is_strict, tracker).or_else(|| self.old_schedule.clone());
-        let is_old_failure = match &resource.outcome {
-            Outcome::Failed(failure) => checks.failure_is_old(failure, self.inputs_digest(), tracker),
-            _ => false,
-        };
-        Delivery { report, resource, stale, is_old_failure }
+        let mut delivery = Delivery::new(checks.report, checks.resource);
+        let mut edited_at = None;
+        if let Some(template) = template {
+            let expected = self.index.expected(self.owner, template, cluster);
+            let rendered = checks.rendered(&expected, copy, tracker);
+            if let Some(hold) = holds::hold(&expected, copy, rendered, template.id, cluster) {
+                self.note_hold(hold);
+            }
+            delivery.stale = (rendered == Rendered::NotYet).then(|| awaiting_render(&expected.render));
+            edited_at = expected.asked_at;
+        }
+        // Every check runs, since each leaves its mark.
+        let old_report = checks.old_report(edited_at, tracker);
+        delivery.stale = delivery.stale.or(old_report).or_else(|| self.old_schedule.clone());
+        if let Outcome::Failed(failure) = &checks.resource.outcome {
+            delivery.is_old_failure = checks.failure_is_old(failure, self.inputs_digest(), tracker);
+        }
+        let lacks_status = matches!(checks.resource.observation.evidence, Evidence::Missing(_))
+            && health::needs_status(checks.resource.sent());
+        if lacks_status && checks.report.sent_at.is_none_or(|sent_at| !tracker.timer.is_within(GRACE, sent_at)) {
+            delivery.advice = Some("This has lasted; `statusfold doctor` names the cause");
+        }
+        delivery
+    }
+
+    fn note_hold(&mut self, hold: Problem) {
+        let passes = |hold: &Problem| hold.reason == Reason::AwaitingRender;
+        if self.hold.as_ref().is_none_or(|known| passes(known) && !passes(&hold)) {
+            self.hold = Some(hold);
+        }
     }
 
     fn inputs_digest(&self) -> Digest {
-        let generation = self.subscription.stored.generation;
-        *self.inputs_digest.get_or_init(|| self.index.templates_digest(self.subscription).and_number(generation))
+        *self.inputs_digest.get_or_init(|| {
+            let manifests = self.index.manifests_in(self.subscription).map(|(_, manifest)| manifest);
+            let templates =
+                manifests.filter_map(|manifest| Some(manifest.template.as_ref()?.storable_digest(manifest.generation)));
+            templates.fold(Digest::default(), Digest::and_digest).and_number(self.subscription.stored.generation)
+        })
+    }
+}
+
+fn awaiting_render(render: &Prediction) -> Verdict {
+    match render {
+        Prediction::Fails(error) => {
+            Verdict::progressing(Reason::AwaitingRender, format!("it may never be sent: {error}"))
+        }
+        _ => Verdict::progressing(Reason::AwaitingRender, "the cluster has not been sent the new spec yet"),
     }
 }
 

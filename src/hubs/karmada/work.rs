@@ -2,13 +2,17 @@
 
 use serde_json::Value;
 
+use super::kinds::TEMPLATE;
 use crate::{
     api::{Reason, json::Json, object::Object},
-    hubs::rollup::{Entry, Work, entry_of, kind_of, outdated, report_on},
-    report::{Kind, Outcome, Pool, Reading, Verdict, lags_behind},
+    hubs::{
+        Application,
+        rollup::{Entry, Revision, Work, entry_of, kind_of, outdated, report_on, without_replicas},
+    },
+    report::{Dating, Digest, Kind, Outcome, Pool, Reading, Verdict, lags_behind},
 };
 
-const BINDING_LABELS: [&str; 2] =
+pub const BINDING_LABELS: [&str; 2] =
     ["resourcebinding.karmada.io/permanent-id", "clusterresourcebinding.karmada.io/permanent-id"];
 
 /// `None` for Karmada's own works, such as those that sync namespaces.
@@ -24,14 +28,19 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
     for (key, value) in manifests.iter().filter_map(|manifest| manifest["metadata"]["labels"].as_object()).flatten() {
         labels.entry(key.clone()).or_insert_with(|| value.text().to_owned());
     }
-    let report = report_on(manifests, pool, |ordinal, manifest| {
+    let has_secret = manifests.iter().any(|manifest| manifest["kind"] == "Secret");
+    let as_run: Vec<Value> = manifests
+        .iter()
+        .map(|manifest| if retains_replicas(manifest) { without_replicas(manifest) } else { manifest.clone() })
+        .collect();
+    let report = report_on(&as_run, pool, |ordinal, manifest| {
         let applied = status.condition("Applied");
         let mut read = match applied {
             _ if applied.holds() => read_entry(
                 entry_of(status["manifestStatuses"].items(), "identifier", (ordinal, manifest), false),
                 manifest,
             ),
-            _ if applied.is_denied() => Entry::failed(applied, manifests),
+            _ if applied.is_denied() => Entry::failed(applied, has_secret),
             _ => Entry::pending(),
         };
         if spec["suspendDispatching"] == true || status.condition("Dispatching").is_denied() {
@@ -39,7 +48,34 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
         }
         read
     });
-    Some(Work { labels: Some(labels), ..Work::of(object, cluster, report) })
+    let annotations = object.metadata.annotations.value();
+    let revision = manifests.first().map_or(Revision::Unknown, |manifest| revision_of(manifest, &annotations));
+    Some(Work { labels: Some(labels), owner: owner_of(&annotations), revision, ..Work::of(object, cluster, report) })
+}
+
+/// The member's own count is kept, so that an autoscaler there can own it.
+fn retains_replicas(manifest: &Value) -> bool {
+    manifest["metadata"]["labels"]["resourcetemplate.karmada.io/retain-replicas"] == "true"
+}
+
+fn owner_of(annotations: &Value) -> Option<Application> {
+    let name = annotations["resourcebinding.karmada.io/name"]
+        .as_str()
+        .or(annotations["clusterresourcebinding.karmada.io/name"].as_str())?;
+    Some(Application::new(TEMPLATE, annotations["resourcebinding.karmada.io/namespace"].text(), name))
+}
+
+fn revision_of(manifest: &Value, of_work: &Value) -> Revision {
+    let overrides = ["policy.karmada.io/applied-overrides", "policy.karmada.io/applied-cluster-overrides"];
+    Revision::Template {
+        uid: manifest["metadata"]["annotations"]["resourcetemplate.karmada.io/uid"].as_str().map(Digest::of),
+        generation: template_generation(manifest),
+        is_overridden: overrides.iter().any(|name| of_work[name].is_string()),
+    }
+}
+
+fn template_generation(manifest: &Value) -> Option<i64> {
+    manifest["metadata"]["annotations"]["resourcetemplate.karmada.io/generation"].text().parse().ok()
 }
 
 fn read_entry(entry: &Value, manifest: &Value) -> Entry {
@@ -57,10 +93,16 @@ fn read_entry(entry: &Value, manifest: &Value) -> Entry {
         "Unhealthy" => {
             Outcome::Limited(Verdict::progressing(Reason::NotAvailable, "Karmada reports it as not healthy yet").into())
         }
-        "Unknown" => {
+        // Up to 1.11, Karmada says this of every kind that it has no test for.
+        "Unknown" if has_a_test(kind) => {
             Outcome::Limited(Verdict::unknown(Reason::SourceUnsure, "Karmada's health test failed on it").into())
         }
         _ => Outcome::Applied,
+    };
+    // The template's generation does not move with an override, so a counter is followed as well.
+    let dating = match status["generation"].is_number() || kind != Kind::Custom {
+        true => Dating::ByLooseMarker,
+        false => Dating::ByMarkerAlone,
     };
     if let Some(status) = status.as_object_mut() {
         status.retain(|key, _| key != "generation" && key != "resourceTemplateGeneration");
@@ -70,14 +112,17 @@ fn read_entry(entry: &Value, manifest: &Value) -> Entry {
         Kind::DisruptionBudget if entry["health"].is_string() => {
             Entry::new(outcome, Reading::Withheld(Verdict::healthy()))
         }
-        _ => Entry::new(outcome, Reading::Whole(status)),
+        _ => Entry { dating, ..Entry::new(outcome, Reading::Whole(status)) },
     }
+}
+
+fn has_a_test(kind: Kind) -> bool {
+    kind.is_replicated() || matches!(kind, Kind::DaemonSet | Kind::DisruptionBudget)
 }
 
 /// Without Karmada's two added fields, freshness is unknown rather than stale.
 fn is_outdated(kind: Kind, status: &Value, manifest: &Value) -> bool {
-    let sent: Option<i64> =
-        manifest["metadata"]["annotations"]["resourcetemplate.karmada.io/generation"].text().parse().ok();
+    let sent = template_generation(manifest);
     let generation = status["generation"].as_i64();
     // Zeros are left out of a selection that has the added fields.
     let applied = status["resourceTemplateGeneration"].as_i64().or(generation.map(|_| 0));

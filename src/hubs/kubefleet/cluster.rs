@@ -10,15 +10,18 @@ use crate::{
 
 /// As KubeFleet's scheduler has it.
 const PATIENCE: SignedDuration = SignedDuration::from_mins(5);
+const MAX_PERIOD_SECONDS: i64 = 600;
 
 /// A dead agent stays Healthy, since it writes that condition itself. Only its heartbeat ages.
 pub fn read(object: &Object) -> Cluster {
-    let status = object.status.value();
+    let (spec, status) = (object.spec.value(), object.status.value());
     let agent =
         status["agentStatus"].items().iter().find(|agent| agent["type"] == "MemberAgent").unwrap_or(&Value::Null);
-    let healthy = agent.condition("Healthy");
-    let heartbeat =
-        agent["lastReceivedHeartbeat"].time().map(|stamp| Heartbeat { stamp, heard: stamp, patience: PATIENCE });
+    let period = spec["heartbeatPeriodSeconds"].as_i64().unwrap_or(0).clamp(0, MAX_PERIOD_SECONDS);
+    let patience = PATIENCE.max(SignedDuration::from_secs(3 * period));
+    let written = object.metadata.writes().latest(|write| write.owns("agentStatus"));
+    let heartbeat = agent["lastReceivedHeartbeat"].time().map(|stamp| Heartbeat::new(stamp, written, patience));
+
     let out = match heartbeat {
         _ if object.metadata.is_deleting() => {
             Some(Verdict::unknown(Reason::ClusterNotReady, "the cluster is leaving the fleet"))
@@ -26,10 +29,20 @@ pub fn read(object: &Object) -> Cluster {
         None => Cluster::unready_by(&Value::Null),
         Some(_) => Cluster::unready_by(agent.condition("Joined")),
     };
-    let unhealthy_from = if out.is_none() && !healthy.holds() { healthy["lastTransitionTime"].time() } else { None };
+    let healthy = agent.condition("Healthy");
+    let mut unready_from = None;
+    if let (None, false, Some(beat), Some(since)) =
+        (&out, healthy.holds(), heartbeat, healthy["lastTransitionTime"].time())
+    {
+        unready_from = beat.on_the_hubs_clock(since).checked_add(PATIENCE).ok();
+    }
     Cluster {
-        unready_from: unhealthy_from.and_then(|since| since.checked_add(PATIENCE).ok()),
+        labels: object.metadata.label_map(),
+        is_reserved: !spec["taints"].items().is_empty(),
         unready: out.or_else(|| Cluster::unready_by(healthy)),
+        unready_from,
+        has_joined: agent.condition("Joined").holds(),
+        is_leaving: object.metadata.is_deleting(),
         heartbeat,
         ..Cluster::default()
     }

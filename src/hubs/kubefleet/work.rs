@@ -2,15 +2,19 @@
 
 use serde_json::Value;
 
-use super::{drift::drift, label, placement_named};
+use super::{drift::drift, label, placement_at};
 use crate::{
-    api::{Reason, json::Json, object::Object},
+    api::{
+        Reason,
+        json::Json,
+        object::{Key, Object},
+    },
     hubs::rollup::{Entry, Revision, Work, entry_of, kind_of, outdated, reason_or, report_on},
-    report::{Kind, Outcome, Pool, Reading, Verdict, lags_behind, redact},
+    report::{Kind, Outcome, Pool, Reading, Verdict, lags_behind, without_secrets},
 };
 
 pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
-    let cluster = object.metadata.namespace.strip_prefix("fleet-member-")?;
+    let cluster = object.metadata.namespace.strip_prefix(super::NAMESPACE_PREFIX)?;
     let (spec, status, labels) = (object.spec.value(), object.status.value(), object.metadata.label_map());
     let manifests = spec["workload"]["manifests"].items();
     let is_report_only = spec["applyStrategy"]["type"] == "ReportDiff";
@@ -19,13 +23,14 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
     let is_current = overall["observedGeneration"] == object.metadata.generation;
     let report = report_on(manifests, pool, |ordinal, manifest| {
         let entry = entry_of(status["manifestConditions"].items(), "identifier", (ordinal, manifest), is_current);
+        let is_secret = manifest["kind"] == "Secret" || !manifest["kind"].is_string();
         let mut read = match entry {
             _ if overall.is_null() || entry.is_null() => return Entry::pending(),
-            _ if is_report_only => compared(entry, manifests),
+            _ if is_report_only => compared(entry, is_secret),
             _ => applied(
                 entry,
                 kind_of(manifest),
-                manifests,
+                is_secret,
                 spec["reportBackStrategy"]["type"] == "Mirror",
                 status.condition("StatusTrimmed").holds(),
             ),
@@ -36,7 +41,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
         Entry { drift: drift(entry), ..read }
     });
     let namespace = label(&labels, "parent-placement-namespace").unwrap_or_default();
-    let owner = label(&labels, "parent-CRP").map(|name| placement_named(namespace, name));
+    let owner = label(&labels, "parent-CRP").map(|name| placement_at(&Key::new(namespace, name)));
     let index = label(&labels, "parent-resource-snapshot-index").and_then(|index| index.parse().ok());
     Some(Work {
         owner,
@@ -45,10 +50,10 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
     })
 }
 
-fn applied(entry: &Value, kind: Kind, manifests: &[Value], is_mirrored: bool, is_trimmed: bool) -> Entry {
+fn applied(entry: &Value, kind: Kind, is_secret: bool, is_mirrored: bool, is_trimmed: bool) -> Entry {
     let (applied, available) = (entry.condition("Applied"), entry.condition("Available"));
     if applied.is_denied() && applied["reason"] != "PreparingToProcess" {
-        return Entry::failed(applied, manifests);
+        return Entry::failed(applied, is_secret);
     } else if !applied.holds() {
         return Entry::pending();
     }
@@ -74,7 +79,7 @@ fn applied(entry: &Value, kind: Kind, manifests: &[Value], is_mirrored: bool, is
         "NotTrackable" if is_mirrored => Reading::Whole(Value::Null),
         "NotTrackable" => Reading::Withheld(Verdict::unknown(
             Reason::NotTrackable,
-            "KubeFleet does not track this kind; set the work's reportBackStrategy to Mirror, or ignore its health",
+            "KubeFleet does not check this kind. To count it once it is applied, name it in trust-source; to leave it out, in ignore-health",
         )),
         _ => Reading::Withheld(limit.clone().unwrap_or_else(Verdict::healthy)),
     };
@@ -88,17 +93,17 @@ fn applied(entry: &Value, kind: Kind, manifests: &[Value], is_mirrored: bool, is
 }
 
 /// In report-only mode nothing is applied, and nothing is checked for availability.
-fn compared(entry: &Value, manifests: &[Value]) -> Entry {
+fn compared(entry: &Value, is_secret: bool) -> Entry {
     let reported = entry.condition("DiffReported");
     match reported["reason"].text() {
         _ if reported.is_null() => Entry::pending(),
         // KubeFleet gives this cause in its message alone.
         _ if !reported.holds() && reported["message"].text().contains("FailedToTakeOver") => {
-            Entry::failed(&serde_json::json!({"reason": "FailedToTakeOver", "message": reported["message"]}), manifests)
+            Entry::failed(&serde_json::json!({"reason": "FailedToTakeOver", "message": reported["message"]}), is_secret)
         }
         reason if !reported.holds() => Entry::bare(
             Outcome::Limited,
-            Verdict::unknown(Reason::parse(reason), redact(reported.explanation(), manifests)),
+            Verdict::unknown(Reason::parse(reason), without_secrets(reported.explanation(), is_secret, "work")),
         ),
         "NoDiffFound" => {
             let verdict = Verdict::unknown(

@@ -1,14 +1,14 @@
 //! Rebuilds a workload's status from OCM's status feedback.
 
 use serde_json::{Map, Value, json};
-use wildmatch::WildMatch;
 
+use super::{config::Config, rules::built_in_rules};
 use crate::{
-    api::{Reason, json::Json},
-    report::{Kind, Partial, Reading, Verdict, newest_generation},
+    api::{Reason, Text, json::Json},
+    report::{Kind, Partial, Reading, Verdict, newest_generation, revision_text},
 };
 
-const REMEDY: &str = "add a JSONPaths feedback rule for";
+pub const STAMP_PATH: &str = r".metadata.annotations.statusfold\.io/revision";
 /// A deeper path than this is not followed.
 const MAX_PATH_DEPTH: usize = 16;
 
@@ -46,11 +46,13 @@ pub struct Feedback {
     fields: Vec<String>,
     /// Of the object in the cluster.
     generation: Option<i64>,
+    pub replicas: Option<i64>,
+    pub stamp: Option<Text>,
     problem: Option<Verdict>,
 }
 
 impl Feedback {
-    pub fn of(entry: &Value, configs: &[Value]) -> Self {
+    pub fn of(entry: &Value, config: &Config) -> Self {
         let values = entry["statusFeedback"]["values"].items();
         let synced = entry.condition("StatusFeedbackSynced");
         let mut feedback = Self::default();
@@ -61,9 +63,9 @@ impl Feedback {
             );
             feedback.problem = Some(Verdict::unknown(Reason::StatusFeedbackSyncFailed, message));
         }
-        for (name, path) in asked_for(&entry["resourceMeta"], configs, values) {
-            match values.iter().find(|value| value["name"] == name).map(|value| decode(&value["fieldValue"])) {
-                Some(Some(value)) => feedback.set(path, value),
+        for (name, path) in asked_for(&entry["resourceMeta"], config.feedback_rules, values) {
+            match values.iter().find(|value| value["name"] == *name).map(|value| decode(&value["fieldValue"])) {
+                Some(Some(value)) => feedback.set(&path, value),
                 Some(None) => {
                     feedback.has_gap = true;
                     feedback.problem = Some(Verdict::unknown(
@@ -72,7 +74,7 @@ impl Feedback {
                     ))
                 }
                 // Kubernetes leaves out zeros, but so does the agent what it failed to read.
-                None if synced["reason"] == "StatusFeedbackSynced" => feedback.set(path, Value::Null),
+                None if synced["reason"] == "StatusFeedbackSynced" => feedback.set(&path, Value::Null),
                 None => feedback.has_gap = true,
             }
         }
@@ -82,13 +84,29 @@ impl Feedback {
     /// Whether the workload's own controller has yet to see its latest spec.
     pub fn is_behind(&self, kind: Kind) -> bool {
         let is_asked = self.fields.iter().any(|field| field == "observedGeneration");
-        let is_expected = if kind.always_observes() {
-            is_asked || self.is_whole
-        } else {
-            is_asked && matches!(kind, Kind::StatefulSet | Kind::Custom)
-        };
+        let is_expected =
+            if kind.always_observes() { is_asked || self.is_whole } else { is_asked && kind == Kind::StatefulSet };
         let observed = || newest_generation(&self.status.clone().into()).or(is_expected.then_some(0));
         self.generation.is_some_and(|generation| observed().is_some_and(|observed| observed < generation))
+    }
+
+    pub fn has_values(&self) -> bool {
+        self.is_whole || !self.fields.is_empty()
+    }
+
+    pub fn has_generation(&self) -> bool {
+        self.generation.is_some()
+    }
+
+    /// Whether a counter of generations would be among the values, if the object had one.
+    pub fn can_show_counter(&self) -> bool {
+        self.is_whole || self.fields.iter().any(|field| field == "conditions" || field.ends_with("observedGeneration"))
+    }
+
+    /// Of a Job.
+    pub fn has_finished(&self) -> bool {
+        let status = Value::from(self.status.clone());
+        status.condition("Complete").holds() || status.condition("Failed").holds()
     }
 
     /// Why the values that did arrive are not enough: the one that failed may be the bad news.
@@ -99,13 +117,11 @@ impl Feedback {
     pub fn into_reading(self) -> Reading {
         match self.problem {
             _ if self.is_whole => Reading::Whole(self.status.into()),
-            _ if !self.fields.is_empty() => {
-                Reading::Partial(self.status.into(), Partial { fields: self.fields, remedy: REMEDY })
-            }
+            _ if !self.fields.is_empty() => Reading::Partial(self.status.into(), Partial { fields: self.fields }),
             Some(problem) => Reading::Withheld(problem),
             None => Reading::Withheld(Verdict::unknown(
                 Reason::NoFeedback,
-                format!("it exists, but its health is unknown: {REMEDY} .status, or for its fields"),
+                "it exists, but its health is unknown; add the rules that `statusfold feedback` prints",
             )),
         }
     }
@@ -114,6 +130,11 @@ impl Feedback {
         let path = path.trim().trim_start_matches(['{', '$']).trim_end_matches('}').trim_start_matches('.');
         match (path, path.strip_prefix("status.")) {
             ("metadata.generation", _) => self.generation = value.as_i64(),
+            ("spec.replicas", _) => self.replicas = value.as_i64(),
+            _ if path == &STAMP_PATH[1..] => self.stamp = revision_text(value.text()),
+            (_, Some(address @ ("loadBalancer.ingress[0].ip" | "loadBalancer.ingress[0].hostname"))) => {
+                self.set_address(address, value)
+            }
             ("status", _) => match value {
                 Value::Object(status) => {
                     self.status.extend(status);
@@ -140,19 +161,28 @@ impl Feedback {
             return;
         }
         let Some((last, parents)) = names.split_last() else { return };
-        self.fields.extend(names.first().map(|name| (*name).to_owned()));
+        self.fields.push(path.to_owned());
+        if value.is_null() {
+            return;
+        }
         let parent = parents.iter().try_fold(&mut self.status, |holder, name| {
             holder.entry(*name).or_insert_with(|| json!({})).as_object_mut()
         });
-        if let Some(parent) = parent
-            && !value.is_null()
-        {
+        if let Some(parent) = parent {
             parent.insert((*last).to_owned(), value);
         }
     }
 
+    /// A default agent cannot send a list, so a load balancer's first address stands for all.
+    fn set_address(&mut self, path: &str, value: Value) {
+        self.fields.push("loadBalancer.ingress".to_owned());
+        if let (Some((_, member)), false) = (path.rsplit_once('.'), value.is_null()) {
+            self.status.insert("loadBalancer".to_owned(), json!({"ingress": [{member: value}]}));
+        }
+    }
+
     fn set_condition(&mut self, name: &str, member: &str, value: Value) {
-        self.fields.extend([format!("conditions.{name}"), format!("conditions.{name}.{member}")]);
+        self.fields.push(format!("conditions.{name}.{member}"));
         let conditions = self.status.entry("conditions").or_insert_with(|| json!([]));
         let Some(conditions) = conditions.as_array_mut() else { return };
         if value.is_null() {
@@ -181,33 +211,47 @@ fn decode(field: &Value) -> Option<Value> {
     }
 }
 
-/// The names and paths that the work asks for. Without its rules, the names that arrived must tell.
-fn asked_for<'a>(meta: &Value, configs: &'a [Value], values: &[Value]) -> Vec<(&'a str, &'a str)> {
-    let covers = |config: &&Value| {
-        let id = &config["resourceIdentifier"];
-        ["group", "resource"].iter().all(|key| id[key].text() == meta[key].text())
-            && ["namespace", "name"].iter().all(|key| matches_glob(id[key].text(), meta[key].text()))
-    };
-    let Some(rules) =
-        configs.iter().filter(covers).map(|config| config["feedbackRules"].items()).find(|rules| !rules.is_empty())
-    else {
-        let arrived = |name: &str| values.iter().any(|value| value["name"] == name);
-        let set = Some(well_known(meta)).filter(|set| set.iter().any(|(name, _)| arrived(name)));
-        return set
-            .unwrap_or_default()
-            .iter()
-            .copied()
-            .chain(arrived("status").then_some(("status", ".status")))
-            .collect();
-    };
-    let of_rule = |rule: &'a Value| match rule["type"].text() {
-        "WellKnownStatus" => well_known(meta).to_vec(),
-        _ => rule["jsonPaths"].items().iter().map(|path| (path["name"].text(), path["path"].text())).collect(),
-    };
-    rules.iter().flat_map(of_rule).collect()
+/// The names and paths that the work asks for.
+fn asked_for(meta: &Value, rules: &[Value], values: &[Value]) -> Vec<(String, String)> {
+    let owned = |(name, path): &(&str, &str)| ((*name).to_owned(), (*path).to_owned());
+    let mut asked = Vec::new();
+    for rule in rules {
+        if rule["type"] == "WellKnownStatus" {
+            asked.extend(well_known(meta).iter().map(owned));
+        }
+        asked.extend(rule["jsonPaths"].items().iter().map(|path| owned(&(path["name"].text(), path["path"].text()))));
+    }
+    if !rules.is_empty() {
+        return asked;
+    }
+
+    // An event does not carry the rules, so the names that arrived must tell.
+    let arrived = || values.iter().map(|value| value["name"].text());
+    if arrived().any(|name| well_known(meta).iter().any(|(known, _)| *known == name)) {
+        asked.extend(well_known(meta).iter().map(owned));
+    }
+    // Zeros are left out, but the rules that `statusfold feedback` prints always come together.
+    if arrived().any(|name| name == "metadata.generation") {
+        asked.extend(built_in_rules(Kind::named(meta["group"].text(), meta["kind"].text())));
+    }
+    for name in arrived() {
+        if asked.iter().all(|(known, _)| known != name) {
+            asked.extend(path_named(name).map(|path| (name.to_owned(), path)));
+        }
+    }
+    asked
 }
 
-/// `*` matches any run of characters.
-fn matches_glob(pattern: &str, text: &str) -> bool {
-    WildMatch::new(pattern).matches(text)
+/// The path of a value, by the names that `statusfold feedback` and OCM's manual give.
+fn path_named(name: &str) -> Option<String> {
+    let condition = |name: &str, member: &str| format!(r#".status.conditions[?(@.type=="{name}")].{member}"#);
+    Some(match name.split('.').collect::<Vec<_>>()[..] {
+        ["revision"] => STAMP_PATH.to_owned(),
+        ["generation"] => ".metadata.generation".to_owned(),
+        ["progressing"] => condition("Progressing", "reason"),
+        ["status", "conditions", name, member] => condition(name, member),
+        ["status" | "metadata" | "spec", ..] => format!(".{name}"),
+        [field] if field.starts_with(|c: char| c.is_ascii_lowercase()) => format!(".status.{field}"),
+        _ => return None,
+    })
 }

@@ -1,22 +1,44 @@
 //! What is watched on OCM.
 
-use super::{Change, replica_set::ReplicaSet, work};
+use super::{AddOn, Change, Decision, Installation, Placement, ReplicaSet, work};
 use crate::{
-    api::{names::Names, rollup::Source},
+    api::{gate::Source, names::Names},
     hubs::{self, ApplicationKind, Hub, HubKind, KindSpec, Role, kinds::unless_deleting, rollup},
 };
 
-pub const ALL: &[HubKind] = &[WORKS, CLUSTERS, REPLICA_SETS];
+pub const ALL: &[HubKind] = &[WORKS, CLUSTERS, REPLICA_SETS, PLACEMENTS, DECISIONS, ADD_ONS, INSTALLATIONS];
 
 const HUB: Hub = Hub::Works(Source::Ocm);
 const WORK_GROUP: &str = "work.open-cluster-management.io";
 const CLUSTER_GROUP: &str = "cluster.open-cluster-management.io";
+const ADD_ON_GROUP: &str = "addon.open-cluster-management.io";
 
 pub const REPLICA_SET: &ApplicationKind = &ApplicationKind {
     kind: "ManifestWorkReplicaSet",
     api_version: "work.open-cluster-management.io/v1alpha1",
+    short_name: "mwrs",
+    is_namespaced: true,
     hub: HUB,
-    intent_kinds: &[REPLICA_SETS],
+    intent_kinds: &[REPLICA_SETS, PLACEMENTS, DECISIONS],
+};
+
+pub const ADD_ON: &ApplicationKind = &ApplicationKind {
+    kind: "ClusterManagementAddOn",
+    api_version: "addon.open-cluster-management.io/v1alpha1",
+    short_name: "addon",
+    is_namespaced: false,
+    hub: HUB,
+    intent_kinds: &[INSTALLATIONS, ADD_ONS, PLACEMENTS, DECISIONS],
+};
+
+/// The works of one name that have no owner.
+pub const PLAIN_WORKS: &ApplicationKind = &ApplicationKind {
+    kind: "ManifestWork",
+    api_version: "work.open-cluster-management.io/v1",
+    short_name: "work",
+    is_namespaced: false,
+    hub: HUB,
+    intent_kinds: &[],
 };
 
 pub const WORKS: HubKind = &KindSpec {
@@ -27,10 +49,7 @@ pub const WORKS: HubKind = &KindSpec {
     metadata_only: false,
     if_missing: "no cluster has a report",
     reduce: |object, pool| {
-        hubs::Change::Work(
-            Source::Ocm,
-            unless_deleting(object).and_then(|object| work::read(object, pool)).map(Into::into),
-        )
+        hubs::Change::Work(Source::Ocm, object.and_then(|object| work::read(object, pool)).map(Into::into))
     },
 };
 
@@ -61,5 +80,55 @@ pub const REPLICA_SETS: HubKind = &KindSpec {
     selector: "",
     metadata_only: false,
     if_missing: "an old template, or a cluster with no work yet, goes unseen",
-    reduce: |object, _| hubs::Change::Ocm(Change::ReplicaSet(object.map(ReplicaSet::of))),
+    reduce: |object, _| hubs::Change::Ocm(Change::ReplicaSet(object.map(ReplicaSet::of).map(Box::new))),
+};
+
+pub const PLACEMENTS: HubKind = &KindSpec {
+    names: Names { group: CLUSTER_GROUP, version: "v1beta1", kind: "Placement", plural: "placements" },
+    hub: Some(HUB),
+    role: Role::Intent,
+    selector: "",
+    metadata_only: false,
+    if_missing: "a placement that found too few clusters goes unseen",
+    reduce: |object, _| hubs::Change::Ocm(Change::Placement(object.map(Placement::of).map(Box::new))),
+};
+
+pub const DECISIONS: HubKind = &KindSpec {
+    names: Names { group: CLUSTER_GROUP, version: "v1beta1", kind: "PlacementDecision", plural: "placementdecisions" },
+    hub: Some(HUB),
+    role: Role::Intent,
+    selector: "",
+    metadata_only: false,
+    if_missing: "a cluster with no work yet goes unseen",
+    reduce: |object, _| hubs::Change::Ocm(Change::Decision(object.and_then(Decision::of))),
+};
+
+pub const ADD_ONS: HubKind = &KindSpec {
+    names: Names {
+        group: ADD_ON_GROUP,
+        version: "v1alpha1",
+        kind: "ClusterManagementAddOn",
+        plural: "clustermanagementaddons",
+    },
+    hub: Some(HUB),
+    role: Role::Intent,
+    selector: "",
+    metadata_only: false,
+    if_missing: "a cluster that an add-on has not been installed in yet goes unseen",
+    reduce: |object, _| hubs::Change::Ocm(Change::AddOn(object.map(AddOn::of))),
+};
+
+pub const INSTALLATIONS: HubKind = &KindSpec {
+    names: Names {
+        group: ADD_ON_GROUP,
+        version: "v1alpha1",
+        kind: "ManagedClusterAddOn",
+        plural: "managedclusteraddons",
+    },
+    hub: Some(HUB),
+    role: Role::Intent,
+    selector: "",
+    metadata_only: false,
+    if_missing: "an add-on's old configuration, or a cluster with no work yet, goes unseen",
+    reduce: |object, _| hubs::Change::Ocm(Change::Installation(unless_deleting(object).map(Installation::of))),
 };

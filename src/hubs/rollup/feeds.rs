@@ -1,19 +1,24 @@
-//! One feed per resource found in the works, with a slot for each cluster that has it or should.
+//! One feed per resource, with a slot for each cluster that has it or should.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
 use super::{Intent, Scope, Work, view::outage};
 use crate::{
-    api::{Text, status::ResourceId},
+    api::{Reason, Text, status::ResourceId},
     fold::{Content, Delivery, Feed, GRACE, Slot, Tracker},
-    hubs::{Application, Index},
-    report::Verdict,
+    hubs::{
+        Application, Index,
+        counter::{self, Freshness},
+    },
+    report::{Resource, Verdict},
 };
 
 /// The kind of the feed that holds what could not be read.
 const UNREAD_KIND: &str = "Work";
+/// Where each cluster has resources of its own, guessing what it lacks would take clusters times feeds.
+const MAX_GUESSED_SLOTS: usize = 20_000;
 
 pub struct Feeds<'s, 'a> {
     pub index: &'a Index,
@@ -21,72 +26,65 @@ pub struct Feeds<'s, 'a> {
     /// The members, and the works of each.
     pub names: &'s [&'s Text],
     pub works: &'s [Vec<&'a Work>],
-    pub intents: &'s BTreeMap<&'a Application, Intent>,
+    pub intents: &'s BTreeMap<Application, Intent>,
 }
 
-/// A resource that some work carries.
+/// One resource of the application.
 struct Found<'a> {
-    id: &'a ResourceId,
-    /// The first work that carries it, and that work's member.
-    work: &'a Work,
-    member: usize,
+    feed: Feed<'a>,
+    /// The first work that carries it, with that work's member.
+    first: Option<(&'a Work, usize)>,
     /// When the newest work that carries it was created.
     newest: Option<Timestamp>,
-    slots: Vec<Slot<'a>>,
 }
 
-fn order_of(id: &ResourceId) -> [&str; 4] {
-    [&id.kind, &id.namespace, &id.name, id.group()]
+/// By kind, namespace, name and group, which is the order of the feeds.
+#[derive(Default)]
+struct Resources<'a>(BTreeMap<(Text, Text, Text, String), Found<'a>>);
+
+impl<'a> Resources<'a> {
+    fn entry(&mut self, id: &ResourceId) -> &mut Found<'a> {
+        let order = (id.kind.clone(), id.namespace.clone(), id.name.clone(), id.group().to_owned());
+        self.0.entry(order).or_insert_with(|| Found { feed: Feed::new(id.clone()), first: None, newest: None })
+    }
 }
 
 impl<'a> Feeds<'_, 'a> {
     pub fn build(&self, tracker: &mut Tracker) -> Vec<Feed<'a>> {
-        let found = self.delivered();
-        let mut feeds = Vec::new();
-        for id in &self.scope.remembered {
-            if !found.contains_key(&order_of(id)) && &*id.kind != UNREAD_KIND {
-                let awaited = self.members().filter(|member| self.is_awaited(*member));
-                feeds.push(Feed {
-                    id: (*id).clone(),
-                    slots: awaited.map(|member| absent(member, Verdict::unverified())).collect(),
-                });
-            }
+        let mut resources = Resources::default();
+        self.add_delivered(&mut resources, tracker);
+        self.add_intended(&mut resources);
+        for id in self.scope.remembered.iter().filter(|id| &*id.kind != UNREAD_KIND) {
+            resources.entry(id);
         }
-        feeds.extend(found.into_values().map(|found| self.with_missing(found, tracker)));
-        feeds.sort_by(|a, b| order_of(&a.id).cmp(&order_of(&b.id)));
+        self.add_guessed(&mut resources, tracker);
+
+        let mut feeds: Vec<Feed> = resources.0.into_values().map(|found| found.feed).collect();
         feeds.extend(self.unread());
+        self.add_idle_members(&mut feeds);
+        for feed in &mut feeds {
+            feed.slots.sort_by_key(|slot| slot.member);
+        }
         feeds
-    }
-
-    fn members(&self) -> std::ops::Range<usize> {
-        0..self.names.len()
-    }
-
-    fn is_awaited(&self, member: usize) -> bool {
-        self.scope.awaited.contains(self.names[member])
     }
 
     fn intent_for(&self, work: &Work) -> Option<&Intent> {
         self.intents.get(work.owner.as_ref()?)
     }
 
-    fn delivered(&self) -> BTreeMap<[&'a str; 4], Found<'a>> {
-        let mut all = BTreeMap::new();
+    fn add_delivered(&self, resources: &mut Resources<'a>, tracker: &mut Tracker) {
         for (member, works) in self.works.iter().enumerate() {
             for &work in works {
                 let stale = self.stale(work);
                 for resource in &work.report.resources {
-                    let id = &resource.sent().id;
-                    let found =
-                        all.entry(order_of(id)).or_insert(Found { id, work, member, newest: None, slots: Vec::new() });
+                    let found = resources.entry(&resource.sent().id);
+                    found.first.get_or_insert((work, member));
                     found.newest = found.newest.max(work.created_at);
-                    let delivery =
-                        Delivery { report: &work.report, resource, stale: stale.clone(), is_old_failure: false };
-                    found.slots.push(Slot { member, content: Content::Delivered(delivery) });
+                    let delivery = delivery(work, resource, stale.clone(), tracker);
+                    found.feed.slots.push(Slot { member, content: Content::Delivered(delivery) });
                 }
             }
         }
-        all
     }
 
     /// Why a work's report is not known to be about what was last asked for.
@@ -99,64 +97,132 @@ impl<'a> Feeds<'_, 'a> {
         work.stale.clone().or_else(|| self.intent_for(work)?.waiting.get(&work.cluster).cloned())
     }
 
-    fn with_missing(&self, mut found: Found<'a>, tracker: &mut Tracker) -> Feed<'a> {
-        if found.slots.len() == self.names.len() && found.slots.windows(2).all(|pair| pair[0].member != pair[1].member)
-        {
-            return Feed { id: found.id.clone(), slots: found.slots };
-        }
-        let present: BTreeSet<usize> = found.slots.iter().map(|slot| slot.member).collect();
-        let is_new = found.newest.is_some_and(|newest| tracker.timer.is_within(GRACE, newest));
-        let is_owner_short = self.is_owner_short(found.work);
-        for member in self.members().filter(|member| !present.contains(member)) {
-            if self.is_awaited(member) {
-                found.slots.push(absent(member, Verdict::unverified()));
-            } else if self.is_missing(member, &found, is_new, is_owner_short) {
-                found.slots.push(absent(member, Verdict::not_delivered()));
+    /// Slots for the clusters that an owner wants and has no work in.
+    fn add_intended(&self, resources: &mut Resources<'a>) {
+        let positions: HashMap<&Text, usize> = self.names.iter().copied().zip(0..).collect();
+        let mut served: HashMap<&Application, BTreeMap<usize, &Vec<&Work>>> = HashMap::new();
+        for (member, works) in self.works.iter().enumerate() {
+            for owner in works.iter().filter_map(|work| work.owner.as_ref()) {
+                served.entry(owner).or_default().insert(member, works);
             }
         }
-        found.slots.sort_by_key(|slot| slot.member);
-        Feed { id: found.id.clone(), slots: found.slots }
+        for (owner, intent) in self.intents {
+            for (id, revision) in &intent.revisions {
+                if !intent.is_scaled_to_zero {
+                    resources.entry(id).feed.revision = Some(revision.clone());
+                }
+            }
+            let Some(clusters) = &intent.clusters else { continue };
+            let served = served.remove(owner).unwrap_or_default();
+            let mut missing = Vec::new();
+            for (name, member) in clusters.iter().filter_map(|name| Some((name, *positions.get(name)?))) {
+                if !served.contains_key(&member) {
+                    missing.push((member, intent.waiting.get(name).cloned().unwrap_or_else(Verdict::not_delivered)));
+                }
+            }
+            // What runs nowhere is missing from every cluster of the application.
+            if let (true, Some(blocker)) = (clusters.is_empty(), &intent.blocker) {
+                let verdict = Verdict::progressing(blocker.reason.clone(), &blocker.message);
+                missing.extend((0..self.names.len()).map(|member| (member, verdict.clone())));
+            } else if missing.is_empty() {
+                continue;
+            }
+            for id in resources_of(owner, intent, served.into_values().next()) {
+                let slots = missing.iter().map(|(member, verdict)| absent(*member, verdict.clone()));
+                resources.entry(&id).feed.slots.extend(slots);
+            }
+        }
+    }
+
+    /// Where no owner says which clusters should have a resource, the other clusters' works must tell.
+    fn add_guessed(&self, resources: &mut Resources<'a>, tracker: &mut Tracker) {
+        // Only a member with fewer works than another is taken to lack one.
+        let mut by_size: Vec<usize> = (0..self.names.len()).collect();
+        by_size.sort_by_key(|member| self.size_of(*member));
+        let mut room = MAX_GUESSED_SLOTS.max(self.names.len());
+        for found in resources.0.values_mut() {
+            let is_intended =
+                found.first.and_then(|(work, _)| self.intent_for(work)).is_some_and(|intent| intent.clusters.is_some());
+            let present: BTreeSet<usize> = found.feed.slots.iter().map(|slot| slot.member).collect();
+            if is_intended || present.len() == self.names.len() {
+                continue;
+            }
+            let size = found.first.map_or(1, |(_, member)| self.size_of(member).max(1));
+            for &member in by_size.iter().take_while(|member| self.size_of(**member) < size) {
+                if room == 0 {
+                    return;
+                }
+                if !present.contains(&member)
+                    && let Some(verdict) = self.guess(member, found, tracker)
+                {
+                    found.feed.slots.push(absent(member, verdict));
+                    room -= 1;
+                }
+            }
+        }
+    }
+
+    /// How many works a member has. One that has yet to answer may have any number, so it counts as having none.
+    fn size_of(&self, member: usize) -> usize {
+        let works = self.works[member].iter().filter(|work| !work.report.resources.is_empty());
+        if self.scope.awaited.contains(self.names[member]) { 0 } else { works.count() }
     }
 
     /// Clusters need not run the same resources, so one that has other works may lack this one on purpose.
-    fn is_missing(&self, member: usize, found: &Found, is_new: bool, is_owner_short: bool) -> bool {
-        let works = &self.works[member];
-        if works.iter().all(|work| work.report.resources.is_empty()) {
-            return true;
+    fn guess(&self, member: usize, found: &Found, tracker: &mut Tracker) -> Option<Verdict> {
+        if self.scope.awaited.contains(self.names[member]) {
+            return Some(Verdict::unverified());
         }
-        let has_counterpart = works.iter().any(|work| work.name == found.work.name && work.stale.is_none());
-        if has_counterpart {
-            return false;
+        let ((carrier, _), works) = (found.first?, &self.works[member]);
+        if self.size_of(member) == 0 {
+            return Some(Verdict::not_delivered());
         }
-        let shares_owner = found.work.owner.is_some() && works.iter().any(|work| work.owner == found.work.owner);
-        let has_fewer_works = works.len() < self.works[found.member].len();
-        is_new
-            || (has_fewer_works && (shares_owner || !self.scope.listed.is_empty()))
-            || (is_owner_short && !shares_owner)
-    }
-
-    /// Whether the work's owner wants works in more clusters than have them.
-    fn is_owner_short(&self, work: &Work) -> bool {
-        let Some(intent) = self.intent_for(work).filter(|intent| intent.wanted_clusters > 0) else { return false };
-        let siblings = self.scope.works.iter().filter(|other| other.owner == work.owner);
-        siblings.map(|other| &other.cluster).collect::<BTreeSet<_>>().len() < intent.wanted_clusters
+        if works.iter().any(|work| work.name == carrier.name && work.stale.is_none()) {
+            return None;
+        }
+        let shares_owner = carrier.owner.is_some() && works.iter().any(|work| work.owner == carrier.owner);
+        let mut is_new = || found.newest.is_some_and(|newest| tracker.timer.is_within(GRACE, newest));
+        (shares_owner || !self.scope.listed.is_empty() || is_new()).then(Verdict::not_delivered)
     }
 
     /// A work, or part of one, that names no resource still counts against its cluster.
     fn unread(&self) -> Option<Feed<'a>> {
-        let has_no_resource = self.works.iter().flatten().all(|work| work.report.resources.is_empty());
-        let (mut slots, mut has_unreadable) = (Vec::new(), false);
+        let mut feed = Feed::new(ResourceId::new("v1", UNREAD_KIND, "", "unread"));
         for (member, works) in self.works.iter().enumerate() {
             if let Some(worst) = works.iter().filter_map(|work| work.report.unreadable.as_deref()).max() {
-                slots.push(absent(member, worst.clone()));
-                has_unreadable = true;
-            }
-            if has_no_resource {
-                slots.push(absent(member, Verdict::not_delivered()));
+                feed.slots.push(absent(member, worst.clone()));
             }
         }
-        has_unreadable.then(|| Feed { id: ResourceId::new("v1", UNREAD_KIND, "", "unread"), slots })
+        (!feed.slots.is_empty()).then_some(feed)
     }
+
+    /// A member with no slot at all does not run the application.
+    fn add_idle_members(&self, feeds: &mut [Feed<'a>]) {
+        let busy: BTreeSet<usize> = feeds.iter().flat_map(|feed| &feed.slots).map(|slot| slot.member).collect();
+        let Some(first) = feeds.first_mut() else { return };
+        for member in (0..self.names.len()).filter(|member| !busy.contains(member)) {
+            let verdict = Verdict::progressing(Reason::NotDelivered, "the hub sends nothing to this cluster");
+            first.slots.push(absent(member, verdict));
+        }
+    }
+}
+
+fn delivery<'a>(work: &'a Work, resource: &'a Resource, stale: Option<Verdict>, tracker: &mut Tracker) -> Delivery<'a> {
+    let mut delivery = Delivery { stale, ..Delivery::new(&work.report, resource) };
+    match counter::freshness(&work.report, resource, jiff::SignedDuration::ZERO, tracker) {
+        Freshness::Current => {}
+        Freshness::Old(verdict) => delivery.stale = delivery.stale.or(Some(verdict)),
+        Freshness::Unverifiable(verdict) => delivery.unverifiable = Some(verdict),
+    }
+    delivery
+}
+
+/// What an owner sends: as one of its clusters has it, or as the owner says, or else the owner's own name.
+fn resources_of(owner: &Application, intent: &Intent, example: Option<&Vec<&Work>>) -> Vec<ResourceId> {
+    let works = example.into_iter().flatten().filter(|work| work.owner.as_ref() == Some(owner));
+    let sent: Vec<ResourceId> =
+        works.flat_map(|work| &work.report.resources).map(|resource| resource.sent().id.clone()).collect();
+    [sent, intent.resources.clone()].into_iter().find(|ids| !ids.is_empty()).unwrap_or_else(|| vec![owner.id()])
 }
 
 fn absent<'a>(member: usize, verdict: Verdict) -> Slot<'a> {

@@ -1,6 +1,7 @@
 //! What the hubs that send works have in common. A work is a list of manifests for one cluster, with the cluster's
 //! report on them. Its owner is the hub's object that asked for it.
 
+mod entry;
 mod feeds;
 mod intent;
 mod selection;
@@ -8,9 +9,12 @@ mod source;
 mod view;
 mod work;
 
-pub(super) use self::work::{Entry, cluster, entry_of, kind_of, outdated, reason_or, report_on};
+pub(super) use self::{
+    entry::{Entry, entry_of, kind_of, outdated, reason_or, report_on, without_replicas},
+    work::cluster,
+};
 pub use self::{
-    intent::{Context, Intent, Intents},
+    intent::{Context, Intent, Intents, Narrowing},
     view::{Scope, view},
     work::{Revision, Work, Works},
 };

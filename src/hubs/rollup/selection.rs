@@ -1,11 +1,14 @@
-//! Which works a StatusRollup selects.
+//! Which works, and which owners without works, a StatusRollup selects.
 
 use kube::core::SelectorExt;
 
 use super::Work;
 use crate::{
-    api::{object::Key, rollup::Source},
-    hubs::{cloudevents::resource_id, ours::Selection},
+    api::{
+        gate::Source,
+        object::{Key, Labels},
+    },
+    hubs::{cloudevents::has_work_name, gate::Selection},
 };
 
 impl Selection {
@@ -17,13 +20,20 @@ impl Selection {
         if let Some(name) = &self.work_name
             && (selector.is_none() || !work.has_own_labels())
         {
-            let has_its_id = |source_id| resource_id(source_id, &work.cluster, name) == *key.name;
+            let has_its_id = |source_id| has_work_name(key, work, source_id, name);
             return **name == *work.name || (self.source == Source::CloudEvents && source_id.is_some_and(has_its_id));
         }
         match (selector, &work.labels) {
             (None, _) => true,
             (Some(selector), Some(labels)) => selector.matches(labels),
             (Some(_), None) => false,
+        }
+    }
+
+    pub fn selects_owner(&self, labels: &Labels) -> bool {
+        match &self.selector {
+            Ok(Some(selector)) => selector.matches(labels) && !(selector.selects_all() && self.work_name.is_some()),
+            Ok(None) | Err(_) => false,
         }
     }
 }

@@ -11,10 +11,6 @@ use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
 use super::{ConfigError, LinkError, Session, config::Token, tls::Tls};
-use crate::{
-    api::json::Json,
-    hubs::cloudevents::{Parts, key_of},
-};
 
 const PAGE_SIZE: usize = 100;
 const MAX_PAGES: usize = 2000;
@@ -48,12 +44,8 @@ impl Maestro {
         });
         let uri =
             uri.ok_or_else(|| ConfigError::invalid("--maestro-url", "must look like https://maestro.example:8000"))?;
-        if token.is_some() && uri.scheme_str() == Some("http") {
-            return Err(ConfigError::invalid(
-                "--maestro-url",
-                "must be https when a token is configured, or the token would travel in clear",
-            ));
-        }
+        // The token is for gRPC. Over plain HTTP it would travel in clear, and Maestro asks for none there.
+        let token = token.filter(|_| uri.scheme_str() == Some("https"));
         // Maestro splices the value into its query.
         if source_id.contains(['\'', '"', '\\']) {
             return Err(ConfigError::invalid("--source-id", "must not hold quotes or backslashes"));
@@ -138,26 +130,10 @@ pub async fn keep_listing(maestro: Option<&Maestro>, session: &Session) -> Resul
 
 fn merge(bundle: &[u8], session: &Session) {
     let bundle: Value = serde_json::from_slice(bundle).unwrap_or_default();
-    let (status, mut store) = (&bundle["status"], session.store());
-    let key = match key_of(bundle["consumer_name"].text(), bundle["id"].text()) {
-        Ok(key) => key,
-        Err(problem) => return store.receive(Err(problem), Timestamp::now()),
-    };
-    // One that is being removed stays listed until its agent confirms, for ever if the agent is gone.
-    if !bundle["deleted_at"].is_null() {
-        return store.remove(&key);
+    let mut store = session.store();
+    if let Err(problem) = store.receive_item(&bundle, Timestamp::now()) {
+        store.receive(Err(problem), Timestamp::now());
     }
-    let parts = Parts {
-        metadata: &bundle["metadata"],
-        manifests: &bundle["manifests"],
-        configs: &bundle["manifest_configs"],
-        status,
-        entries: status["resourceStatus"].items(),
-    };
-    let (sequence, version) =
-        (status["SequenceID"].text().parse().unwrap_or(0), status["ObservedVersion"].as_i64().unwrap_or(0));
-    let update = parts.update(key, sequence, version, &mut store.pool);
-    store.apply(update, Some(bundle["version"].as_i64().unwrap_or(0)), Timestamp::now());
 }
 
 fn encoded(text: &str) -> String {

@@ -14,6 +14,8 @@ pub async fn connection(config: &Mqtt, driver: &Driver, session: &Session) -> Re
     let mut options = MqttOptions::new(&driver.client_id, (config.host.as_str(), config.port));
     options.set_keep_alive(config.keep_alive_seconds).set_connect_timeout(config.dial_timeout).set_clean_start(true);
     options.set_max_packet_size(u32::try_from(MAX_MESSAGE_BYTES).ok());
+    // Without this Mosquitto keeps 20 messages in flight, and drops what does not fit its queue behind them.
+    options.set_receive_maximum(Some(u16::MAX));
     match (config.username.clone(), config.password.clone()) {
         (Some(username), Some(password)) => options.set_credentials(username, password),
         (Some(username), None) => options.set_username(username),
@@ -28,6 +30,7 @@ pub async fn connection(config: &Mqtt, driver: &Driver, session: &Session) -> Re
         .subscribe(config.topics.agent_events.as_str(), qos(config.subscribe_qos))
         .await
         .map_err(LinkError::transport)?;
+    client.subscribe(config.topics.specs(), qos(config.subscribe_qos)).await.map_err(LinkError::transport)?;
     tokio::select! {
         ended = receive(events, session) => ended,
         ended = ask(&client, config, session) => ended,
@@ -35,11 +38,15 @@ pub async fn connection(config: &Mqtt, driver: &Driver, session: &Session) -> Re
 }
 
 async fn receive(mut events: EventLoop, session: &Session) -> Result<Infallible, LinkError> {
+    let mut is_subscribed = false;
     loop {
         let Event::Incoming(packet) = events.poll().await.map_err(LinkError::transport)? else { continue };
         match packet {
+            // The second subscription is to specs, which a broker may well refuse to a watcher.
+            Packet::SubAck(_) if is_subscribed => {}
             Packet::SubAck(ack) if matches!(ack.return_codes[..], [SubscribeReasonCode::Success(_)]) => {
-                session.on_subscribed()
+                is_subscribed = true;
+                session.on_subscribed();
             }
             Packet::SubAck(ack) => {
                 return Err(LinkError::Refused { what: "the subscription", why: format!("{:?}", ack.return_codes) });

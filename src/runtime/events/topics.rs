@@ -23,6 +23,11 @@ impl Topics {
         })
     }
 
+    /// Where the source publishes specs.
+    pub fn specs(&self) -> String {
+        self.source_events.join("/")
+    }
+
     pub fn can_broadcast(&self) -> bool {
         self.source_broadcast.is_some()
     }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::api::{
     crds::{STATUS_SCHEMA, add, age_column, generated, status_columns},
+    gate::StatusRollup,
     json::Json,
-    rollup::StatusRollup,
 };
 
 /// Adds our status fields, defaults and columns to every version that lacks them.
@@ -38,7 +38,9 @@ fn subscription_status_schema() -> Value {
     let mut schema =
         generated::<StatusRollup>()["spec"]["versions"][0].pointer(STATUS_SCHEMA).cloned().unwrap_or_default();
     let row = "/properties/aggregatedStatuses/items/properties/feedStatusDetails/items/properties";
-    for (parent, rollup_only) in [("/properties", "knownClusters"), (row, "drift")] {
+    for (parent, rollup_only) in
+        [("/properties", "knownClusters"), ("/properties", "revision"), ("/properties", "history"), (row, "drift")]
+    {
         if let Some(Value::Object(fields)) = schema.pointer_mut(parent) {
             fields.remove(rollup_only);
         }

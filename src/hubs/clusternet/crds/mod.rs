@@ -5,7 +5,7 @@ mod stand_ins;
 
 pub use self::{
     extension::{extend, extension_patch},
-    stand_ins::stand_ins,
+    stand_ins::{STAND_IN_LABEL, objection_to_stand_ins, stand_ins},
 };
 
 #[cfg(test)]

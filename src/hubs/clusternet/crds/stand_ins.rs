@@ -5,8 +5,20 @@ use serde_json::{Map, Value, json};
 
 use crate::{
     api::{crds::age_column, names::Names},
-    hubs::{HubKind, clusternet::kinds::*},
+    hubs::{HubKind, KindSpec, clusternet::kinds::*},
 };
+
+pub const STAND_IN_LABEL: &str = "statusfold.io/stand-in";
+
+/// The first of these CRDs that belongs to another hub, or whose short name in `kubectl` a stand-in would take.
+pub fn objection_to_stand_ins(crds: &[String]) -> Option<&String> {
+    crds.iter().find(|name| {
+        let (plural, group) = name.split_once('.').unwrap_or_default();
+        let is_of_another_hub = KindSpec::all().any(|kind| kind.source().is_some() && kind.names.group == group);
+        is_of_another_hub
+            || ALL.iter().any(|kind| *kind != CHARTS && kind.names.plural == plural && kind.names.group != group)
+    })
+}
 
 /// Unextended, as Clusternet would install them. The Subscription's comes first.
 pub fn stand_ins() -> Vec<Value> {
@@ -29,7 +41,7 @@ fn stand_in(hub_kind: HubKind, properties: Value) -> Value {
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": hub_kind.to_string(), "labels": {"statusfold.io/stand-in": "true"}},
+        "metadata": {"name": hub_kind.to_string(), "labels": {STAND_IN_LABEL: "true"}},
         "spec": {
             "group": group,
             "scope": if hub_kind == GLOBALIZATIONS { "Cluster" } else { "Namespaced" },

@@ -54,6 +54,6 @@ fn extending_only_adds_and_can_be_repeated() {
         assert_eq!(schema["properties"]["observedGeneration"]["default"], -1);
         let columns: Vec<_> =
             after["spec"]["versions"][0]["additionalPrinterColumns"].items().iter().map(|c| c["name"].text()).collect();
-        assert_eq!(columns, ["READY", "HEALTH", "MESSAGE", "AGE"]);
+        assert_eq!(columns, ["READY", "HEALTH", "IMAGE", "MESSAGE", "AGE"]);
     }
 }

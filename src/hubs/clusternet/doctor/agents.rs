@@ -9,7 +9,7 @@ use crate::{
     fold::name_some,
     health,
     hubs::{Finding, clusternet::Index},
-    report::{Evidence, Outcome, Report},
+    report::{Evidence, Outcome, Report, Sent},
 };
 
 /// An agent's entries follow its phase within moments.
@@ -59,7 +59,7 @@ fn agents(index: &Index, now: Timestamp) -> BTreeMap<&str, Agent<'_>> {
             for report in index.reports_in(subscription.owner(), cluster) {
                 if has_entries(report) {
                     agents.entry(&cluster.name).or_default().has_sent_entries = true;
-                } else if needs_entries(report) {
+                } else if needs_entries(report, index) {
                     let agent = agents.entry(&cluster.name).or_default();
                     if report.reported_at.is_none_or(|at| now.duration_since(at) >= ENTRIES_TAKE) {
                         agent.owes.insert(key);
@@ -75,9 +75,10 @@ fn has_entries(report: &Report) -> bool {
     report.resources.iter().any(|resource| !matches!(resource.observation.evidence, Evidence::Missing(_)))
 }
 
-fn needs_entries(report: &Report) -> bool {
-    report
-        .resources
-        .iter()
-        .any(|resource| resource.outcome == Outcome::Applied && health::needs_status(resource.sent()))
+/// An object without the creator label is never reported on, through no fault of the agent.
+fn needs_entries(report: &Report, index: &Index) -> bool {
+    let is_watched = |sent: &Sent| !index.lacks_creator(&sent.id);
+    report.resources.iter().any(|resource| {
+        resource.outcome == Outcome::Applied && health::needs_status(resource.sent()) && is_watched(resource.sent())
+    })
 }

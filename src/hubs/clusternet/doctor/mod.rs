@@ -1,10 +1,11 @@
 //! What `doctor` can tell from Clusternet's objects.
 
 mod agents;
+mod rows;
 
 use std::collections::BTreeSet;
 
-pub use self::agents::findings as of_agents;
+pub use self::{agents::findings as of_agents, rows::findings as of_rows};
 use super::{Index, Subscription};
 use crate::{
     api::object::Key,

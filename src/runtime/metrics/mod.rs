@@ -1,8 +1,9 @@
 //! Prometheus metrics. Every label comes from a fixed set, but for the names of a bounded number of objects.
 
+mod applications;
+
 use std::{
-    collections::HashSet,
-    sync::{Mutex, PoisonError},
+    sync::{Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
@@ -16,17 +17,12 @@ use prometheus_client::{
     registry::Registry,
 };
 
+use self::applications::{ApplicationSeries, escaped};
 use crate::{
-    api::{
-        NAME,
-        status::{Health, Summary},
-    },
+    api::NAME,
     engine::Target,
-    hubs::HubKind,
+    hubs::{HubKind, KindSpec, Role},
 };
-
-/// Objects past this number get no series of their own.
-const MAX_LABELLED_OBJECTS: usize = 1000;
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
@@ -40,8 +36,8 @@ pub struct Metrics {
     watch_errors: Family<Labels<1>, Counter>,
     watch_stale: Family<Labels<1>, Gauge>,
     leader: Gauge,
-    clusters: Family<Labels<4>, Gauge>,
-    labelled: Mutex<HashSet<Target>>,
+    applications: Mutex<ApplicationSeries>,
+    rollouts: Family<Labels<1>, Histogram>,
     events: Family<Labels<1>, Counter>,
     connected: Family<Labels<1>, Gauge>,
 }
@@ -68,6 +64,16 @@ impl Default for Metrics {
         let mut registry = Registry::with_prefix(NAME);
         let r = &mut registry;
         let buckets: fn() -> Histogram = || Histogram::new(exponential_buckets(0.005, 2.0, 14));
+        let long_buckets: fn() -> Histogram = || Histogram::new(exponential_buckets(1.0, 2.0, 13));
+        let applications = ApplicationSeries::default();
+        add(r, "clusters", "Clusters by health, per application; on the leader only", applications.clusters.clone());
+        add(r, "application_ready", "1 while an application is Ready; on the leader only", applications.ready.clone());
+        add(
+            r,
+            "cluster_unhealthy",
+            "1 for each of an application's worst clusters; on the leader only",
+            applications.troubled.clone(),
+        );
         Self {
             latency: add(
                 r,
@@ -87,15 +93,15 @@ impl Default for Metrics {
                 Family::default(),
             ),
             leader: add(r, "leader", "1 while this process may write", Gauge::default()),
-            clusters: add(
+            rollouts: add(
                 r,
-                "clusters",
-                "Clusters by health, per Subscription and rollup; on the leader only",
-                Family::default(),
+                "rollout_duration_seconds",
+                "From when an application stopped being Ready until it was again",
+                Family::new_with_constructor(long_buckets),
             ),
             events: add(r, "cloudevents", "CloudEvents received, by outcome", Family::default()),
             connected: add(r, "source_connected", "1 while the event driver has a connection", Family::default()),
-            labelled: Mutex::default(),
+            applications: Mutex::new(applications),
             registry,
         }
     }
@@ -126,8 +132,12 @@ impl Metrics {
         self.overwritten.inc() == 0
     }
 
-    pub fn set_queue_depth(&self, kind: HubKind, depth: usize) {
-        self.queue_depth.get_or_create(&[kind_label(kind)]).set(depth.try_into().unwrap_or(i64::MAX));
+    pub fn set_queue_depths<'a>(&self, waiting: impl Iterator<Item = &'a Target>) {
+        let waiting: Vec<HubKind> = waiting.map(Target::kind).collect();
+        for kind in KindSpec::all().filter(|kind| matches!(kind.role, Role::Subject | Role::Workload)) {
+            let depth = waiting.iter().filter(|other| **other == kind).count();
+            self.queue_depth.get_or_create(&[kind_label(kind)]).set(depth.try_into().unwrap_or(i64::MAX));
+        }
     }
 
     pub fn count_watch_error(&self, kind: HubKind) {
@@ -146,28 +156,16 @@ impl Metrics {
     pub fn set_leader(&self, is_leader: bool) {
         self.leader.set(is_leader.into());
         if !is_leader {
-            self.clusters.clear();
-            self.labelled.lock().unwrap_or_else(PoisonError::into_inner).clear();
+            self.applications().clear();
         }
     }
 
-    /// `None` once the object is gone.
-    pub fn set_clusters(&self, target: &Target, summary: Option<&Summary>) {
-        let mut labelled = self.labelled.lock().unwrap_or_else(PoisonError::into_inner);
-        match summary {
-            Some(_) if labelled.len() >= MAX_LABELLED_OBJECTS && !labelled.contains(target) => return,
-            Some(_) => labelled.insert(target.clone()),
-            None => labelled.remove(target),
-        };
-        for health in Health::WORST_FIRST {
-            let (namespace, name) = (target.key().namespace.to_string(), target.key().name.to_string());
-            let labels =
-                [kind_label(target.kind()), ("namespace", namespace), ("name", name), ("health", health.to_string())];
-            match summary {
-                Some(summary) => drop(self.clusters.get_or_create(&labels).set(summary.count(health).into())),
-                None => drop(self.clusters.remove(&labels)),
-            }
-        }
+    pub fn applications(&self) -> MutexGuard<'_, ApplicationSeries> {
+        self.applications.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn observe_rollout(&self, kind: &str, duration: Duration) {
+        self.rollouts.get_or_create(&[("kind", escaped(kind))]).observe(duration.as_secs_f64());
     }
 
     pub fn count_events(&self, outcome: &str, count: u64) {

@@ -1,0 +1,110 @@
+//! `statusfold feedback`.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
+
+use clap::Args;
+use kube::core::{ApiResource, GroupVersionKind};
+use serde_json::{Value, json};
+
+use super::{Failure, HubArgs, files, health::read_rules, live::Live, name, namespace, output};
+use crate::{
+    api::{json::Json, status::ResourceId},
+    engine::Config,
+    health::{self, Rules},
+    hubs::ocm::{feedback_rules, kinds::WORKS},
+    report::Sent,
+};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  statusfold feedback mwrs/shop -n retail
+  statusfold feedback -f work.yaml --rules rule.yaml")]
+pub struct Feedback {
+    /// An application on the hub, such as mwrs/shop or work/shop
+    #[arg(required_unless_present = "filename", conflicts_with = "filename")]
+    name: Option<String>,
+    /// [default: the context's]
+    #[arg(short, long, value_parser = namespace)]
+    namespace: Option<String>,
+    /// ManifestWorks, ManifestWorkReplicaSets or plain objects; - for standard input
+    #[arg(short, long, num_args = 1.., value_name = "PATH")]
+    filename: Vec<PathBuf>,
+    /// With -f: HealthRules to use, as on a hub
+    #[arg(long, num_args = 1.., value_name = "PATH", requires = "filename")]
+    rules: Vec<PathBuf>,
+}
+
+impl Feedback {
+    pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
+        let (objects, rules) = match &self.name {
+            Some(name) => self.read_hub(name, hub).await?,
+            None => (
+                files::objects(&self.filename)?.into_iter().map(|(_, object)| object).collect(),
+                read_rules(&self.rules)?,
+            ),
+        };
+        let (mut configs, mut text) = (BTreeMap::new(), String::new());
+        for (holder, manifest) in objects.iter().flat_map(manifests_in) {
+            let Some(sent) = Sent::of(manifest.clone(), |_| false) else { continue };
+            configs.extend(
+                feedback_rules(&sent.id, &plural_of(&sent.id, holder), health::needs_status(&sent), &rules)
+                    .map(|found| (sent.id, found)),
+            );
+        }
+        if configs.is_empty() {
+            output::note("none of these kinds needs feedback");
+        }
+        for (id, found) in &configs {
+            for note in &found.notes {
+                text += &format!("# {}\n", crate::report::printable(&format!("{id}: {note}"), 1024));
+            }
+        }
+        let configs: Value = configs.into_values().map(|found| found.config).collect();
+        output::print(&(text + &serde_saphyr::to_string(&json!({"manifestConfigs": configs}))?))?;
+        Ok(0)
+    }
+
+    /// One work for each set of resources, and the hub's rules.
+    async fn read_hub(&self, name: &str, hub: &HubArgs) -> Result<(Vec<Value>, Rules), Failure> {
+        let client = hub.connect().await?;
+        let targets = name::targets(name, self.namespace.as_deref().unwrap_or(client.namespace()))?;
+        let (live, target) = Live::open_one(&client, &targets, &Config::default()).await?;
+        let (mut seen, mut objects) = (BTreeSet::new(), Vec::new());
+        for work in live.engine().works_of(&target) {
+            let known = seen.len();
+            seen.extend(work.report.resources.iter().map(|resource| resource.sent().key));
+            if seen.len() > known {
+                objects.extend(
+                    client.find(&WORKS.names.path(work.host.as_ref().unwrap_or(&work.cluster)), &work.name).await?,
+                );
+            }
+        }
+        if objects.is_empty() {
+            return Err(format!("{name} has no ManifestWork on this hub; give its manifests with -f instead").into());
+        }
+        Ok((objects, live.engine().rules().clone()))
+    }
+}
+
+/// Each with the object that holds it.
+fn manifests_in(object: &Value) -> Vec<(&Value, &Value)> {
+    let manifests = match object["kind"].text() {
+        "ManifestWork" => object["spec"]["workload"]["manifests"].items(),
+        "ManifestWorkReplicaSet" => object["spec"]["manifestWorkTemplate"]["workload"]["manifests"].items(),
+        _ => std::slice::from_ref(object),
+    };
+    manifests.iter().map(|manifest| (object, manifest)).collect()
+}
+
+/// As the agent has reported it, or else as Kubernetes would guess it.
+pub fn plural_of(id: &ResourceId, work: &Value) -> String {
+    let mut reported = work["status"]["resourceStatus"]["manifests"].items().iter().map(|entry| &entry["resourceMeta"]);
+    match reported.find(|meta| meta["kind"] == *id.kind && meta["group"].text() == id.group() && meta["resource"] != "")
+    {
+        Some(meta) => meta["resource"].text().to_owned(),
+        None => ApiResource::from_gvk(&GroupVersionKind::gvk(id.group(), "", &id.kind)).plural,
+    }
+}

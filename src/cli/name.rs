@@ -1,0 +1,128 @@
+//! The names that commands take, such as `shop`, `gate/shop` and `deployment/web`.
+
+use crate::{
+    api::{object::Key, status::ResourceId},
+    engine::{Target, short_name},
+    hubs::{Application, ApplicationKind, karmada, singulars},
+};
+
+const KUBECTL_SHORT_NAMES: [(&str, &str); 10] = [
+    ("deploy", "deployment"),
+    ("sts", "statefulset"),
+    ("ds", "daemonset"),
+    ("rs", "replicaset"),
+    ("cj", "cronjob"),
+    ("cm", "configmap"),
+    ("svc", "service"),
+    ("ing", "ingress"),
+    ("pvc", "persistentvolumeclaim"),
+    ("crd", "customresourcedefinition"),
+];
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is not a name such as shop, gate/shop, crp/shop or deployment/web; give a namespace with -n")]
+pub struct InvalidName(String);
+
+/// What a name may mean, the likeliest first. Only a Karmada template's can mean more than one thing.
+pub fn targets(text: &str, namespace: &str) -> Result<Vec<Target>, InvalidName> {
+    let (kind, name) = text.split_once('/').unwrap_or(("subscription", text));
+    let is_name = |part: &str| {
+        (1..=253).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-._:".contains(c))
+    };
+    if !is_name(kind) || !is_name(name) {
+        return Err(InvalidName(text.to_owned()));
+    }
+    let (kind, group) = kind.split_once('.').map_or((kind, None), |(kind, group)| (kind, Some(group)));
+    let is_called = |names: [&str; 2]| singulars(kind).iter().any(|kind| names.contains(&kind.as_str()));
+    if is_called(["rollup", "statusrollup"]) {
+        return Ok(vec![Target::Gate(Key::new("", name))]);
+    } else if is_called(["gate", "statusgate"]) {
+        return Ok(vec![Target::Gate(Key::new(namespace, name))]);
+    }
+    // kubectl also takes `subscriptions.v1alpha1.apps.clusternet.io` and `subscriptions.apps`.
+    let in_part_of_group = |known: &&ApplicationKind| {
+        group.is_none_or(|group| known.api_version.contains(group.rsplit('.').next().unwrap_or(group)))
+    };
+    if let Some(kind) = ApplicationKind::named(kind, None).filter(in_part_of_group) {
+        return Ok(vec![Target::of(Application::new(kind, namespace, name))]);
+    }
+    let kinds = match KUBECTL_SHORT_NAMES.iter().find(|(short, _)| short.eq_ignore_ascii_case(kind)) {
+        Some((_, kind)) => vec![(*kind).to_owned()],
+        None => singulars(kind),
+    };
+    let scopes = [namespace, ""].into_iter().flat_map(|namespace| kinds.iter().map(move |kind| (kind, namespace)));
+    Ok(scopes.map(|(kind, namespace)| Target::Application(karmada::binding_of(kind, namespace, name))).collect())
+}
+
+/// Names the nearest of the applications that do exist, if one is near enough to have been meant.
+pub fn not_found(wanted: &(Target, ResourceId), known: &[(Target, ResourceId)]) -> String {
+    let (target, id) = wanted;
+    let mut message = format!("{} {:?} not found", id.kind, id.name);
+    if !id.namespace.is_empty() {
+        message += &format!(" in the namespace {}", id.namespace);
+    }
+    let (typed, typed_in_full) = (id.name.to_lowercase(), short_name(target, id).to_lowercase());
+    let mut near = Vec::new();
+    for (other, other_id) in known {
+        let (name, is_elsewhere) =
+            (short_name(other, other_id), !other_id.namespace.is_empty() && other_id.namespace != id.namespace);
+        let edits = strsim::damerau_levenshtein(&typed, &other_id.name);
+        if edits <= typed.len().div_ceil(3) || (typed.len() >= 3 && other_id.name.contains(&typed)) {
+            let flag = if is_elsewhere { format!(" with -n {}", other_id.namespace) } else { String::new() };
+            near.push((
+                edits,
+                is_elsewhere,
+                strsim::damerau_levenshtein(&typed_in_full, &name),
+                format!("{name:?}{flag}"),
+            ));
+        }
+    }
+    match near.into_iter().min() {
+        Some((.., suggestion)) => format!("{message}; did you mean {suggestion}?"),
+        None => message,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn first(text: &str, namespace: &str) -> (Target, ResourceId) {
+        let target = targets(text, namespace).unwrap().remove(0);
+        (target.clone(), target.id())
+    }
+
+    #[test]
+    fn short_full_and_plural_names_mean_the_same() {
+        for names in [
+            ["shop", "sub/shop", "subscriptions.apps.clusternet.io/shop"],
+            ["crp/shop", "ClusterResourcePlacement/shop", "clusterresourceplacements/shop"],
+            ["pp/shop", "propagationpolicies/shop", "PropagationPolicy.policy.karmada.io/shop"],
+            ["deployment/web", "deploy/web", "Deployment.apps/web"],
+            ["gate/shop", "gates/shop", "statusgate.statusfold.io/shop"],
+        ] {
+            assert!(names.iter().all(|name| first(name, "retail") == first(names[0], "retail")), "{names:?}");
+        }
+        assert!(targets("deployments/web", "retail").unwrap().contains(&first("deploy/web", "retail").0));
+        assert!(["a/b/c", "/shop", "sh op"].iter().all(|name| targets(name, "retail").is_err()));
+    }
+
+    #[test]
+    fn a_mistyped_name_suggests_the_nearest_and_an_unrelated_one_suggests_none() {
+        let mut known =
+            Vec::from(["shop", "shop-canary", "billing-europe", "crp/search"].map(|name| first(name, "retail")));
+        known.push(first("ledger", "bank"));
+        for (typed, ending) in [
+            ("shpo", r#"did you mean "shop"?"#),
+            ("Shop", r#"did you mean "shop"?"#),
+            ("shop-canery", r#"did you mean "shop-canary"?"#),
+            ("billing", r#"did you mean "billing-europe"?"#),
+            ("mail", "not found in the namespace retail"),
+            ("rp/serach", r#"did you mean "crp/search"?"#),
+            ("ledger", r#"did you mean "ledger" with -n bank?"#),
+        ] {
+            let message = not_found(&first(typed, "retail"), &known);
+            assert!(message.ends_with(ending), "{typed}: {message}");
+        }
+    }
+}

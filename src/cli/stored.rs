@@ -1,0 +1,71 @@
+//! Reads the statuses that the controller has stored, for those who may read nothing else.
+
+use k8s_openapi::api::coordination::v1::Lease;
+use serde_json::Value;
+
+use super::{live::LiveError, output};
+use crate::{
+    api::{
+        HubError, Text,
+        json::Json,
+        object::{Key, Object},
+    },
+    engine::{Picture, Target},
+    hubs::{Stored, clusternet::kinds::SUBSCRIPTIONS, ours},
+    report::revision_text,
+    runtime::{client::Client, leader::is_held},
+};
+
+/// With the revision that the object's spec asks for.
+pub async fn read(client: &Client, target: &Target) -> Result<(Picture, Option<Text>), LiveError> {
+    let key = target.key();
+    let collection = target.kind().names.path(&key.namespace);
+    // A Role may grant either verb.
+    let object = match client.get(&format!("{collection}/{}", key.name)).await {
+        Err(error) if error.code() == Some(403) => client.find(&collection, &key.name).await.map_err(|_| error)?,
+        other => other?,
+    };
+    let found = object
+        .as_ref()
+        .and_then(|object| Some((picture(target, object)?, revision_text(object["spec"]["revision"].text()))));
+    found.ok_or_else(|| LiveError::NotFound(format!("{} not found", target.id())))
+}
+
+/// Those that the caller may list. It is an error if there are none such.
+pub async fn list(client: &Client, namespace: &str) -> Result<Vec<Picture>, HubError> {
+    let (mut pictures, mut refusals) = (Vec::new(), Vec::new());
+    let kinds = [(SUBSCRIPTIONS, namespace), (ours::ROLLUPS, ""), (ours::GATES, namespace)];
+    for (kind, namespace) in kinds {
+        let list = match client.get(&kind.names.path(namespace)).await {
+            Ok(list) => list.unwrap_or_default(),
+            Err(error) => {
+                refusals.push(error);
+                continue;
+            }
+        };
+        for object in list["items"].items() {
+            let key = Key::new(object["metadata"]["namespace"].text(), object["metadata"]["name"].text());
+            pictures.extend(picture(
+                &if kind == SUBSCRIPTIONS { Target::Subscription(key) } else { Target::Gate(key) },
+                object,
+            ));
+        }
+    }
+    if refusals.len() == kinds.len() { Err(refusals.remove(0)) } else { Ok(pictures) }
+}
+
+fn picture(target: &Target, object: &Value) -> Option<Picture> {
+    let json = object.to_string();
+    Some(Picture::of_stored(target, &Stored::of(&serde_json::from_str::<Object>(&json).ok()?)))
+}
+
+/// Says nothing to a caller who may not read the Leases.
+pub async fn warn_if_frozen(client: &Client) {
+    let leases = match client.list_ours::<Lease>().await {
+        Ok(leases) => Ok(leases),
+        Err(_) => client.our_lease().await.map(Vec::from_iter),
+    };
+    if leases.is_ok_and(|leases| !leases.iter().any(is_held)) {
+        output::note("no leader holds statusfold's Lease, so the stored status may be frozen");
+    }
+}

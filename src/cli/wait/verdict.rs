@@ -1,0 +1,130 @@
+//! Whether a `wait` has passed or failed, from one picture after another.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+
+use crate::{
+    api::{
+        Text,
+        status::{READY, State},
+    },
+    engine::Picture,
+    hubs::Hub,
+};
+
+/// On these hubs an edit shows in no object that we watch until a controller has noticed it.
+const HUB_NOTICES_AN_EDIT: Duration = Duration::from_millis(1500);
+
+pub struct Terms {
+    pub revision: Option<Text>,
+    pub soak: Option<Duration>,
+    pub progress_deadline: Option<Duration>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Ending {
+    Passed,
+    Failed(String),
+}
+
+pub struct Judge {
+    terms: Terms,
+    /// The revision has been seen to be the one that is asked for, or to be sent.
+    has_seen_revision: bool,
+    /// When we first saw the present run of Ready, and the condition's own time, which shows a break between two looks.
+    ready_since: Option<(Duration, Option<Timestamp>)>,
+}
+
+impl Judge {
+    pub fn new(terms: Terms) -> Self {
+        Self { terms, has_seen_revision: false, ready_since: None }
+    }
+
+    pub fn lose_sight(&mut self) {
+        self.ready_since = None;
+    }
+
+    /// `asked` is the revision in a gate's spec. Also returns a line to show, if the picture does not say it all.
+    pub fn look(
+        &mut self,
+        picture: &Picture,
+        asked: Option<&Text>,
+        elapsed: Duration,
+        is_last: bool,
+    ) -> (Option<Ending>, String) {
+        // With no flag, the wait is for the revision that the gate names when it starts.
+        self.terms.revision = self.terms.revision.take().or(asked.cloned());
+        if let Some(later) = self.overtaken_by(picture, asked) {
+            return (
+                Some(Ending::Failed(format!("Overtaken: a later push asks for the revision {later}."))),
+                String::new(),
+            );
+        }
+        let mut remark = String::new();
+        let state = match &self.terms.revision {
+            Some(wanted) if !is_about(picture, wanted) => {
+                remark = format!("  waiting for a status on the revision {wanted}\n");
+                State::Reconciling
+            }
+            _ => picture.state(),
+        };
+
+        if state == State::Ready {
+            let turned_at = picture.status.condition(READY).map(|ready| ready.last_transition_time);
+            self.ready_since.take_if(|(_, known)| *known != turned_at);
+            let (since, _) = *self.ready_since.get_or_insert((elapsed, turned_at));
+            let may_lack_an_edit = self.terms.revision.is_none() && matches!(picture.hub, Some(Hub::Works(_)));
+            if let Some(soak) = self.terms.soak.filter(|soak| elapsed < since + *soak) {
+                remark = format!("  soaking for {} s\n", soak.as_secs());
+            } else if !may_lack_an_edit || is_last || elapsed >= HUB_NOTICES_AN_EDIT {
+                return (Some(Ending::Passed), remark);
+            }
+        } else {
+            self.ready_since = None;
+        }
+        let ending = match self.terms.progress_deadline {
+            _ if state == State::Stalled => Some("Stalled.".to_owned()),
+            Some(deadline) if elapsed >= deadline => {
+                Some(format!("Stalled: ProgressDeadlineExceeded after {} s.", deadline.as_secs()))
+            }
+            _ => None,
+        };
+        (ending.map(Ending::Failed), remark)
+    }
+
+    fn overtaken_by(&mut self, picture: &Picture, asked: Option<&Text>) -> Option<Text> {
+        let wanted = self.terms.revision.as_ref()?;
+        // The gate's spec says best what is asked for, then the templates, and then the copies.
+        let mut current: Vec<&Text> = asked.into_iter().collect();
+        if current.is_empty() {
+            current.extend(&picture.template_revisions);
+        }
+        if current.is_empty() {
+            current.extend(sent_revisions(picture).flatten());
+        }
+        if current.contains(&wanted) {
+            self.has_seen_revision = true;
+            return None;
+        }
+        // History is no sign: a revision that has been before may be about to come back as a rollback.
+        current.first().copied().filter(|_| self.has_seen_revision).cloned()
+    }
+}
+
+/// Of the feeds that have a stamp anywhere.
+fn sent_revisions(picture: &Picture) -> impl Iterator<Item = Option<&Text>> {
+    let feeds = picture.status.aggregated_statuses.iter().map(|feed| &feed.feed_status_summary.versions);
+    let stamped = feeds.filter(|versions| versions.iter().any(|version| version.revision.is_some()));
+    stamped.flatten().map(|version| version.revision.as_ref())
+}
+
+fn is_about(picture: &Picture, wanted: &Text) -> bool {
+    match &picture.status.revision {
+        Some(revision) => revision == wanted,
+        None => {
+            let is_whole = picture.status.omitted_feeds == 0 && sent_revisions(picture).next().is_some();
+            is_whole && sent_revisions(picture).all(|sent| sent == Some(wanted))
+        }
+    }
+}

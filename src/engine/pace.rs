@@ -1,0 +1,89 @@
+//! How soon one object is looked at again. A change of verdict is written at once, and other changes share a write.
+
+use std::time::Duration;
+
+use super::Impact;
+
+/// Changes that come closer together than this are a storm.
+const QUIET: Duration = Duration::from_millis(500);
+/// A fold takes time by its rows, so a storm in a larger fleet is folded less often.
+const STORM_WINDOW_PER_ROW: Duration = Duration::from_millis(5);
+const LONGEST_WINDOW: Duration = Duration::from_secs(15);
+
+/// After a look at an object, changes that leave its verdict alone wait this long.
+#[derive(Clone, Copy)]
+pub struct Windows {
+    pub usual: Duration,
+    pub in_a_storm: Duration,
+}
+
+#[derive(Default)]
+pub struct Pace {
+    /// When what the hub holds was last made, or found to be, up to date.
+    settled_at: Option<Duration>,
+    changed_at: Option<Duration>,
+    is_storm: bool,
+    /// How many more clusters must change before the verdict can.
+    slack: usize,
+    rows: usize,
+}
+
+impl Pace {
+    pub fn note_change(&mut self, impact: Impact, now: Duration) {
+        self.slack = match impact {
+            Impact::Clusters(count) => self.slack.saturating_sub(count),
+            Impact::Anything => 0,
+        };
+        self.is_storm = self.changed_at.is_some_and(|last| now < last + QUIET);
+        self.changed_at = Some(now);
+    }
+
+    pub fn note_look(&mut self, slack: usize, rows: usize) {
+        self.slack = slack;
+        self.rows = rows;
+    }
+
+    pub fn note_settled(&mut self, now: Duration) {
+        self.settled_at = Some(now);
+    }
+
+    pub fn next_look(&self, windows: Windows) -> Duration {
+        if self.slack == 0 { Duration::ZERO } else { self.window_end(windows) }
+    }
+
+    /// A storm puts the end off until it falls quiet, but not for ever: a large fleet is never quiet.
+    pub fn window_end(&self, windows: Windows) -> Duration {
+        let Some(settled_at) = self.settled_at else { return Duration::ZERO };
+        let earliest = settled_at + windows.usual;
+        let Some(changed_at) = self.changed_at.filter(|_| self.is_storm) else { return earliest };
+        let by_size = STORM_WINDOW_PER_ROW.saturating_mul(self.rows.try_into().unwrap_or(u32::MAX));
+        let latest = settled_at + windows.in_a_storm.max(by_size.min(LONGEST_WINDOW));
+        (changed_at + QUIET).min(latest).max(earliest)
+    }
+
+    /// The least time between two looks, even where the verdict may have changed.
+    pub fn rest(&self) -> Duration {
+        Duration::from_millis(50 + self.rows.min(20_000) as u64 / 10)
+    }
+}
+
+#[test]
+fn a_storm_is_written_seldom_its_end_soon_and_a_change_of_verdict_at_once() {
+    let windows = Windows { usual: Duration::from_secs(1), in_a_storm: Duration::from_secs(3) };
+    let (mut pace, mut looks) = (Pace::default(), Vec::new());
+    for tenth in 0..100 {
+        let now = Duration::from_millis(100 * tenth);
+        if tenth < 70 {
+            pace.note_change(Impact::ONE_CLUSTER, now);
+        }
+        if pace.changed_at > pace.settled_at && pace.next_look(windows) <= now {
+            looks.push(tenth);
+            pace.note_look(40, 100);
+            pace.note_settled(now);
+        }
+    }
+    assert_eq!(looks, [0, 30, 60, 74]);
+
+    pace.note_change(Impact::Clusters(40), Duration::from_secs(10));
+    assert_eq!(pace.next_look(windows), Duration::ZERO);
+}

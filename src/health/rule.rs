@@ -1,0 +1,146 @@
+//! A HealthRule, compiled on first use.
+
+use std::sync::OnceLock;
+
+use wildmatch::WildMatch;
+
+use super::{
+    cel::{CelError, Tests},
+    facts::Facts,
+    generic,
+    lua::{LuaError, Script},
+    reads::{self, Read},
+};
+use crate::{
+    api::{Reason, Text, rule::HealthRuleSpec, status::Health},
+    report::{Digest, Verdict},
+};
+
+#[derive(Debug)]
+pub struct Rule {
+    name: Text,
+    spec: HealthRuleSpec,
+    digest: Digest,
+    is_bundled: bool,
+    compiled: OnceLock<Result<Compiled, RuleError>>,
+    reads: OnceLock<Vec<Read>>,
+}
+
+#[derive(Debug)]
+enum Compiled {
+    Cel(Tests),
+    Lua(Script),
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum RuleError {
+    #[error("{0}: {1}")]
+    Cel(&'static str, CelError),
+    #[error("lua: {0}")]
+    Lua(#[from] LuaError),
+    #[error("it needs either current or lua")]
+    NoTest,
+    #[error("lua takes the place of the CEL fields; remove one or the other")]
+    TwoLanguages,
+}
+
+/// What a rule made of an object, with its own words if it has any.
+pub(super) type Answer = (Health, Option<String>);
+
+impl Rule {
+    pub fn new(name: &str, spec: HealthRuleSpec) -> Self {
+        let digest = Digest::of(name).and_digest(Digest::of_json(&serde_json::json!(spec)));
+        Self { name: name.into(), spec, digest, is_bundled: false, compiled: OnceLock::new(), reads: OnceLock::new() }
+    }
+
+    pub(super) fn bundled(name: &str, spec: HealthRuleSpec) -> Self {
+        Self { is_bundled: true, ..Self::new(name, spec) }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn spec(&self) -> &HealthRuleSpec {
+        &self.spec
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    pub(super) fn is_bundled(&self) -> bool {
+        self.is_bundled
+    }
+
+    pub(super) fn is_script(&self) -> bool {
+        self.spec.lua.is_some()
+    }
+
+    pub(super) fn names(&self, group: &str, kind: &str) -> bool {
+        self.spec.kind == kind && self.spec.group == group
+    }
+
+    /// Whether a `*` in the rule's group or kind takes this kind in.
+    pub(super) fn matches(&self, group: &str, kind: &str) -> bool {
+        let has_wildcard = self.spec.group.contains('*') || self.spec.kind.contains('*');
+        has_wildcard && WildMatch::new(&self.spec.group).matches(group) && WildMatch::new(&self.spec.kind).matches(kind)
+    }
+
+    /// Why the rule does not compile.
+    pub fn problem(&self) -> Option<&RuleError> {
+        self.compiled().as_ref().err()
+    }
+
+    /// The parts of a status that its verdict depends on.
+    pub fn reads(&self) -> &[Read] {
+        self.reads.get_or_init(|| match &self.spec.lua {
+            Some(script) => reads::of_lua(script),
+            None => reads::of_cel(Tests::sources(&self.spec).map(|(_, _, source)| source)),
+        })
+    }
+
+    pub(super) fn judge(&self, facts: &Facts) -> Verdict {
+        let answer = match self.compiled() {
+            Ok(Compiled::Cel(tests)) => tests.judge(facts),
+            Ok(Compiled::Lua(script)) => script.judge(facts).map_err(RuleError::from),
+            Err(error) => return self.failure(error),
+        };
+        let gaps = if facts.is_partial() { reads::gaps(self.reads(), facts) } else { Vec::new() };
+        // The rule has taken the gaps for absent fields. Its answer stands only if what was reported bears it out.
+        let is_borne_out = |health: Health| health != Health::Healthy && generic::has_bad_sign(facts);
+        match answer {
+            Ok((health, message)) if gaps.is_empty() || is_borne_out(health) => self.verdict(health, message, facts),
+            Err(error) if gaps.is_empty() => self.failure(&error),
+            _ => Verdict::incomplete(&gaps),
+        }
+    }
+
+    fn verdict(&self, health: Health, message: Option<String>, facts: &Facts) -> Verdict {
+        let reason = match health {
+            Health::Healthy => return Verdict::healthy(),
+            Health::Suspended => Reason::Paused,
+            Health::Degraded => Reason::StatusFailed,
+            Health::Progressing | Health::Unknown => Reason::StatusNotReady,
+        };
+        match message.or_else(|| generic::explain(facts)) {
+            Some(message) => Verdict::new(health, reason, message),
+            None => {
+                Verdict::new(health, reason, format!("is {health} by the rule {}", self.name)).starting_with_a_verb()
+            }
+        }
+    }
+
+    fn failure(&self, error: &RuleError) -> Verdict {
+        Verdict::unknown(Reason::RuleFailed, format!("HealthRule {}: {error}", self.name))
+    }
+
+    fn compiled(&self) -> &Result<Compiled, RuleError> {
+        self.compiled.get_or_init(|| match &self.spec.lua {
+            Some(_) if Tests::sources(&self.spec).next().is_some() => Err(RuleError::TwoLanguages),
+            Some(source) => Ok(Compiled::Lua(Script::compile(source)?)),
+            None if self.spec.current.is_none() => Err(RuleError::NoTest),
+            None => Tests::compile(&self.spec).map(Compiled::Cel),
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! A HelmChart, which is the template of a Helm feed.
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::{
+    api::{Reason, Text, json::Json, object::Object},
+    report::{Digest, Verdict, printable, stamp_in},
+};
+
+/// The fields of a chart that decide what its releases run. Clusternet copies them into each HelmRelease.
+const FIELDS: [&str; 4] = ["repo", "chart", "version", "targetNamespace"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chart {
+    /// Only `FIELDS`.
+    pub spec: Value,
+    pub edited_at: Option<Timestamp>,
+    pub revision: Option<Text>,
+    /// Why Clusternet renders nothing from it.
+    pub problem: Option<Verdict>,
+}
+
+impl Chart {
+    pub fn of(object: &Object) -> Self {
+        let status = object.status.value();
+        let message = format!(
+            "the chart was not found, so its releases stay as they were: {}",
+            printable(status["reason"].text(), 180)
+        );
+        Self {
+            spec: deciding_fields(&object.spec.value()),
+            edited_at: object.metadata.writes().of_spec(),
+            revision: stamp_in(&object.metadata.annotations.value()),
+            problem: (status["phase"] == "NotFound").then(|| Verdict::degraded(Reason::ChartNotFound, message)),
+        }
+    }
+
+    /// Of a release with no override.
+    pub fn digest(&self) -> Digest {
+        release_digest(&self.spec, &Value::Null)
+    }
+}
+
+fn deciding_fields(spec: &Value) -> Value {
+    FIELDS.iter().map(|name| (*name, spec[name].text())).collect()
+}
+
+pub fn release_digest(spec: &Value, values: &Value) -> Digest {
+    let values = if *values == json!({}) { &Value::Null } else { values };
+    Digest::of_json(&deciding_fields(spec)).and_digest(Digest::of_json(values))
+}

@@ -1,0 +1,73 @@
+//! A user's Localization or Globalization.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use kube::core::Selector;
+use serde::Deserialize;
+
+use super::{feed_id, patch::Patch};
+use crate::{
+    api::{
+        json::Json,
+        object::{Key, Object},
+        status::ResourceId,
+    },
+    hubs::selector::parse_selector,
+    report::Digest,
+};
+
+const DEFAULT_PRIORITY: i64 = 500;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Override {
+    pub feed: ResourceId,
+    /// A Globalization's clusters; `None` for all.
+    pub affinity: Option<Selector>,
+    /// An edit takes effect at the next render, whoever causes it.
+    pub applies_later: bool,
+    /// Of its uid and generation.
+    pub version: Digest,
+    pub edited_at: Option<Timestamp>,
+    pub rank: Rank,
+    pub patches: Arc<[Patch]>,
+}
+
+/// Overrides apply in this order. Among equals it is chance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    pub is_local: bool,
+    pub priority: i64,
+    /// Clusternet compares only the seconds of the minute in which each was created.
+    second: i64,
+}
+
+impl Override {
+    /// `None` for those that Clusternet makes itself, to carry each cluster's share of replicas.
+    pub fn of(object: &Object) -> Option<Self> {
+        let metadata = &object.metadata;
+        if metadata.owner_references.value().items().iter().any(|owner| owner["kind"] == "Base") {
+            return None;
+        }
+        let spec = object.spec.value();
+        let patches =
+            Option::<Vec<Patch>>::deserialize(&spec["overrides"]).unwrap_or_else(|_| Some(vec![Patch::unreadable()]));
+        Some(Self {
+            feed: feed_id(&spec["feed"]),
+            affinity: spec.get("clusterAffinity").and_then(|affinity| parse_selector(affinity).ok()),
+            applies_later: spec["overridePolicy"] != "ApplyNow",
+            version: Digest::of_parts(metadata.identity()).and_number(metadata.generation),
+            edited_at: metadata.writes().of_spec().or(metadata.creation_timestamp),
+            rank: Rank {
+                is_local: !metadata.namespace.is_empty(),
+                priority: spec["priority"].as_i64().unwrap_or(DEFAULT_PRIORITY),
+                second: metadata.creation_timestamp.map_or(0, |time| time.as_second().rem_euclid(60)),
+            },
+            patches: patches.unwrap_or_default().into(),
+        })
+    }
+}
+
+pub fn describe(key: &Key) -> String {
+    format!("{} {key}", if key.namespace.is_empty() { "Globalization" } else { "Localization" })
+}

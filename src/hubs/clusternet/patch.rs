@@ -1,0 +1,185 @@
+//! One step of an override, applied as Clusternet's localizer applies it.
+
+use json_patch::{PatchErrorKind, PatchOperation};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Never quotes a patch, which can hold a Secret's value.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub enum PatchError {
+    #[error("an override is not valid YAML or JSON, or not a patch of its type")]
+    Malformed,
+    #[error("an override's JSON patch fails a test, or has an index that is negative or out of range")]
+    Fails,
+    #[error("an override's fieldPath does not lead to a string of its fieldFormat")]
+    NoField,
+    #[error("an override has a type that statusfold does not know")]
+    UnknownType,
+}
+
+#[derive(Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Patch {
+    r#type: PatchType,
+    value: String,
+    field_path: String,
+    field_format: String,
+    /// It patches a HelmChart's own fields rather than its values.
+    pub override_chart: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+enum PatchType {
+    Helm,
+    #[serde(rename = "JSONPatch")]
+    Json,
+    #[serde(rename = "MergePatch")]
+    Merge,
+    #[serde(rename = "FieldJSONPatch")]
+    FieldJson,
+    #[serde(rename = "FieldMergePatch")]
+    FieldMerge,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+impl std::fmt::Debug for Patch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.r#type.fmt(f)
+    }
+}
+
+impl Patch {
+    /// Stands for overrides that cannot be read.
+    pub fn unreadable() -> Self {
+        Self { value: "{}".into(), ..Self::default() }
+    }
+
+    /// How Clusternet gives a cluster its share of the replicas.
+    pub fn of_share(replicas: i32) -> Self {
+        let value = format!(r#"[{{"op":"replace","path":"/spec/replicas","value":{replicas}}}]"#);
+        Self { r#type: PatchType::Json, value, ..Self::default() }
+    }
+
+    /// Whether it writes a document into a string, where Go's layout may differ from ours.
+    pub fn serialises(&self) -> bool {
+        matches!(self.r#type, PatchType::FieldJson | PatchType::FieldMerge)
+    }
+
+    /// A null `target` is the blank that a chart's values start from.
+    pub fn apply(&self, target: &mut Value) -> Result<(), PatchError> {
+        if self.value.trim().is_empty() {
+            return Ok(());
+        }
+        let patch = parse(&self.value).ok_or(PatchError::Malformed)?;
+        match self.r#type {
+            PatchType::Json if target.is_null() => {}
+            _ if target.is_null() => *target = patch,
+            PatchType::Json => apply_json_patch(target, patch)?,
+            PatchType::Helm if !self.override_chart => coalesce(target, patch),
+            PatchType::Helm | PatchType::Merge => json_patch::merge(target, &patch),
+            PatchType::FieldJson | PatchType::FieldMerge => self.apply_inside_field(target, patch)?,
+            PatchType::Unknown => return Err(PatchError::UnknownType),
+        }
+        Ok(())
+    }
+
+    fn apply_inside_field(&self, target: &mut Value, patch: Value) -> Result<(), PatchError> {
+        let Some(Value::String(field)) = target.pointer_mut(&self.field_path) else { return Err(PatchError::NoField) };
+        if field.is_empty() {
+            return Ok(());
+        }
+        let mut document = parse(field).ok_or(PatchError::NoField)?;
+        if self.r#type == PatchType::FieldJson {
+            apply_json_patch(&mut document, patch)?;
+        } else {
+            json_patch::merge(&mut document, &patch);
+        }
+        let text = match self.field_format.as_str() {
+            "JSON" => indented_json(&document),
+            "YAML" => serde_saphyr::to_string(&document).ok(),
+            _ => None,
+        };
+        *field = text.ok_or(PatchError::NoField)?;
+        Ok(())
+    }
+}
+
+/// JSON first, since a YAML parser reads it far more slowly.
+pub fn parse(text: &str) -> Option<Value> {
+    serde_json::from_str(text).ok().or_else(|| serde_saphyr::from_str(text).ok())
+}
+
+/// If a path is missing, Clusternet skips the whole patch.
+fn apply_json_patch(target: &mut Value, patch: Value) -> Result<(), PatchError> {
+    let operations: Vec<PatchOperation> = serde_json::from_value(patch).map_err(|_| PatchError::Malformed)?;
+    let mut patched = target.clone();
+    for operation in operations {
+        let Err(error) = json_patch::patch(&mut patched, std::slice::from_ref(&operation)) else { continue };
+        let path = operation.path();
+        let is_in_list = path.parent().and_then(|parent| patched.pointer(parent.as_str())).is_some_and(Value::is_array);
+        let counts_from_the_end =
+            path.tokens().any(|token| token.encoded().parse::<i64>().is_ok_and(|index| index < 0));
+        let is_missing = match (&operation, error.kind) {
+            (PatchOperation::Replace(_), PatchErrorKind::InvalidPointer) => true,
+            (PatchOperation::Test(_), _) => false,
+            (_, PatchErrorKind::InvalidPointer | PatchErrorKind::InvalidFromPointer) => !is_in_list,
+            _ => false,
+        };
+        return if is_missing && !counts_from_the_end { Ok(()) } else { Err(PatchError::Fails) };
+    }
+    *target = patched;
+    Ok(())
+}
+
+/// Helm's merge. Unlike a merge patch, it keeps a null that has nothing to remove.
+fn coalesce(values: &mut Value, patch: Value) {
+    let (Some(members), Value::Object(changes)) = (values.as_object_mut(), &patch) else { return *values = patch };
+    for (key, change) in changes {
+        match members.get_mut(key) {
+            Some(_) if change.is_null() => drop(members.remove(key)),
+            Some(member) => coalesce(member, change.clone()),
+            None => drop(members.insert(key.clone(), change.clone())),
+        }
+    }
+}
+
+/// As Go writes it.
+fn indented_json(document: &Value) -> Option<String> {
+    let formatter = serde_json::ser::PrettyFormatter::with_indent(b"    ");
+    let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), formatter);
+    document.serialize(&mut serializer).ok()?;
+    let text = String::from_utf8(serializer.into_inner()).ok()?;
+    Some(text.replace('<', r"\u003c").replace('>', r"\u003e").replace('&', r"\u0026"))
+}
+
+#[test]
+fn each_type_patches_as_clusternet_does() {
+    use serde_json::json;
+
+    let before = json!({"a": 1, "list": [1], "json": r#"{"b":1,"a":"<"}"#, "yaml": "b: 1\na: [x]\n"});
+    let changed = |patch: Value| Ok(crate::fixtures::merged(before.clone(), patch));
+    for (kind, value, field, expected) in [
+        ("MergePatch", "a: null\nb: 2", "", changed(json!({"a": null, "b": 2}))),
+        ("MergePatch", "  ", "", changed(json!({}))),
+        ("Helm", "{a: {b: 1}}", "", changed(json!({"a": {"b": 1}}))),
+        ("JSONPatch", "[{op: add, path: /list/-, value: 2}]", "", changed(json!({"list": [1, 2]}))),
+        ("JSONPatch", "[{op: add, path: /b, value: 2}, {op: remove, path: /gone}]", "", changed(json!({}))),
+        ("JSONPatch", "[{op: add, path: /gone/b, value: 2}]", "", changed(json!({}))),
+        ("JSONPatch", "[{op: replace, path: /list/3, value: 2}]", "", changed(json!({}))),
+        ("JSONPatch", "[{op: remove, path: /list/3}]", "", Err(PatchError::Fails)),
+        ("JSONPatch", "[{op: replace, path: /list/-1, value: 2}]", "", Err(PatchError::Fails)),
+        ("JSONPatch", "[{op: test, path: /a, value: 2}]", "", Err(PatchError::Fails)),
+        ("JSONPatch", "a: 1", "", Err(PatchError::Malformed)),
+        ("FieldMergePatch", "b: 2", "json", changed(json!({"json": "{\n    \"a\": \"\\u003c\",\n    \"b\": 2\n}"}))),
+        ("FieldJSONPatch", "[{op: remove, path: /b}]", "yaml", changed(json!({"yaml": "a:\n- x\n"}))),
+        ("FieldMergePatch", "b: 2", "gone", Err(PatchError::NoField)),
+        ("StrategicMerge", "b: 2", "", Err(PatchError::UnknownType)),
+    ] {
+        let patch = json!({"type": kind, "value": value, "fieldPath": format!("/{field}"), "fieldFormat": field.to_uppercase()});
+        let mut target = before.clone();
+        let result = serde_json::from_value::<Patch>(patch).unwrap().apply(&mut target);
+        assert_eq!(result.map(|()| target), expected, "{kind} {value}");
+    }
+}

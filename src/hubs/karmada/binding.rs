@@ -1,0 +1,137 @@
+//! A ResourceBinding or a ClusterResourceBinding: where one resource should run.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{cluster::Affinity, kinds, template_kind, work::BINDING_LABELS};
+use crate::{
+    api::{
+        Reason, Text,
+        json::Json,
+        object::{Key, Object},
+        status::ResourceId,
+    },
+    fold::Problem,
+    hubs::{Application, HubKind},
+    report::Digest,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    /// The label that its works carry.
+    pub id: Text,
+    pub resource: ResourceId,
+    pub template_kind: Option<HubKind>,
+    pub template_uid: Option<Digest>,
+    pub policy: Option<Application>,
+    pub required_by: Vec<Key>,
+    /// Each cluster, with its share where replicas are divided. `None` if the spec cannot be read.
+    pub clusters: Option<BTreeMap<Text, Option<i32>>>,
+    /// Set where every cluster that matches is meant to get a copy.
+    pub everywhere: Option<Affinity>,
+    /// What keeps the scheduler's answer from being whole.
+    pub problem: Option<Problem>,
+    pub created_at: Option<Timestamp>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    replicas: i32,
+    clusters: Option<Vec<Share>>,
+    required_by: Option<Vec<User>>,
+}
+
+#[derive(Deserialize)]
+struct Share {
+    name: Text,
+    #[serde(default)]
+    replicas: i32,
+}
+
+#[derive(Deserialize)]
+struct User {
+    #[serde(default)]
+    namespace: Text,
+    name: Text,
+    clusters: Option<Vec<Share>>,
+}
+
+impl Binding {
+    pub fn of(object: &Object) -> Self {
+        let (metadata, spec) = (&object.metadata, object.spec.value());
+        let (named, placement) = (&spec["resource"], &spec["placement"]);
+        let [api_version, kind, namespace, name] =
+            ["apiVersion", "kind", "namespace", "name"].map(|key| named[key].text());
+        let resource = ResourceId::new(api_version, kind, namespace, name);
+        let typed: Option<Spec> = object.spec.decode();
+        let is_divided = placement["replicaScheduling"]["replicaSchedulingType"] == "Divided";
+        let users = typed.iter().flat_map(|spec| spec.required_by.iter().flatten());
+        let labels = metadata.label_map();
+        Self {
+            id: BINDING_LABELS
+                .iter()
+                .find_map(|label| labels.get(*label))
+                .map(|id| id.as_str().into())
+                .unwrap_or_default(),
+            template_kind: template_kind(api_version, kind),
+            template_uid: named["uid"].as_str().map(Digest::of),
+            policy: policy_of(&metadata.annotations.value()),
+            required_by: users.map(|user| Key { namespace: user.namespace.clone(), name: user.name.clone() }).collect(),
+            clusters: typed.as_ref().map(|spec| spec.clusters(is_divided)),
+            everywhere: if is_divided { None } else { Affinity::of_every_match(placement) },
+            problem: schedule_problem(object, &resource, &spec)
+                .or_else(|| typed.filter(|_| is_divided)?.unplaced_replicas(&resource)),
+            created_at: metadata.creation_timestamp,
+            resource,
+        }
+    }
+}
+
+impl Spec {
+    fn clusters(&self, is_divided: bool) -> BTreeMap<Text, Option<i32>> {
+        let for_users = self.required_by.iter().flatten().flat_map(|user| user.clusters.iter().flatten());
+        let mut clusters: BTreeMap<_, _> = for_users.map(|share| (share.name.clone(), None)).collect();
+        for share in self.clusters.iter().flatten() {
+            clusters.insert(share.name.clone(), (is_divided && share.replicas > 0).then_some(share.replicas));
+        }
+        clusters
+    }
+
+    fn unplaced_replicas(&self, resource: &ResourceId) -> Option<Problem> {
+        let placed: i64 = self.clusters.iter().flatten().map(|share| i64::from(share.replicas)).sum();
+        let message = format!("the scheduler has placed {placed} of {} replicas of {resource}", self.replicas);
+        (placed != i64::from(self.replicas)).then(|| Problem::new(Reason::ReplicasUnscheduled, message))
+    }
+}
+
+fn policy_of(annotations: &Value) -> Option<Application> {
+    let annotation = |name: &str| annotations[name].as_str();
+    if let Some(name) = annotation("propagationpolicy.karmada.io/name") {
+        return Some(Application::new(kinds::POLICY, annotation("propagationpolicy.karmada.io/namespace")?, name));
+    }
+    Some(Application::new(kinds::CLUSTER_POLICY, "", annotation("clusterpropagationpolicy.karmada.io/name")?))
+}
+
+fn schedule_problem(object: &Object, resource: &ResourceId, spec: &Value) -> Option<Problem> {
+    if object.metadata.is_deleting() {
+        return Some(Problem::new(Reason::Terminating, format!("the binding of {resource} is being deleted")));
+    }
+    // A binding that exists only as a dependency is not scheduled.
+    if spec["placement"].is_null() && !spec["requiredBy"].items().is_empty() {
+        return None;
+    }
+    if spec["suspension"]["scheduling"] == true {
+        return Some(Problem::new(Reason::NotScheduled, format!("the scheduling of {resource} is suspended")));
+    }
+    let status = object.status.value();
+    let scheduled = status.condition("Scheduled");
+    if scheduled.is_denied() {
+        return Some(Problem::unplaced(resource, scheduled));
+    }
+    let is_current = scheduled.holds() && status["schedulerObservedGeneration"] == object.metadata.generation;
+    (!is_current).then(|| Problem::unscheduled(resource))
+}

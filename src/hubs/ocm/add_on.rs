@@ -1,0 +1,100 @@
+//! An add-on: its ClusterManagementAddOn, and a ManagedClusterAddOn for each cluster that has it.
+
+use jiff::Timestamp;
+use serde_json::{Map, Value};
+
+use super::{Index, placement};
+use crate::{
+    api::{
+        Reason,
+        json::Json,
+        object::{Key, Object},
+    },
+    fold::Problem,
+    hubs::rollup::{Context, Intent, Revision},
+    report::{Digest, Verdict, printable},
+};
+
+const CONFIG_HASHES: &str = "open-cluster-management.io/config-spec-hash";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AddOn {
+    pub placements: Vec<Key>,
+    pub created_at: Option<Timestamp>,
+    /// What the hub says of a configuration that it is still rolling out.
+    rollout: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Installation {
+    configuration: Revision,
+}
+
+impl AddOn {
+    pub fn of(object: &Object) -> Self {
+        let (strategy, status) = (&object.spec.value()["installStrategy"], object.status.value());
+        let placements = if strategy["type"] == "Placements" { strategy["placements"].items() } else { &[] };
+        let mut progress = status["installProgressions"].items().iter().map(|entry| entry.condition("Progressing"));
+        Self {
+            placements: placements
+                .iter()
+                .map(|entry| Key::new(entry["namespace"].text(), entry["name"].text()))
+                .collect(),
+            created_at: object.metadata.creation_timestamp,
+            rollout: progress
+                .find(|condition| condition.holds())
+                .map(|condition| printable(condition.explanation(), 256)),
+        }
+    }
+}
+
+impl Installation {
+    pub fn of(object: &Object) -> Self {
+        let mut hashes = Map::new();
+        for reference in object.status.value()["configReferences"].items() {
+            let (desired, resource) = (&reference["desiredConfig"], reference["resource"].text());
+            let kind = match reference["group"].text() {
+                "" => resource.to_owned(),
+                group => format!("{resource}.{group}"),
+            };
+            if desired.is_object() {
+                let name = format!("{kind}/{}/{}", desired["namespace"].text(), desired["name"].text());
+                hashes.insert(name, desired["specHash"].text().into());
+            }
+        }
+        Self { configuration: configuration(&hashes.into()) }
+    }
+}
+
+/// The configuration that a work was made from.
+pub fn configuration_of(work: &Object) -> Revision {
+    configuration(&serde_json::from_str(work.metadata.annotations.value()[CONFIG_HASHES].text()).unwrap_or_default())
+}
+
+fn configuration(hashes: &Value) -> Revision {
+    if hashes.as_object().is_none_or(Map::is_empty) {
+        Revision::Unknown
+    } else {
+        Revision::Content(Digest::of_json(hashes))
+    }
+}
+
+pub fn intent(index: &Index, key: &Key, context: &Context) -> Intent {
+    let add_on = index.add_ons.get(key);
+    let mut intent = placement::intent(index, add_on.map_or(&[], |add_on| &add_on.placements), context);
+    for (installed, _) in index.installations.of(&key.name) {
+        intent.clusters.get_or_insert_default().insert(installed.namespace.clone());
+    }
+    for work in &context.works {
+        let installation = index.installations.get(&Key { namespace: work.cluster.clone(), name: key.name.clone() });
+        if installation.is_some_and(|installation| work.revision.is_behind(&installation.configuration)) {
+            intent.waiting.insert(work.cluster.clone(), Verdict::awaiting_rollout());
+        }
+    }
+    if let Some(rollout) = add_on.and_then(|add_on| add_on.rollout.as_ref()) {
+        intent
+            .blocker
+            .get_or_insert(Problem::new(Reason::AwaitingRollout, format!("the add-on is being rolled out: {rollout}")));
+    }
+    intent
+}

@@ -1,0 +1,38 @@
+//! What the API server serves, and what the caller may do with it. Anyone who is logged in may ask both.
+
+use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
+use kube::api::PostParams;
+
+use super::client::{CALL_TIMEOUT, Client};
+use crate::api::{
+    HubError,
+    json::Json,
+    names::{Names, api_path},
+};
+
+impl Client {
+    /// `None` if the kind is not served.
+    pub async fn plural_of(&self, names: &Names) -> Result<Option<String>, HubError> {
+        let group = self.get(&api_path(&names.api_version())).await?.unwrap_or_default();
+        let mut resources = group["resources"].items().iter().filter(|resource| resource["kind"] == names.kind);
+        Ok(resources
+            .find(|resource| !resource["name"].text().contains('/'))
+            .map(|resource| resource["name"].text().to_owned()))
+    }
+
+    pub async fn may_watch(&self, group: &str, plural: &str, namespace: &str) -> Result<bool, HubError> {
+        for verb in ["list", "watch"] {
+            let [verb, group, resource, namespace] = [verb, group, plural, namespace].map(|text| Some(text.to_owned()));
+            let resource_attributes =
+                Some(ResourceAttributes { verb, group, resource, namespace, ..ResourceAttributes::default() });
+            let spec = SelfSubjectAccessReviewSpec { resource_attributes, ..SelfSubjectAccessReviewSpec::default() };
+            let (reviews, review) =
+                (self.all(), SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() });
+            let answer = self.typed(CALL_TIMEOUT, reviews.create(&PostParams::default(), &review)).await?;
+            if !answer.status.is_some_and(|status| status.allowed) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
