@@ -1,98 +1,125 @@
-//! `cargo demo`: a real API server and the real controller, with three simulated clusters.
+//! `cargo demo`: a real API server and the real controller, with simulated clusters.
 
 #![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
 
-use std::{env, process::ExitCode};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
 
+use serde_json::{Value, json};
 use testbed::{
     Controller, Hub,
     clusternet::{Clusternet, Trouble},
-    objects::{config_map, deployment, items, manifest, path_of, text},
+    objects::{config_map, deployment, gate, items, merged, path_of, stamped, subscription, text},
     until,
 };
 
 const STALL_SOON: &str = "--stall-after=2s";
-const SOURCE_COLUMNS: &str = "custom-columns=SOURCE:.template.kind,IMAGE:.template.spec.template.spec.containers[0].image,\
-    READY:.template.status.readyReplicas,PROGRESSING:.template.status.conditions[1].reason";
+const CLUSTERS: [&str; 12] =
+    ["berlin", "lima", "osaka", "accra", "austin", "dublin", "lyon", "mumbai", "oslo", "perth", "quito", "seoul"];
+
+struct Demo {
+    program: PathBuf,
+    fleet: Clusternet,
+    hub: Hub,
+}
 
 fn main() -> ExitCode {
     let keep = match env::args().nth(1).as_deref() {
         None => false,
         Some("--keep") => true,
         // The demo starts itself as `statusfold`, so that there is only one program to build.
-        Some("run" | "crds" | "status") => return statusfold::main(env::args_os()),
+        Some("run" | "crds" | "status" | "wait" | "ui" | "doctor") => return statusfold::main(env::args_os()),
         Some(_) => {
             eprintln!("usage: cargo demo [--keep]");
             return ExitCode::from(2);
         }
     };
-    let statusfold = env::current_exe().expect("the demo's own path");
-    println!("Starting etcd and kube-apiserver. Clusternet and its three clusters are simulated.");
+    let program = env::current_exe().expect("the demo's own path");
+    println!("Starting etcd and kube-apiserver. Clusternet and its clusters are simulated.");
     let hub = Hub::start();
-    assert!(hub.run(&statusfold, &["crds", "install"]).status.success(), "crds install failed");
-    let _controller = Controller::start(&statusfold, &hub.kubeconfig("controller"), &[STALL_SOON]);
-    let fleet = Clusternet::start(&hub, &["berlin", "lima", "osaka"], 5);
-    let show = |title: &str, ready: &str, state: &str, progressing: &str| {
-        let has = |object: &serde_json::Value, field: &str, value: &str| {
-            items(&object["conditions"])
-                .iter()
-                .any(|c| c[field] == value && (field == "reason" || c["status"] == "True"))
-        };
-        until((ready.to_owned(), true, true), || {
-            let status = &hub.get("/apis/apps.clusternet.io/v1alpha1/namespaces/default/subscriptions/shop")["status"];
-            let source = hub.get(&path_of(&manifest(&deployment("", 0))));
-            (
-                text(&status["summary"]["ready"]).to_owned(),
-                has(status, "type", state),
-                has(&source["template"]["status"], "reason", progressing),
-            )
-        });
-        println!(
-            "\n== {title}\n\n$ kubectl get subscriptions -o wide\n{}",
-            hub.kubectl(&["get", "subscriptions", "-o", "wide"])
-        );
-        print!(
-            "{}",
-            hub.kubectl(&[
-                "get",
-                "manifests",
-                "-n",
-                "clusternet-reserved",
-                "deployments.shop.web",
-                "-o",
-                SOURCE_COLUMNS
-            ])
-        );
-    };
+    assert!(hub.run(&program, &["crds", "install"]).status.success(), "crds install failed");
+    let _controller = Controller::start(&program, &hub.kubeconfig("controller"), &[STALL_SOON]);
+    let fleet = Clusternet::start(&hub, &CLUSTERS[..if keep { 12 } else { 3 }], 20);
+    let demo = Demo { program, fleet, hub };
 
-    fleet.subscribe("shop", &[deployment("web:1", 3), config_map("1")]);
-    show("web:1 runs everywhere", "3/3", "Ready", "NewReplicaSetAvailable");
-
-    fleet.afflict("lima", Trouble::Slow);
-    fleet.apply(&deployment("web:2", 3));
-    show("web:2 rolls out, and lima is slow", "2/3", "Reconciling", "ReplicaSetUpdated");
-
-    fleet.afflict("lima", Trouble::Stuck);
-    show("lima passes its progress deadline", "2/3", "Stalled", "ProgressDeadlineExceeded");
-    print!(
-        "\n$ statusfold status shop\n{}",
-        String::from_utf8_lossy(&hub.run(&statusfold, &["status", "shop", STALL_SOON]).stdout)
-    );
-
-    fleet.afflict("lima", Trouble::None);
-    show("lima recovers", "3/3", "Ready", "NewReplicaSetAvailable");
-    let described = hub.kubectl(&["describe", "subscriptions", "shop"]);
-    print!("\n$ kubectl describe subscriptions shop\n...\n{}", &described[described.find("Events:").unwrap_or(0)..]);
-
+    demo.ship_releases();
     if keep {
-        println!(
-            "\nThe hub runs until Ctrl-C. In another terminal:\n\n  export KUBECONFIG={}",
-            hub.kubeconfig("admin").display()
-        );
-        println!("  {} get subscriptions", testbed::programs::required("kubectl").display());
+        demo.add_trouble();
+        print_next_steps(&demo.program, &demo.hub.kubeconfig("admin"));
         loop {
             std::thread::park();
         }
     }
     ExitCode::SUCCESS
+}
+
+fn workload(name: &str, revision: &str) -> Value {
+    stamped(merged(deployment(&format!("{name}:{revision}"), 3), json!({"metadata": {"name": name}})), revision)
+}
+
+impl Demo {
+    fn ship_releases(&self) {
+        println!("\n== The first release, v1");
+        let shop = self.fleet.subscribe("shop", &[workload("web", "v1"), config_map("1")]);
+        let gate = path_of(&self.hub.create(&gate(&self.hub.get(&shop), "v1")));
+        self.show("wait gate/shop", 0);
+
+        let push = |revision: &str| {
+            self.hub.patch(&gate, json!({"spec": {"revision": revision}}));
+            self.fleet.apply(&workload("web", revision));
+        };
+        println!("\n== v2 cannot start in lima, and the gate stops it");
+        self.fleet.afflict("lima", Trouble::Stuck);
+        push("v2");
+        self.until_state(&gate, "Stalled");
+        self.show("wait gate/shop", 1);
+
+        println!("\n== v3 is the fix");
+        push("v3");
+        self.fleet.afflict("lima", Trouble::None);
+        self.show("wait gate/shop", 0);
+        self.until_state(&gate, "Ready");
+        self.show("status gate/shop", 0);
+        print!("\n$ kubectl get statusgates\n{}", self.hub.kubectl(&["get", "statusgates"]));
+    }
+
+    /// One cluster dies, one application fails in two others, and one is paused.
+    fn add_trouble(&self) {
+        let names = ["billing", "catalog", "checkout", "reports", "search"];
+        for name in names {
+            self.until_state(&self.fleet.subscribe(name, &[workload(name, "v1")]), "Ready");
+        }
+        self.fleet.afflict("lyon", Trouble::Stuck);
+        self.fleet.afflict("osaka", Trouble::Stuck);
+        self.fleet.afflict("seoul", Trouble::Slow);
+        self.fleet.apply(&workload("checkout", "v2"));
+        self.fleet.apply(&merged(workload("reports", "v1"), json!({"spec": {"paused": true}})));
+        self.fleet.afflict("perth", Trouble::Dead);
+        self.until_state(&path_of(&subscription("checkout", &[])), "Stalled");
+    }
+
+    fn until_state(&self, path: &str, state: &str) {
+        let holds = |condition: &Value| text(&condition["type"]) == state && condition["status"] == "True";
+        until(true, || items(&self.hub.get(path)["status"]["conditions"]).iter().any(holds));
+    }
+
+    fn show(&self, command: &str, exit_code: i32) {
+        let output = self.hub.run(&self.program, &command.split(' ').chain([STALL_SOON]).collect::<Vec<_>>());
+        let said = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+        print!("\n$ statusfold {command}\n{said}");
+        assert_eq!(output.status.code(), Some(exit_code));
+        if exit_code != 0 {
+            println!("(exit code {exit_code})");
+        }
+    }
+}
+
+fn print_next_steps(program: &Path, kubeconfig: &Path) {
+    println!("\nThe hub runs until Ctrl-C, and now has something to find. In another terminal:\n");
+    println!("  export KUBECONFIG={}", kubeconfig.display());
+    println!("  {} ui\n  {0} status --by-cluster", program.display());
+    println!("  {} get subscriptions", testbed::programs::required("kubectl").display());
 }

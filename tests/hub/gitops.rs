@@ -23,7 +23,6 @@ fn helm_waits_for_every_cluster_and_fails_at_once_on_a_stall() {
 
     let (fleet, _controller) = (Clusternet::start(&hub, &["a", "b"], 3600), controller(&hub, &["--stall-after=1s"]));
     fleet.afflict("b", Trouble::Slow);
-    fleet.apply(&deployment("web:1", 3));
     let mut waiting = upgrade("80s");
     until("Reconciling 1/2", || state(&hub, SHOP));
     assert!(waiting.try_wait().unwrap().is_none());

@@ -4,13 +4,17 @@
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic as tests do")]
 
 mod commands;
+mod dashboard;
 mod events;
 mod faults;
 mod files;
 mod fold;
+mod gates;
 mod gitops;
 mod install;
+mod page;
 mod quirks;
+mod recordings;
 mod released;
 mod rollups;
 mod support;

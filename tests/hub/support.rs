@@ -15,6 +15,7 @@ pub use testbed::{
 
 pub const STATUSFOLD: &str = env!("CARGO_BIN_EXE_statusfold");
 pub const SHOP: &str = "/apis/apps.clusternet.io/v1alpha1/namespaces/default/subscriptions/shop";
+pub const GATE: &str = "/apis/statusfold.io/v1alpha1/namespaces/default/statusgates/shop";
 pub const ROLLUP: &str = "/apis/statusfold.io/v1alpha1/statusrollups/shop";
 
 pub fn in_repository(path: &str) -> String {

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod freshness;
+mod promises;
 mod properties;
 mod rollups;
 mod rows;

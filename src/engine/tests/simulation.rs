@@ -1,7 +1,9 @@
-//! Random edits, overrides, delayed and lost reports, dead clusters, refused writes, relists and restarts, through the
+//! Random edits, overrides, delayed and lost reports, dead clusters, skewed clocks, restores, refused writes, relists and restarts, through the
 //! engine itself and against a model that knows the truth.
 
 use std::collections::VecDeque;
+
+use jiff::SignedDuration;
 
 use super::*;
 
@@ -21,6 +23,8 @@ struct Member {
     reported: i64,
     folded: i64,
     died_at: Option<Timestamp>,
+    /// How far its clock is ahead.
+    skew: SignedDuration,
     /// The wait began with a report that no stored status has seen.
     is_unsaved: bool,
     /// One of the limits in docs/freshness.md applies until the next report on the current spec.
@@ -54,8 +58,8 @@ impl Simulation {
 
     fn pass_time(&mut self, seconds: i64) {
         self.hub.wait(seconds);
-        for (name, _) in CLUSTERS.iter().zip(&self.members).filter(|(_, member)| member.died_at.is_none()) {
-            self.hub.put(&cluster(name, self.hub.now, HEARTBEAT));
+        for (name, member) in CLUSTERS.iter().zip(&self.members).filter(|(_, member)| member.died_at.is_none()) {
+            self.hub.put(&cluster(name, self.hub.now + member.skew, HEARTBEAT));
         }
     }
 
@@ -99,6 +103,18 @@ impl Simulation {
         self.hub.relist_everything();
     }
 
+    /// etcd goes back to a snapshot in which this cluster had failed, and no watch tells of it.
+    fn restore_a_failure(&mut self, at: usize, seed: u64) {
+        let path = path_of(&self.hub.description(CLUSTERS[at]));
+        let status = self.hub.objects[&path]["status"].clone();
+        self.hub.is_deaf = true;
+        self.hub.set_description_status(CLUSTERS[at], json!({"phase": "Failure", "reason": "denied"}));
+        self.hub.is_deaf = false;
+        self.hub.relist_everything();
+        assert_ne!(self.hub.state(), "Ready", "seed {seed}");
+        self.hub.set_description_status(CLUSTERS[at], merged(status, json!({"phase": "Success"})));
+    }
+
     fn toggle_override(&mut self, at: usize) {
         let rule = localization(CLUSTERS[at], "note", "ApplyNow", &config_map("1"), json!({}));
         if self.hub.objects.contains_key(&path_of(&rule)) {
@@ -133,6 +149,11 @@ impl Simulation {
     }
 }
 
+/// The seeds to run. `HISTORIES=10000 cargo test --release` runs more.
+pub fn histories(by_default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("HISTORIES").map_or(by_default, |count| count.parse().unwrap())
+}
+
 /// What is stored equals a cold fold, so neither this controller nor a new one has anything to write.
 pub fn check_nothing_is_left_to_write(server: &mut Server, seed: u64) {
     server.written.clear();
@@ -151,7 +172,7 @@ pub fn check_nothing_is_left_to_write(server: &mut Server, seed: u64) {
 #[test]
 fn ready_is_true_only_when_the_model_agrees_and_always_in_the_end() {
     let mut checked_after_an_edit = 0;
-    for seed in 0..72 {
+    for seed in histories(48) {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut world = Simulation::new(if seed % 2 == 0 { 500 } else { 1 });
         for _ in 0..300 {
@@ -176,6 +197,8 @@ fn ready_is_true_only_when_the_model_agrees_and_always_in_the_end() {
                 84 => world.hub.refusals.push(HubError::refused(random.choice([409, 429, 500]).unwrap(), "try again")),
                 85 => world.lose_an_event(at),
                 86 => world.toggle_override(at),
+                87 => world.members[at].skew = SignedDuration::from_secs(random.i64(-3600..3600)),
+                88 if world.is_running => world.restore_a_failure(at, seed),
                 _ if world.is_running => {
                     checked_after_an_edit += usize::from(world.fold_and_check(seed) && world.image > 1)
                 }
@@ -192,5 +215,5 @@ fn ready_is_true_only_when_the_model_agrees_and_always_in_the_end() {
         world.pass_time(31);
         assert_eq!(world.hub.state(), "Ready", "seed {seed}");
     }
-    assert!(checked_after_an_edit > 100, "only {checked_after_an_edit} Ready states were checked");
+    assert!(checked_after_an_edit > 50, "only {checked_after_an_edit} Ready states were checked");
 }

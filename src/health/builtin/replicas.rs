@@ -81,8 +81,9 @@ fn desired(facts: &Facts) -> i64 {
     if let Some(replicas) = facts.spec["replicas"].as_i64() {
         return replicas;
     }
-    // A new object has one replica, so only one that has been changed since can be meant to have none.
-    let was_scaled = facts.count("observedGeneration").is_some_and(|generation| generation > 1);
+    // A new object has one replica, so only one that has been changed since, or is done, can be meant to have none.
+    let has_rolled_out = facts.status.condition("Progressing")["reason"] == "NewReplicaSetAvailable";
+    let was_scaled = has_rolled_out || facts.count("observedGeneration").is_some_and(|generation| generation > 1);
     let lacks_none = facts.count("unavailableReplicas") == Some(0) || facts.kind == "StatefulSet";
     match facts.count("replicas") {
         Some(0) if was_scaled && lacks_none && !facts.status.condition("ReplicaFailure").holds() => 0,

@@ -8,13 +8,12 @@
     failed: >-
       status.?compliant.orValue('') == 'NonCompliant'
     current: >-
-      status.?compliant.orValue('') == 'Compliant'
-# A policy that is placed on no cluster has no verdict, and nothing to wait for.
+      status.?compliant.orValue('') == 'Compliant' && (!has(status.conditions) ||
+      status.conditions.exists(c, c.type == 'Compliant' && c.status == 'True'))
+# A policy that is disabled, or placed on no cluster, has no verdict, and nothing to wait for.
 - group: policy.open-cluster-management.io
   kinds: [Policy]
   rule:
-    suspended: >-
-      spec.?disabled.orValue(false)
     failed: >-
       status.?compliant.orValue('') == 'NonCompliant'
     current: >-

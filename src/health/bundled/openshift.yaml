@@ -17,4 +17,4 @@
       status.?conditions.orValue([]).exists(c, c.type == 'Progressing' && c.status == 'False')
     current: >-
       status.?conditions.orValue([]).exists(c, c.type == 'Progressing' && c.status == 'True' && c.?reason.orValue('') in ['NewReplicationControllerAvailable']) &&
-      [status.?updatedReplicas.orValue(0), status.?availableReplicas.orValue(0)].all(n, n >= spec.?replicas.or(status.?replicas).orValue(0))
+      status.?availableReplicas.orValue(0) >= spec.?replicas.or(status.?replicas).orValue(0)

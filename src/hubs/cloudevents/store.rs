@@ -33,6 +33,7 @@ const RISKY_RUSH: usize = 500;
 const BATCH: usize = 8;
 const SILENCE_COUNTS: SignedDuration = SignedDuration::from_mins(1);
 const RESYNC_EVERY: SignedDuration = SignedDuration::from_mins(30);
+const RETRY_RESYNC_AFTER: SignedDuration = SignedDuration::from_mins(2);
 const TOMBSTONE_LIFE: SignedDuration = SignedDuration::from_hours(1);
 /// Maestro registers a subscriber just after it confirms, and answers sent in between are lost.
 const SERVER_REGISTERS: SignedDuration = SignedDuration::from_secs(1);
@@ -310,6 +311,12 @@ impl Store {
         self.dirty.extend(self.entries.remove_entry(key).map(|(key, _)| key));
     }
 
+    /// The server may have sent only a part of its answer, so nothing is concluded from it until it is asked again.
+    pub fn postpone_resync(&mut self, now: Timestamp) {
+        self.begin_round(now + RETRY_RESYNC_AFTER);
+        self.link = Link::Resyncing;
+    }
+
     pub fn finish_list(&mut self) {
         self.link = Link::Listed;
     }
@@ -323,7 +330,10 @@ impl Store {
 
     /// Advances the resync, and returns the clusters that have now answered.
     fn settle(&mut self, now: Timestamp) -> Vec<Text> {
-        let Some(round) = self.round.as_mut().filter(|_| self.recovery != Recovery::List) else { return Vec::new() };
+        let Some(round) = self.round.as_mut().filter(|round| self.recovery != Recovery::List && round.started <= now)
+        else {
+            return Vec::new();
+        };
         let mut answered = Vec::new();
         let awaits_check = self.recovery == Recovery::AskAll && !round.is_checked;
         let may_be_done = |cluster: &Text| !awaits_check && !round.to_ask.contains(cluster);

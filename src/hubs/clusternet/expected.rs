@@ -83,15 +83,16 @@ pub enum TemplateAt {
     Chart(Key),
 }
 
-/// All the overrides; all but the newest staged one; and none of the staged ones.
+/// All the overrides; all, as they were before their last staged edits; all but the newest staged one; and none of the staged ones.
 fn variants<'a>(overrides: &[(&Key, &'a Override)]) -> Vec<Vec<&'a Override>> {
     let all: Vec<&Override> = overrides.iter().map(|(_, rule)| *rule).collect();
     let newest =
         all.iter().filter(|rule| rule.applies_later).max_by_key(|rule| rule.edited_at).map(|rule| rule.version);
     let but_newest = all.iter().copied().filter(|rule| Some(rule.version) != newest).collect();
     let unstaged = all.iter().copied().filter(|rule| !rule.applies_later).collect();
-    let mut variants = vec![all, but_newest, unstaged];
-    variants.dedup_by_key(|variant| variant.len());
+    let as_before = all.iter().map(|rule| rule.previous.as_deref().unwrap_or(rule)).collect();
+    let mut variants = vec![all, as_before, but_newest, unstaged];
+    variants.dedup_by(|one, other| one.iter().map(|rule| rule.version).eq(other.iter().map(|rule| rule.version)));
     variants
 }
 

@@ -82,16 +82,21 @@ impl Checks<'_> {
     }
 
     /// A failure stays in place after its cause was fixed, until the agent tries again.
-    /// The fix may be any edit that changes `inputs_digest`.
-    pub fn failure_is_old(&self, failure: &Verdict, inputs_digest: Digest, tracker: &mut Tracker) -> bool {
+    /// The fix may be any edit that changes `inputs_digest`; the last was at `edited_at`.
+    pub fn failure_is_old(
+        &self,
+        failure: &Verdict,
+        (inputs_digest, edited_at): (Digest, Option<Timestamp>),
+        tracker: &mut Tracker,
+    ) -> bool {
         let report = self.report;
-
+        let follows_every_edit = edited_at.is_some() && report.reported_at > edited_at.max(report.sent_at);
         tracker.check(MarkKey::of(report, self.resource), |before, after, timer| {
             after.failure = Some(Digest::of(&*failure.message).short());
             after.failed_inputs = Some(inputs_digest.and_number(report.revision).short());
             let since = if before.failure != after.failure {
                 if report.predates_spec() { report.sent_at } else { None }
-            } else if before.failed_inputs != after.failed_inputs {
+            } else if before.failed_inputs != after.failed_inputs && !follows_every_edit {
                 Some(timer.now)
             } else {
                 before.leftover_since

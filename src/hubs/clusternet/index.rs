@@ -63,7 +63,17 @@ impl Index {
         put(&mut self.manifests, key, new)
     }
 
-    pub fn put_override(&mut self, key: &Key, new: Option<Override>) -> Option<Override> {
+    pub fn put_override(&mut self, key: &Key, mut new: Option<Override>) -> Option<Override> {
+        if let (Some(old), Some(new)) = (self.overrides.get(key), &mut new)
+            && new.applies_later
+        {
+            let is_edited = old.version != new.version;
+            new.previous = if is_edited {
+                Some(Box::new(Override { previous: None, ..old.clone() }))
+            } else {
+                old.previous.clone()
+            };
+        }
         if let Some(old) = self.overrides.get(key) {
             self.overrides_by_object.unlink(&old.feed, key);
         }

@@ -31,6 +31,8 @@ pub struct Override {
     pub edited_at: Option<Timestamp>,
     pub rank: Rank,
     pub patches: Arc<[Patch]>,
+    /// What a staged override was before its last edit, if we saw that. The copies still have it.
+    pub previous: Option<Box<Self>>,
 }
 
 /// Overrides apply in this order. Among equals it is chance.
@@ -64,6 +66,7 @@ impl Override {
                 second: metadata.creation_timestamp.map_or(0, |time| time.as_second().rem_euclid(60)),
             },
             patches: patches.unwrap_or_default().into(),
+            previous: None,
         })
     }
 }

@@ -16,6 +16,7 @@ use crate::{
     health,
     report::{Digest, Evidence, Kind, Outcome, Sent, Verdict},
 };
+use jiff::Timestamp;
 
 /// The Subscription's CRD would refuse a whole status for one longer name.
 const MAX_CLUSTER_NAME: usize = 30;
@@ -95,7 +96,7 @@ struct Builder<'a> {
     hold: Option<Problem>,
     old_schedule: Option<Verdict>,
     /// Changes with every edit of the Subscription or of one of its feeds. Only a failure needs it.
-    inputs_digest: OnceCell<Digest>,
+    inputs: OnceCell<(Digest, Option<Timestamp>)>,
 }
 
 /// What one feed stands for.
@@ -110,14 +111,7 @@ struct Templates<'a> {
 impl<'a> Builder<'a> {
     fn new(index: &'a Index, subscription: &'a Subscription, tracker: &mut Tracker) -> Self {
         let old_schedule = schedule_is_old(&subscription.intent, tracker);
-        Self {
-            index,
-            subscription,
-            owner: subscription.owner(),
-            hold: None,
-            old_schedule,
-            inputs_digest: OnceCell::new(),
-        }
+        Self { index, subscription, owner: subscription.owner(), hold: None, old_schedule, inputs: OnceCell::new() }
     }
 
     /// `object` is the feed, or one of the objects that it covers.
@@ -259,7 +253,7 @@ impl<'a> Builder<'a> {
         let old_report = checks.old_report(edited_at, tracker);
         delivery.stale = delivery.stale.or(old_report).or_else(|| self.old_schedule.clone());
         if let Outcome::Failed(failure) = &checks.resource.outcome {
-            delivery.is_old_failure = checks.failure_is_old(failure, self.inputs_digest(), tracker);
+            delivery.is_old_failure = checks.failure_is_old(failure, self.inputs(), tracker);
         }
         let lacks_status = matches!(checks.resource.observation.evidence, Evidence::Missing(_))
             && health::needs_status(checks.resource.sent());
@@ -276,12 +270,17 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn inputs_digest(&self) -> Digest {
-        *self.inputs_digest.get_or_init(|| {
-            let manifests = self.index.manifests_in(self.subscription).map(|(_, manifest)| manifest);
-            let templates =
-                manifests.filter_map(|manifest| Some(manifest.template.as_ref()?.storable_digest(manifest.generation)));
-            templates.fold(Digest::default(), Digest::and_digest).and_number(self.subscription.stored.generation)
+    /// A digest of the Subscription and its templates, and when the last of them was edited.
+    fn inputs(&self) -> (Digest, Option<Timestamp>) {
+        *self.inputs.get_or_init(|| {
+            let (mut digest, mut edited_at) =
+                (Digest::default().and_number(self.subscription.stored.generation), self.subscription.intent.edited_at);
+            for (_, manifest) in self.index.manifests_in(self.subscription) {
+                let Some(template) = &manifest.template else { continue };
+                digest = digest.and_digest(template.storable_digest(manifest.generation));
+                edited_at = edited_at.max(manifest.edited_at);
+            }
+            (digest, edited_at)
         })
     }
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, convert::Infallible, time::Duration};
 
 use http::uri::PathAndQuery;
 use tonic::{
-    Request, Status, Streaming,
+    Code, Request, Status, Streaming,
     transport::{Certificate, Channel, ClientTlsConfig, Endpoint, Identity},
 };
 use tonic_prost::ProstCodec;
@@ -145,10 +145,16 @@ async fn ask(mut client: Client, config: &Grpc, session: &Session) -> Result<Inf
         for resync in session.next_requests().await {
             let request = prepare(&mut client, config, PublishRequest { event: Some(event(&resync)) }).await?;
             let call = client.unary::<_, (), _>(request, PathAndQuery::from_static(PUBLISH), ProstCodec::default());
-            tokio::time::timeout(CALL_TIMEOUT, call)
-                .await
-                .map_err(|_| LinkError::TimedOut("the resync request"))?
-                .map_err(refusal)?;
+            // The server answers on the stream before it ends this call. Starting over would only load it with the same
+            // request again, so the stream is kept, and what is not heard of stays unverified.
+            match tokio::time::timeout(CALL_TIMEOUT, call).await {
+                Ok(Ok(_)) => {}
+                Ok(Err(status)) if [Code::Unauthenticated, Code::PermissionDenied].contains(&status.code()) => {
+                    return Err(refusal(status));
+                }
+                Ok(Err(status)) => session.on_resync_failed(&refusal(status)),
+                Err(_) => session.on_resync_failed(&LinkError::TimedOut("the resync request")),
+            }
         }
     }
 }

@@ -70,6 +70,11 @@ impl Session {
         self.store().receive(event, Timestamp::now());
     }
 
+    fn on_resync_failed(&self, error: &LinkError) {
+        tracing::warn!(error = printable(&error.to_string(), 256), "the resync failed; --maestro-url needs none");
+        self.store().postpone_resync(Timestamp::now());
+    }
+
     async fn next_requests(&self) -> Vec<ResyncRequest> {
         loop {
             tokio::time::sleep(TICK).await;

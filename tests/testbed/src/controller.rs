@@ -50,6 +50,11 @@ impl Controller {
         fetch(self.probe_port, "/readyz").starts_with("HTTP/1.1 200")
     }
 
+    /// Where it serves its metrics.
+    pub fn metrics_address(&self) -> String {
+        format!("127.0.0.1:{}", self.metrics_port)
+    }
+
     /// The text of `/metrics`.
     pub fn metrics(&self) -> String {
         fetch(self.metrics_port, "/metrics").split_once("\r\n\r\n").map(|(_, body)| body.to_owned()).unwrap_or_default()

@@ -5,6 +5,7 @@
 #![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
 
 mod broker;
+mod browser;
 pub mod clusternet;
 mod controller;
 mod hub;
@@ -26,6 +27,7 @@ use std::{
 
 pub use self::{
     broker::Broker,
+    browser::Browser,
     controller::Controller,
     hub::{Api, Hub},
     process::Process,
@@ -33,7 +35,7 @@ pub use self::{
 };
 
 /// Generous, since it is only reached by a test that fails.
-const PATIENCE: Duration = Duration::from_secs(90);
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// The runtime behind the testbed's blocking calls and its servers.
 pub static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {

@@ -300,3 +300,21 @@ pub fn realistic_deployment(name: &str, replicas: i64) -> Value {
     object["spec"]["template"]["spec"]["containers"][0]["env"] = variables.collect();
     object
 }
+
+/// The object with a revision's stamp.
+pub fn stamped(object: Value, revision: &str) -> Value {
+    merged(object, json!({"metadata": {"annotations": {"statusfold.io/revision": revision}}}))
+}
+
+/// The StatusGate of an application's name and namespace, which asks for `revision`.
+pub fn gate(application: &Value, revision: &str) -> Value {
+    let metadata = &application["metadata"];
+    let spec = json!({"targetRef": {"kind": application["kind"], "name": metadata["name"]}, "revision": revision});
+    object(
+        "statusfold.io/v1alpha1",
+        "StatusGate",
+        text(&metadata["namespace"]),
+        text(&metadata["name"]),
+        json!({"spec": spec}),
+    )
+}

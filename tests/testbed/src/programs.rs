@@ -27,16 +27,23 @@ pub fn required(name: &str) -> PathBuf {
 pub fn optional(name: &str, package: &str) -> Option<PathBuf> {
     let found = in_assets(name)
         .or_else(|| from_conda(package.trim_end_matches(|c: char| !c.is_ascii_alphabetic()), &[package], name));
-    if found.is_none() {
-        let why = format!("{name} comes from conda-forge; install micromamba, or put it in KUBEBUILDER_ASSETS");
-        assert!(env::var("CI").as_deref() != Ok("true"), "{why}");
-        // Straight to the terminal, since the harness hides what a passing test prints.
-        let _ = std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or("")).as_bytes(),
-        );
-    }
-    found
+    found.or_else(|| {
+        skip(&format!("{name} comes from conda-forge; install micromamba, or put it in KUBEBUILDER_ASSETS"))
+    })
+}
+
+/// The same for a program that is never fetched, but looked for on `PATH`.
+pub fn installed(name: &str) -> Option<PathBuf> {
+    let found = env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.exists());
+    found.or_else(|| skip(&format!("{name} is not installed")))
+}
+
+fn skip(why: &str) -> Option<PathBuf> {
+    assert!(env::var("CI").as_deref() != Ok("true"), "{why}");
+    // Straight to the terminal, since the harness hides what a passing test prints.
+    let line = format!("SKIPPED {}: {why}\n", std::thread::current().name().unwrap_or(""));
+    let _ = std::io::Write::write_all(&mut std::io::stderr(), line.as_bytes());
+    None
 }
 
 fn in_assets(name: &str) -> Option<PathBuf> {

@@ -23,7 +23,7 @@ pub fn findings(subscription: &Key, status: &FoldedStatus, index: &Index) -> Vec
                 let patch =
                     format!(r#"{{"template":{{"metadata":{{"labels":{{"{CREATOR_LABEL}":"clusternet-hub"}}}}}}}}"#);
                 found.push(Finding::new(
-                    format!("{about} lacks the label {CREATOR_LABEL}, so no agent reports on it."),
+                    format!("{about} lacks the label {CREATOR_LABEL}, so no agent reports on it, even with its Recovery gate on."),
                     format!(
                         "Add it where the Manifest comes from, as `statusfold manifests` does, or: {}",
                         patch_command(key, &patch)

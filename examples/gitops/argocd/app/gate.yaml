@@ -1,0 +1,11 @@
+apiVersion: statusfold.io/v1alpha1
+kind: StatusGate
+metadata:
+  name: shop
+  namespace: default
+  annotations:
+    argocd.argoproj.io/sync-wave: "1"
+spec:
+  targetRef: {kind: Subscription, name: shop}
+  # Kustomize appends the hash.
+  revision: revision

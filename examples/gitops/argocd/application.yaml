@@ -1,0 +1,16 @@
+# Copy app/ to apps/shop in your repository, and apply deploy/argocd/argocd-cm.patch.yaml once.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: shop
+  namespace: argocd
+spec:
+  project: default
+  source: {repoURL: https://git.example.com/fleet.git, path: apps/shop, targetRevision: main}
+  destination: {server: https://kubernetes.default.svc}
+  syncPolicy:
+    automated: {prune: true}
+    syncOptions: [ServerSideApply=true]
+  # statusfold writes each workload's status here.
+  ignoreDifferences:
+  - {group: apps.clusternet.io, kind: Manifest, jsonPointers: [/template/status]}

@@ -1,0 +1,9 @@
+apiVersion: statusfold.io/v1alpha1
+kind: StatusGate
+metadata:
+  name: shop
+  namespace: default
+spec:
+  targetRef: {kind: Subscription, name: shop}
+  # Kustomize appends the hash.
+  revision: revision
