@@ -102,7 +102,7 @@ impl Status {
         let namespace = self.listed_namespace(client);
         let mut config =
             Config { scope: Scope::whole_hub(self.reserved.reserved_namespace.clone()), ..self.fold.config() };
-        let reader = if let (Some(name), None) = (&self.name, self.cluster()) {
+        let mut reader = if let (Some(name), None) = (&self.name, self.cluster()) {
             let targets = name::targets(name, namespace)?;
             match (Live::open_one(client, &targets, &config).await, &targets[..]) {
                 (Ok((live, target)), _) => Reader::One(live, target, Values::default()),
@@ -122,6 +122,8 @@ impl Status {
         };
         let shows_stored = match &reader {
             Reader::StoredOne(_) | Reader::StoredAll => {
+                // Someone who may not read these either gets only that error.
+                self.text(client, &mut reader, false).await?;
                 output::note(
                     "you may not read the clusters' reports, so this is the status that the controller stored",
                 );

@@ -71,7 +71,7 @@ fn workloads() {
         batch/v1 Job | | conditions: [Suspended=False] | Progressing JobRunning
         batch/v1 Job | | conditions: [Suspended=True] | Suspended Paused
         batch/v1 Job | | conditions: [Failed=True] | Degraded JobFailed
-        batch/v1 CronJob | | lastScheduleTime: '2026-01-01T00:00:00Z' | Healthy
+        batch/v1 CronJob | | lastScheduleTime: '2026-01-01T00:00:00Z' | Healthy LastRunFailed
         v1 Pod | | phase: Running, conditions: [Ready=True] | Healthy
         v1 Pod | restartPolicy: Never | phase: Running, conditions: [Ready=True] | Progressing PodPending
         v1 Pod | | phase: Pending, containerStatuses: [{state: {waiting: {reason: ImagePullBackOff}}}] | Degraded ContainerFailing
@@ -149,6 +149,54 @@ fn bundled_rules() {
         pkg.crossplane.io/v1 Provider | | conditions: [Installed=True] | Progressing StatusNotReady");
 }
 
+#[test]
+fn what_looks_done_but_is_not_and_what_looks_failed_but_is_not() {
+    check("
+        argoproj.io/v1alpha1 Application | | health: {status: Healthy}, sync: {status: Unknown}, conditions: [{type: ComparisonError}] | Degraded StatusFailed
+        argoproj.io/v1alpha1 Application | | health: {status: Healthy}, sync: {status: OutOfSync}, operationState: {phase: Failed} | Degraded StatusFailed
+        argoproj.io/v1alpha1 Application | | health: {status: Healthy}, sync: {status: Synced}, operationState: {phase: Running} | Progressing StatusNotReady
+        core.oam.dev/v1beta1 Application | | status: runningWorkflow, conditions: [Parsed=True] | Progressing StatusNotReady
+        gateway.networking.k8s.io/v1 HTTPRoute | parentRefs: [{name: a}, {name: b}] | parents: [{parentRef: {name: a}, conditions: [Accepted=True]}] | Progressing StatusNotReady
+        gateway.networking.k8s.io/v1 HTTPRoute | parentRefs: [{name: b}] | parents: [{parentRef: {name: a}, conditions: [Accepted=False/Gone]}, {parentRef: {name: b}, conditions: [Accepted=True]}] | Healthy
+        apps.kruise.io/v1beta1 StatefulSet | | replicas: 5, updatedReplicas: 5, readyReplicas: 1 | Progressing StatusNotReady
+        opentelemetry.io/v1beta1 OpenTelemetryCollector | | scale: {statusReplicas: 0/0} | Progressing StatusNotReady
+        autoscaling/v2 HorizontalPodAutoscaler | | conditions: [AbleToScale=True, ScalingActive=False/AmbiguousSelector] | Degraded AutoscalerFailing
+        pkg.crossplane.io/v1 Provider | | conditions: [Installed=True, Healthy=False/AwaitingActivation] | Progressing StatusNotReady
+        keda.sh/v1alpha1 ScaledObject | | conditions: [Ready=False/HPAMetricsUnavailable] | Progressing StatusNotReady
+        kustomize.toolkit.fluxcd.io/v1 Kustomization | | conditions: [Ready=False/HealthCheckCanceled] | Progressing StatusNotReady
+        operators.coreos.com/v1alpha1 Subscription | source: own | state: AtLatestKnown, conditions: [CatalogSourcesUnhealthy=True], catalogHealth: [{healthy: true, catalogSourceRef: {name: own}}] | Healthy
+        postgresql.cnpg.io/v1 Cluster | | phase: Invalid cluster definition | Degraded StatusFailed
+        example.com/v1 Widget | | clusterState: Running | Healthy
+        example.com/v1 Widget | | nodes: [{state: Ready}, {state: Failed}] | Degraded StatusFailed
+        example.com/v1 Widget | | phase: Ready, conditions: [{type: SyncError}] | Degraded StatusFailed
+        example.com/v1 Widget | | phase: Errand | Unknown NoRule");
+}
+
+#[test]
+fn a_rule_has_fluxs_functions() {
+    for current in [
+        "spec.token.upperAscii().lowerAscii().split('t').join('-') == 'hun-er2'",
+        "sets.contains([1, 2], [2]) && sets.equivalent([1, 1], [1]) && !sets.intersects([1], [2])",
+        "string(base64.decode(base64.encode(b'a'))) == 'a'",
+        "spec.token.matches('^hun') && !matches(spec.token, '^x')",
+    ] {
+        assert_eq!(by_rule(json!({"current": current}), json!({"n": 1})), Verdict::healthy(), "{current}");
+    }
+}
+
+#[test]
+fn the_rule_that_a_row_offers_calls_its_object_healthy() {
+    for status in
+        [json!({"mood": "Sunny"}), json!({"conditions": [condition("Spinning", "True", "Yes")]}), json!({"n": 1})]
+    {
+        let message = verdict_of("example.com/v1", "Widget", &json!({}), &status, &Rules::default()).message;
+        let spec = serde_saphyr::from_str(message.split_once("from: ").unwrap().1).unwrap();
+        let mut rules = Rules::default();
+        rules.insert("offered".into(), None, Arc::new(Rule::new("offered", spec)));
+        assert!(verdict_of("example.com/v1", "Widget", &json!({}), &status, &rules).is_healthy(), "{message}");
+    }
+}
+
 fn by_rule(spec: Value, status: Value) -> Verdict {
     let mut rules = Rules::default();
     let spec = serde_json::from_value(merged(json!({"group": "apps", "kind": "Deployment"}), spec)).unwrap();
@@ -182,6 +230,11 @@ fn a_rule_that_fails_or_passes_a_limit_gives_unknown_with_the_cause_and_no_value
         (format!("{}1 == 1", "1+".repeat(2000)), "current: "),
         ("status.all.all(a, status.all.all(b, status.all.all(c, true))) || true".to_owned(), "cost limit"),
         (doubling, "cost limit"),
+        ("status.all.map(a, [status, status, status, status]) == []".to_owned(), "cost limit"),
+        (format!("spec.token.replace('', '{}') == ''", "x".repeat(65)), "cost limit"),
+        ("spec.token.lowercase() == ''".to_owned(), "unknown function lowercase()"),
+        ("false && sets.union([], [])".to_owned(), "unknown function union()"),
+        ("spec.token.matches('(')".to_owned(), "pattern"),
     ] {
         let verdict = by_rule(json!({"current": current}), json!({"all": (0..300).collect::<Vec<_>>()}));
         assert!(

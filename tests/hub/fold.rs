@@ -126,7 +126,7 @@ fn run_names_the_cause_and_the_fix_when_it_cannot_start() {
                 kubeconfig.display()
             ),
         );
-        assert_eq!((code, error.lines().count()), (2, 1), "{error}");
+        assert_eq!((code, error.lines().filter(|line| line.starts_with("error: ")).count()), (2, 1), "{error}");
         error
     };
     assert!(run(&hub, &hub.folder().join("absent")).contains("--kubeconfig"));

@@ -53,6 +53,7 @@ fn the_folders_for_flux_and_argo_cd_reach_ready_and_hold_what_manifests_prints()
     for tool in ["flux", "argocd"] {
         let (hub, folder) = (extended_hub(), in_repository(&format!("examples/gitops/{tool}/app")));
         let (_fleet, _controller) = (Clusternet::start(&hub, &["a"], 3600), controller(&hub, &[]));
+        hub.kubectl(&["create", "namespace", "clusternet-reserved"]);
         hub.kubectl(&["apply", "--server-side", "-k", &folder]);
         until("Ready 1/1", || state(&hub, GATE));
 

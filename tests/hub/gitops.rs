@@ -11,6 +11,7 @@ use crate::support::*;
 fn helm_waits_for_every_cluster_and_fails_at_once_on_a_stall() {
     let Some(helm) = programs::optional("helm", "kubernetes-helm>=4") else { return };
     let (hub, chart) = (extended_hub(), in_repository("examples/gitops/chart"));
+    hub.kubectl(&["create", "namespace", "clusternet-reserved"]);
     let upgrade = |timeout: &str| {
         let mut command = hub.command(&helm);
         command
@@ -35,7 +36,7 @@ fn helm_waits_for_every_cluster_and_fails_at_once_on_a_stall() {
     assert!(code != 0 && error.contains("quota exceeded") && !error.contains("deadline"), "{error}");
 }
 
-/// Runs the shipped check as Argo CD does: in Lua 5.1, without the string library.
+/// Runs the shipped check as Argo CD does: in Lua, without the string library.
 fn argo_health(object: &Value) -> String {
     let config: Value =
         serde_saphyr::from_str(&std::fs::read_to_string(in_repository("deploy/argocd/argocd-cm.patch.yaml")).unwrap())

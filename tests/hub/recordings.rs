@@ -45,8 +45,8 @@ fn saved_events_and_maestros_items_are_folded() {
     for (file, spec, reasons) in [
         ("maestro-steady-graw", json!({"workName": "graw"}), ["", ""]),
         ("maestro-failed-in-c2", json!({"workName": "gdocs"}), ["", "ProgressDeadlineExceeded"]),
-        ("maestro-agent-stopped-new-spec", json!({"workName": "graw"}), ["AwaitingReport", ""]),
-        ("maestro-delete-pending-agent-stopped", json!({"workName": "graw"}), ["Terminating", ""]),
+        ("maestro-agent-stopped-new-spec", json!({"workName": "graw"}), ["", "AwaitingReport"]),
+        ("maestro-delete-pending-agent-stopped", json!({"workName": "graw"}), ["", "Terminating"]),
         ("mqtt-steady-mdocs", json!({"selector": {"matchLabels": {"app": "mdocs"}}}), ["", ""]),
     ] {
         let rollup = merged(merged(rollup("CloudEvents"), json!({"spec": {"selector": null}})), json!({"spec": spec}));

@@ -21,7 +21,13 @@ fn stored_and_folded(file: &str, change: impl Fn(&mut Value)) -> (Value, Value) 
 fn a_stored_status_folds_to_the_same_ledger_and_verdict() {
     for file in ["stored-one-cluster-waiting", "stored-ready-after-an-edit"] {
         let (stored, folded) = stored_and_folded(file, |_| {});
-        for field in ["ledger", "summary", "conditions"] {
+        // A later release may append to a mark, but a changed digest would make every report look old or new.
+        let parts = |status: &Value| {
+            text(&status["ledger"]).split([';', '=', '|', '.', ',']).map(str::to_owned).collect::<Vec<_>>()
+        };
+        let mut kept = parts(&folded).into_iter();
+        assert!(parts(&stored).iter().all(|part| kept.any(|found| found == *part)), "{file}: {}", folded["ledger"]);
+        for field in ["summary", "conditions"] {
             assert_eq!(folded[field], stored[field], "{file}: {field}");
         }
     }

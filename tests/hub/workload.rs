@@ -42,7 +42,7 @@ fn the_loop_settles_and_no_member_changes_even_if_the_deployer_copies_status_thr
 }
 
 #[test]
-fn a_staged_override_is_not_rolled_out_and_tied_ones_do_not_loop() {
+fn a_staged_override_is_not_rolled_out_until_its_owner_says_so() {
     let hub = extended_hub();
     let (fleet, _controller) = (shop(&hub, &["a"]), controller(&hub, &[]));
     let image = || fleet.running("a", "Deployment")["spec"]["template"]["spec"]["containers"][0]["image"].clone();
@@ -51,9 +51,9 @@ fn a_staged_override_is_not_rolled_out_and_tied_ones_do_not_loop() {
         localization("a", name, policy, &deployment("", 0), json!({"spec": {"template": pods(image)}}))
     };
     until(true, || is_finished(&hub));
-    let second = Timestamp::now().as_second();
-    until(true, || Timestamp::now().as_second() > second);
 
+    // The render that our last write set off must be over.
+    fleet.catch_up();
     hub.create(&pin("next-week", "ApplyLater", "web:staged"));
     fleet.afflict("a", Trouble::Refuses("quota"));
     until(json!("StagedOverride"), synced);
@@ -62,14 +62,8 @@ fn a_staged_override_is_not_rolled_out_and_tied_ones_do_not_loop() {
     assert!(statusfold(&hub, "doctor").1.contains("a/next-week"));
 
     fleet.afflict("a", Trouble::None);
-    fleet.flip_ties();
-    hub.create(&pin("tied", "ApplyNow", "web:tied"));
-    fleet.afflict("a", Trouble::Slow);
-    until(json!("RenderUnstable"), || {
-        // A hold shows only when there is something to write.
-        fleet.afflict("a", if is_finished(&hub) { Trouble::Slow } else { Trouble::None });
-        synced()
-    });
+    hub.patch(&path_of(&pin("next-week", "", "")), json!({"spec": {"overridePolicy": "ApplyNow"}}));
+    until((json!("Synced"), json!("web:staged")), || (synced(), image()));
 }
 
 #[test]

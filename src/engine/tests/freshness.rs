@@ -108,6 +108,20 @@ fn an_overridden_copy_is_current_when_it_equals_its_predicted_render_and_never_b
 }
 
 #[test]
+fn a_render_with_a_staged_override_still_counts_when_that_is_edited_before_the_next_fold() {
+    let mut hub = ready(&["a"]);
+    let colour = |value| localization("a", "colour", "ApplyLater", &config_map("1"), config_map(value));
+    hub.put(&colour("blue"));
+    hub.send("a", &[deployment("web:1", 3), config_map("blue")]);
+    hub.wait(5);
+    assert_eq!(hub.state(), "Ready");
+    hub.edit(1, config_map("2"));
+    hub.put(&colour("green"));
+    hub.wait(5);
+    assert_eq!((hub.state(), hub.sync_workload()), ("Ready", None));
+}
+
+#[test]
 fn divided_replicas_wait_for_the_scheduler_and_then_for_each_share() {
     let mut hub = ready(&["a", "b"]);
     hub.edit(0, deployment("web:1", 7));

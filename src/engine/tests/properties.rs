@@ -14,7 +14,7 @@ fn specimen() -> Vec<Value> {
         report(&hub.feeds, &[rollout(3, 3, 1), json!({"phase": "Ready"}), json!({"active": 1, "startTime": THEN})]),
     );
     hub.report("b", &stuck(3, 4));
-    hub.put(&localization("a", "pin", "ApplyLater", &hub.feeds[0], json!({})));
+    hub.put(&localization("a", "pin", "ApplyNow", &hub.feeds[0], json!({})));
     hub.put(&object(
         "statusfold.io/v1alpha1",
         "HealthRule",

@@ -169,7 +169,7 @@ fn scaling_up_shows_no_replica_that_does_not_exist() {
     for shares in [None, Some([3, 3])] {
         let mut hub = ready(&["a", "b"]);
         hub.edit(0, deployment("web:1", 30));
-        assert_eq!(hold(&mut hub), "AwaitingRender");
+        assert_eq!(hub.sync_workload(), None, "held until it is rendered");
         match shares {
             Some(shares) => divide(&mut hub, &shares),
             None => ["a", "b"].iter().for_each(|name| hub.render(name)),

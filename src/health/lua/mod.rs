@@ -1,4 +1,4 @@
-//! Argo CD's health scripts: Lua 5.1 that reads `obj` and returns a table with `status` and `message`.
+//! Argo CD's health scripts: Lua that reads `obj` and returns a table with `status` and `message`.
 
 #![cfg_attr(not(feature = "lua"), allow(dead_code))]
 
@@ -101,6 +101,8 @@ fn a_script_has_argo_cds_libraries_and_nothing_that_reaches_out_or_runs_for_ever
     assert_eq!(run("while true do end"), Err(LuaError::TooSlow));
     assert_eq!(run("while true do pcall(function() while true do end end) end"), Err(LuaError::TooSlow));
     assert_eq!(run("local s = 'x' while true do s = s .. s end"), Err(LuaError::TooLarge));
+    assert!(run("for i = 1, 2 do goto next ::next:: end return {status = 'Healthy'}").is_ok());
+    assert!(run("setmetatable({}, {__gc = function() while true do end end}) return {status = 'Healthy'}").is_ok());
     assert_eq!(run("return 1"), Err(LuaError::NoStatus));
     assert!(matches!(run("return obj.a.b"), Err(LuaError::Failed(why)) if why.contains(":1:")));
     assert!(matches!(run("if"), Err(LuaError::Failed(_))));

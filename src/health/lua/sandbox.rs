@@ -8,6 +8,7 @@ use super::{LuaError, MAX_INSTRUCTIONS, MAX_MEMORY_BYTES};
 
 const INSTRUCTIONS_PER_CHECK: u32 = 1000;
 
+/// Argo CD's Lua is 5.1 with `goto`. This is 5.2, given back the functions that it lost.
 /// Leaves what Argo CD gives a script with `useOpenLibs`, less all that reaches outside or escapes the limits.
 const PRELUDE: &str = r#"
 local is_exhausted, protected = ..., pcall
@@ -15,6 +16,13 @@ os = {time = os.time, date = os.date}
 local modules = {os = os, string = string, table = table, math = math}
 function require(name) return modules[name] or error("no module " .. tostring(name), 2) end
 function print() end
+unpack, table.getn = table.unpack, function(list) return #list end
+local set = setmetatable
+function setmetatable(object, methods)
+  -- No limit applies inside a finalizer.
+  if methods then rawset(methods, "__gc", nil) end
+  return set(object, methods)
+end
 local function unless_exhausted(...)
   if is_exhausted() then error("exhausted") end
   return ...

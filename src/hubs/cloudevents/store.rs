@@ -31,6 +31,7 @@ const REQUEST_MISSED: SignedDuration = SignedDuration::from_secs(15);
 const RISKY_RUSH: usize = 500;
 /// How many clusters are asked by name at a time.
 const BATCH: usize = 8;
+const MAX_REPEATS: usize = 3;
 const SILENCE_COUNTS: SignedDuration = SignedDuration::from_mins(1);
 const RESYNC_EVERY: SignedDuration = SignedDuration::from_mins(30);
 const RETRY_RESYNC_AFTER: SignedDuration = SignedDuration::from_mins(2);
@@ -88,6 +89,8 @@ struct Round {
     heard: usize,
     /// The answers to the broadcast have been looked over for gaps.
     is_checked: bool,
+    /// How many clusters had spoken when each repeated broadcast was sent.
+    clusters_before_repeats: Vec<usize>,
     asked: HashMap<Text, Timestamp>,
     to_ask: BTreeSet<Text>,
     /// The clusters that have spoken, with the time of their last news; `None` once they have answered.
@@ -133,6 +136,7 @@ impl Store {
             is_silence_counted: false,
             heard: 0,
             is_checked: false,
+            clusters_before_repeats: Vec::new(),
             asked,
             to_ask,
             speaking,
@@ -238,7 +242,8 @@ impl Store {
         else {
             return;
         };
-        if round.speaking.len() >= MAX_WORKS {
+        // What comes before a postponed request is not the answer to it.
+        if round.speaking.len() >= MAX_WORKS || now < round.started {
             return;
         }
         let asked = round.asked.get(cluster).or(round.asked.get("")).copied();
@@ -261,19 +266,7 @@ impl Store {
             Recovery::List => return Vec::new(),
             Recovery::AskServer if now.duration_since(round.started) < SERVER_REGISTERS => {}
             Recovery::AskAll | Recovery::AskServer if !round.all_asked => drop(round.to_ask.insert(Text::default())),
-            Recovery::AskAll
-                if !round.is_checked
-                    && (now.duration_since(round.last_news) >= RUSH_OVER
-                        || now.duration_since(round.started) >= REQUEST_MISSED) =>
-            {
-                // Answers may have been lost, so whoever seems to lack something is asked again by name.
-                let is_risky = round.heard >= RISKY_RUSH;
-                let cached =
-                    self.entries.iter().filter(|(_, entry)| is_risky || !entry.is_seen).map(|(key, _)| &key.namespace);
-                let silent = expected.iter().filter(|cluster| !round.speaking.contains_key(*cluster));
-                round.to_ask.extend(cached.chain(silent).cloned());
-                round.is_checked = true;
-            }
+            Recovery::AskAll => round.ask_for_lost_answers(&self.entries, expected, now),
             Recovery::AskEach => {
                 let cached =
                     self.entries.keys().take(if round.all_asked { 0 } else { usize::MAX }).map(|key| &key.namespace);
@@ -282,7 +275,7 @@ impl Store {
                     .extend(cached.chain(expected).filter(|cluster| !round.asked.contains_key(*cluster)).cloned());
                 round.all_asked = true;
             }
-            Recovery::AskAll | Recovery::AskServer => {}
+            Recovery::AskServer => {}
         }
         let due: Vec<Text> = std::iter::from_fn(|| round.to_ask.pop_first()).take(BATCH).collect();
         for cluster in &due {
@@ -386,6 +379,31 @@ impl Store {
             std::mem::take(&mut self.counts).into_iter().map(|(outcome, count)| Notice::Counted(outcome, count)),
         );
         notices
+    }
+}
+
+impl Round {
+    /// Once the answers to a broadcast have ended, asks again wherever some may have been lost.
+    fn ask_for_lost_answers(&mut self, entries: &BTreeMap<Key, Entry>, expected: &BTreeSet<Text>, now: Timestamp) {
+        let is_over = now.duration_since(self.last_news) >= RUSH_OVER
+            || self.asked.get("").is_some_and(|asked| now.duration_since(*asked) >= REQUEST_MISSED);
+        if self.is_checked || !is_over {
+            return;
+        }
+        let is_risky = self.heard >= RISKY_RUSH;
+        // A cluster whose whole answer was lost cannot be asked by name, so all are asked until no new one turns up.
+        if is_risky
+            && self.clusters_before_repeats.len() < MAX_REPEATS
+            && self.clusters_before_repeats.last() != Some(&self.speaking.len())
+        {
+            self.clusters_before_repeats.push(self.speaking.len());
+            self.to_ask.insert(Text::default());
+            return;
+        }
+        let cached = entries.iter().filter(|(_, entry)| is_risky || !entry.is_seen).map(|(key, _)| &key.namespace);
+        let silent = expected.iter().filter(|cluster| !self.speaking.contains_key(*cluster));
+        self.to_ask.extend(cached.chain(silent).cloned());
+        self.is_checked = true;
     }
 }
 

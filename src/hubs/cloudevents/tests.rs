@@ -165,6 +165,41 @@ fn without_a_broadcast_topic_each_known_cluster_is_asked_once() {
     assert_eq!(store.clusters_to_ask(&expected, at(1)), [Text::from("c")]);
 }
 
+#[test]
+fn a_spec_that_passes_on_the_broker_is_awaited_and_so_is_its_deletion() {
+    let mut store = connected(Recovery::AskAll);
+    hear(&mut store, 0, "a", "web", 1, Some(3));
+    told(&mut store, 0);
+    let update = json!({"type": format!("{BUNDLES}.spec.update_request"), "resourceversion": 2, "data": {}});
+    let update = merged(status_event("a", "web", 1, &Value::Null), update);
+    store.receive(Ok(structured(&update)), at(1));
+    assert_eq!(told(&mut store, 1), ["a/a-web AwaitingReport"]);
+    store.receive(Ok(structured(&merged(update, json!({"deletiontimestamp": THEN})))), at(2));
+    assert_eq!(told(&mut store, 2), ["a/a-web Terminating"]);
+}
+
+#[test]
+fn an_agent_that_names_no_generation_is_fresh() {
+    let mut event = status_event("a", "web", 1, &rollout(3, 3, 1));
+    for condition in event["data"]["conditions"].as_array_mut().unwrap() {
+        condition.as_object_mut().unwrap().remove("observedGeneration");
+    }
+    let mut hub = MemoryHub::new(rollup("CloudEvents"), Default::default());
+    hub.tell(notices_of([event].into_iter()).into_iter().chain([Notice::Link(Link::Up)]));
+    assert_eq!(hub.state(), "Ready");
+}
+
+#[test]
+fn a_resync_that_the_server_fails_drops_nothing_and_is_asked_for_again_later() {
+    let mut store = connected(Recovery::AskServer);
+    hear(&mut store, 0, "a", "db", 1, Some(3));
+    store.postpone_resync(at(5));
+    hear(&mut store, 6, "a", "web", 1, Some(3));
+    assert_eq!(told(&mut store, 100), ["Link(Resyncing)", "a/a-db=3", "a/a-web=3"]);
+    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(100)), []);
+    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(126)), [Text::default()]);
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
 

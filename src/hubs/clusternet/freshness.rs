@@ -90,7 +90,7 @@ impl Checks<'_> {
         tracker: &mut Tracker,
     ) -> bool {
         let report = self.report;
-        let follows_every_edit = edited_at.is_some() && report.reported_at > edited_at.max(report.sent_at);
+        let follows_every_edit = report.sent_at.is_some() && report.reported_at > edited_at.max(report.sent_at);
         tracker.check(MarkKey::of(report, self.resource), |before, after, timer| {
             after.failure = Some(Digest::of(&*failure.message).short());
             after.failed_inputs = Some(inputs_digest.and_number(report.revision).short());

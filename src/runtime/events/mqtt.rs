@@ -7,7 +7,11 @@ use rumqttc::{
     SubscribeReasonCode, TlsConfiguration, Transport,
 };
 
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+
 use super::{Driver, Envelope, LinkError, MAX_MESSAGE_BYTES, ResyncRequest, Session, config::Mqtt};
+
+const MAX_BACKLOG_BYTES: usize = 32 << 20;
 
 /// Runs one connection until it fails.
 pub async fn connection(config: &Mqtt, driver: &Driver, session: &Session) -> Result<Infallible, LinkError> {
@@ -37,10 +41,43 @@ pub async fn connection(config: &Mqtt, driver: &Driver, session: &Session) -> Re
     }
 }
 
-async fn receive(mut events: EventLoop, session: &Session) -> Result<Infallible, LinkError> {
-    let mut is_subscribed = false;
+/// A packet, with its share of the backlog.
+type Received = Result<(Packet, OwnedSemaphorePermit), LinkError>;
+
+/// A broker drops what its client does not read in time, so reading must not wait for decoding or folding.
+/// The thread ends when the receiver is dropped.
+fn read_on_its_own_thread(mut events: EventLoop) -> Result<mpsc::UnboundedReceiver<Received>, LinkError> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(LinkError::transport)?;
+    let (sender, packets) = mpsc::unbounded_channel();
+    let backlog = Arc::new(Semaphore::new(MAX_BACKLOG_BYTES));
+    let read = async move {
+        while let Some(received) = tokio::select! {
+        received = next_packet(&mut events, &backlog) => Some(received),
+        () = sender.closed() => None,
+        } {
+            let has_failed = received.is_err();
+            if sender.send(received).is_err() || has_failed {
+                break;
+            }
+        }
+    };
+    let thread = std::thread::Builder::new().spawn(move || runtime.block_on(read));
+    thread.map(|_| packets).map_err(LinkError::transport)
+}
+
+async fn next_packet(events: &mut EventLoop, backlog: &Arc<Semaphore>) -> Received {
     loop {
         let Event::Incoming(packet) = events.poll().await.map_err(LinkError::transport)? else { continue };
+        let size = u32::try_from(packet.size().min(MAX_MESSAGE_BYTES)).map_err(LinkError::transport)?;
+        return Ok((packet, backlog.clone().acquire_many_owned(size).await.map_err(LinkError::transport)?));
+    }
+}
+
+async fn receive(events: EventLoop, session: &Session) -> Result<Infallible, LinkError> {
+    let mut packets = read_on_its_own_thread(events)?;
+    let mut is_subscribed = false;
+    loop {
+        let (packet, _share) = packets.recv().await.ok_or(LinkError::Closed)??;
         match packet {
             // The second subscription is to specs, which a broker may well refuse to a watcher.
             Packet::SubAck(_) if is_subscribed => {}

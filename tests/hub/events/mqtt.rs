@@ -126,3 +126,52 @@ fn tls_is_verified_both_ways_and_the_password_reaches_no_log() {
     Agent(&broker).report("a", 1, &rollout(3, 3, 1));
     until("Ready 1/1", || state(&hub, ROLLUP));
 }
+
+/// Two hundred agents with 25 works each, which all answer a broadcast at once.
+async fn answer_resyncs(address: String) {
+    use rumqttc::{AsyncClient, Event, MqttOptions, Packet, PublishOptions, PublishProperties, QoS};
+
+    let (host, port) = address.split_once(':').unwrap();
+    let options = MqttOptions::new("agents", (host, port.parse::<u16>().unwrap()));
+    let (client, mut events) = AsyncClient::builder(options).capacity(20_000).try_build().unwrap();
+    for topic in ["sources/retail/sourcebroadcast", "sources/retail/clusters/+/sourceevents"] {
+        client.subscribe(topic, QoS::AtLeastOnce).await.unwrap();
+    }
+    let mut sequence = 0;
+    while let Ok(event) = events.poll().await {
+        let Event::Incoming(Packet::Publish(request)) = event else { continue };
+        let topic = String::from_utf8(request.topic.to_vec()).unwrap();
+        let clusters = (0..200).map(|number| format!("edge-{number:03}"));
+        for cluster in clusters.filter(|name| topic.ends_with("broadcast") || topic.contains(name)) {
+            for work in 0..25 {
+                sequence += 1;
+                let event = status_event(&cluster, &format!("web-{work}"), sequence, &rollout(3, 3, 1)).to_string();
+                let structured = PublishProperties {
+                    content_type: Some("application/cloudevents+json".into()),
+                    ..Default::default()
+                };
+                let options = PublishOptions::new(QoS::AtLeastOnce).properties(structured);
+                client
+                    .publish(format!("sources/retail/clusters/{cluster}/agentevents"), event.into_bytes(), options)
+                    .await
+                    .unwrap();
+            }
+        }
+    }
+}
+
+#[test]
+fn a_resync_of_200_agents_on_mosquittos_defaults_finds_every_work() {
+    let hub = extended_hub();
+    let Some(broker) = Broker::start(hub.folder(), "") else { return };
+    testbed::RUNTIME.spawn(answer_resyncs(text(&broker.driver_config()["brokerHost"]).to_owned()));
+    until(2, || broker.log().matches("Sending SUBACK to agents").count());
+    hub.create(&rollup("CloudEvents"));
+    let _watcher = watcher(&hub, "mqtt", &broker.driver_config(), &[]);
+
+    until(true, || state(&hub, ROLLUP).starts_with("Ready"));
+    let feeds = hub.get(ROLLUP)["status"]["aggregatedStatuses"].take();
+    let running: Vec<_> =
+        items(&feeds).iter().map(|feed| feed["feedStatusSummary"]["replicaStatus"]["readyReplicas"].clone()).collect();
+    assert_eq!((state(&hub, ROLLUP), running), ("Ready 200/200".to_owned(), vec![json!(600); 25]));
+}

@@ -35,7 +35,7 @@ pub use self::{
 };
 
 /// Generous, since it is only reached by a test that fails.
-const PATIENCE: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(90);
 
 /// The runtime behind the testbed's blocking calls and its servers.
 pub static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {

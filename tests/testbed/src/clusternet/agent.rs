@@ -120,10 +120,12 @@ impl Agent {
         }
         let decode = |raw: &Value| serde_json::from_slice::<Value>(&STANDARD.decode(text(raw)).ok()?).ok();
         let mut sent: Vec<Value> = items(&description["spec"]["raw"]).iter().filter_map(decode).collect();
+        let is_watched = |object: &Value| object["metadata"]["labels"][super::CREATOR_LABEL].is_string();
         let mut statuses: Vec<Value> = sent
             .iter()
             .map(|object| self.objects.entry(feed(object).to_string()).or_default().advance(object, self.trouble))
             .collect();
+        (sent, statuses) = sent.into_iter().zip(statuses).filter(|(object, _)| is_watched(object)).unzip();
         // Entries are keyed by namespace and name, without the kind, so the later of two wins.
         let name = |object: &Value| (object["metadata"]["namespace"].clone(), object["metadata"]["name"].clone());
         while let Some(loser) =

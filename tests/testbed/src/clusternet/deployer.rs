@@ -12,10 +12,9 @@ use crate::{
 #[derive(Default)]
 pub struct Deployer {
     pub copies_status: bool,
-    pub flips_ties: bool,
+
     /// By Subscription: what has set off its last render.
     triggers: HashMap<String, Value>,
-    renders: usize,
 }
 
 impl Deployer {
@@ -65,7 +64,7 @@ impl Deployer {
         if manifests.len() < feeds.len() || self.triggers.get(uid) == Some(&trigger) {
             return;
         }
-        self.renders += 1;
+
         let api = api.as_manager("clusternet-controller-manager");
         let mut is_done = true;
         for (position, cluster) in bound.iter().enumerate() {
@@ -99,13 +98,11 @@ impl Deployer {
 
     fn render(&self, manifest: &Value, cluster: &str, overrides: &[Value], share: Option<u64>) -> Value {
         let template = &manifest["template"];
-        let mut rules: Vec<&Value> = overrides
+        let rules: Vec<&Value> = overrides
             .iter()
             .filter(|rule| rule["metadata"]["namespace"] == cluster && rule["spec"]["feed"] == feed(template))
             .collect();
-        if self.flips_ties && self.renders.is_multiple_of(2) {
-            rules.reverse();
-        }
+
         let patches = rules
             .iter()
             .flat_map(|rule| items(&rule["spec"]["overrides"]))

@@ -20,6 +20,8 @@ use crate::{
     objects::{self, APPS, path_of},
 };
 
+/// The shadow API puts it on every object, and an agent reports on no other.
+const CREATOR_LABEL: &str = "clusternet.io/created-by";
 const PASS_EVERY: Duration = Duration::from_millis(150);
 
 /// Runs until it is dropped.
@@ -61,6 +63,8 @@ impl Clusternet {
 
     /// Creates or replaces an object as the shadow API does, which erases its status.
     pub fn apply(&self, object: &Value) {
+        let object =
+            &objects::merged(object.clone(), json!({"metadata": {"labels": {CREATOR_LABEL: "clusternet-hub"}}}));
         let manifest = objects::manifest(object);
         if self
             .api
@@ -86,11 +90,6 @@ impl Clusternet {
     /// Makes the deployer leave `status` and `generation` in what it sends, as releases up to v0.10 did.
     pub fn copy_status_through(&self) {
         self.world().deployer.copies_status = true;
-    }
-
-    /// Makes overrides apply in another order at each render, as those of equal priority can.
-    pub fn flip_ties(&self) {
-        self.world().deployer.flips_ties = true;
     }
 
     /// The object of this kind as it runs in a cluster, with the generation that it has there.
