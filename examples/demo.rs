@@ -41,7 +41,7 @@ fn main() -> ExitCode {
     println!("Starting etcd and kube-apiserver. Clusternet and its clusters are simulated.");
     let hub = Hub::start();
     assert!(hub.run(&program, &["crds", "install"]).status.success(), "crds install failed");
-    let _controller = Controller::start(&program, &hub.kubeconfig("controller"), &[STALL_SOON]);
+    let _controller = Controller::start(&program, &hub.kubeconfig("controller"), &[STALL_SOON, "--leader-elect"]);
     let fleet = Clusternet::start(&hub, &CLUSTERS[..if keep { 12 } else { 3 }], 20);
     let demo = Demo { program, fleet, hub };
 

@@ -64,7 +64,9 @@ impl Crds {
         if wants_stand_ins || present.iter().any(|name| name == name_of(&subscriptions)) {
             plan.push((subscriptions, |live, _| extension_patch(live)));
         }
-        others.retain(|_| wants_stand_ins);
+        if !wants_stand_ins {
+            others.clear();
+        }
         plan.extend(crds::ours().map(|crd| (crd, crds::upgrade_patch as Additions)));
         plan.extend(others.into_iter().map(|crd| (crd, (|_, _| Vec::new()) as Additions)));
         for (crd, additions) in &plan {

@@ -127,8 +127,9 @@ impl Dump {
     /// The object as the controller's write would leave it.
     fn with_status(&self, picture: &Picture) -> Value {
         let saved = self.objects.get(&(picture.target.kind(), picture.target.key().clone()));
-        let (Some((_, object)), false) = (saved, matches!(picture.target, Target::Application(_))) else {
-            return picture.id.object_with(json!(picture.written));
+        let object = match saved {
+            Some((_, object)) if !matches!(picture.target, Target::Application(_)) => object,
+            _ => return picture.id.object_with(json!(picture.written)),
         };
         let (mut object, foreign) = (object.clone(), ForeignStatus::of(&object["status"].to_string()));
         object["status"] = serde_json::from_str(foreign.with(&picture.written).get()).unwrap_or_default();

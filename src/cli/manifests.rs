@@ -82,7 +82,10 @@ impl Manifests {
         }
         let is_cluster_scoped =
             CLUSTER_SCOPED.contains(&&*id.kind) || (id.kind.starts_with("Cluster") && &*id.kind != "Cluster");
-        if let (true, false, Some(namespace)) = (id.namespace.is_empty(), is_cluster_scoped, &self.namespace) {
+        if id.namespace.is_empty()
+            && !is_cluster_scoped
+            && let Some(namespace) = &self.namespace
+        {
             id.namespace = namespace.as_str().into();
             object["metadata"]["namespace"] = json!(namespace);
         }

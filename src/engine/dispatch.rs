@@ -152,7 +152,9 @@ impl Engine {
         if let Some(wake) = plan.wake {
             lane.wake(target, now.uptime_at(wake));
         }
-        plan.write.take_if(|_| !self.mode.is_writing());
+        if !self.mode.is_writing() {
+            plan.write = None;
+        }
         if lane.admit(target, &plan, now.uptime) {
             self.effects.extend(plan.write.map(Effect::Write));
         }

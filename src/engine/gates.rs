@@ -103,9 +103,7 @@ impl Gates {
 
     /// Its own ledger, unless it shares its application's.
     fn ledger<'a>(&'a self, gate: &Gate, memory: &'a Memory, applications: &'a Applications) -> &'a Ledger {
-        let (Subject::Application(application), true) = (&gate.subject, gate.clusters.is_empty()) else {
-            return &memory.ledger;
-        };
+        let Some(application) = gate.shared_application() else { return &memory.ledger };
         // A new gate must not make the others forget what they have stored.
         let stored = self.on(application).filter_map(|key| self.memories.get(key)).map(|memory| &memory.ledger);
         applications
@@ -195,10 +193,7 @@ impl Gates {
         effects: &mut Vec<Effect>,
     ) -> Option<Plan> {
         let gate = world.index.gates.get(key).filter(|found| !found.stored.is_deleting)?;
-        let shared_with = match &gate.subject {
-            Subject::Application(application) if gate.clusters.is_empty() => Some(application),
-            _ => None,
-        };
+        let shared_with = gate.shared_application();
         let assessment = match shared_with.and_then(|application| applications.shared(application, world)) {
             Some(assessment) => assessment,
             None => {

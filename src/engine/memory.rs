@@ -109,8 +109,8 @@ impl Memory {
                 target.clone(),
                 Some(Box::new(Standing::of(target, &folded, world))),
             )));
-            if let (true, Some(duration)) =
-                (self.has_folded, transitions::rollout_duration(&self.status, &folded.status))
+            if self.has_folded
+                && let Some(duration) = transitions::rollout_duration(&self.status, &folded.status)
             {
                 effects.push(Effect::Note(Note::BecameReady(world.id_of(target).kind, duration)));
             }

@@ -55,7 +55,10 @@ impl Pace {
     pub fn window_end(&self, windows: Windows) -> Duration {
         let Some(settled_at) = self.settled_at else { return Duration::ZERO };
         let earliest = settled_at + windows.usual;
-        let Some(changed_at) = self.changed_at.filter(|_| self.is_storm) else { return earliest };
+        let Some(changed_at) = self.changed_at else { return earliest };
+        if !self.is_storm {
+            return earliest;
+        }
         let by_size = STORM_WINDOW_PER_ROW.saturating_mul(self.rows.try_into().unwrap_or(u32::MAX));
         let latest = settled_at + windows.in_a_storm.max(by_size.min(LONGEST_WINDOW));
         (changed_at + QUIET).min(latest).max(earliest)

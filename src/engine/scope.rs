@@ -123,7 +123,8 @@ impl Scope {
             wanted.add_all(ours::ROLLUPS);
         }
         let mut sources: BTreeSet<Source> = index.gates.values().filter_map(|gate| gate.hub()?.source()).collect();
-        for source in Source::ALL.into_iter().filter(|_| self.discovers(index)) {
+        let to_discover: &[Source] = if self.discovers(index) { &Source::ALL } else { &[] };
+        for &source in to_discover {
             // Its works tell whether the hub is of this kind at all.
             let Some(works) = Hub::Works(source).kind_for(Role::Report).filter(|kind| kind.is_from_api()) else {
                 continue;

@@ -85,7 +85,10 @@ impl Subscriptions {
     pub fn assess_for_gate(&self, key: &Key, world: World) -> Option<Assessment> {
         let missing = match world.index.clusternet.subscriptions.get(key) {
             Some(found) if !found.stored.is_deleting => {
-                return self.assess(key, world).filter(|_| !Inputs::of_clusternet(world.index).is_pending());
+                if Inputs::of_clusternet(world.index).is_pending() {
+                    return None;
+                }
+                return self.assess(key, world);
             }
             _ if !world.index.watch_state(clusternet::kinds::SUBSCRIPTIONS).is_current() => return None,
             _ if world.config.scope.covers(&key.namespace) => {

@@ -209,8 +209,10 @@ pub fn remark_on(claim: &Claim) -> Option<String> {
 }
 
 fn next_status(manifest: &Manifest, users: &[User], subscriptions: &Subscriptions, world: World) -> Next {
-    let template = manifest.template.as_deref().filter(|template| workload::has_status(template));
-    let (Some(template), false) = (template, users.is_empty()) else { return removal(manifest, world) };
+    let template = match manifest.template.as_deref() {
+        Some(template) if workload::has_status(template) && !users.is_empty() => template,
+        _ => return removal(manifest, world),
+    };
 
     let mut assessed: Vec<(Assessment, &Subscription, bool)> = Vec::new();
     for (key, subscription) in users.iter().filter(|(_, subscription)| !subscription.stored.is_deleting) {

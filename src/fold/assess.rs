@@ -151,7 +151,9 @@ fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracke
     if let Some(failure) = progress::failure(delivery, is_current.then_some(&verdict), tracker) {
         verdict = failure;
     }
-    if let (true, Some(unverifiable)) = (verdict.is_healthy(), &delivery.unverifiable) {
+    if verdict.is_healthy()
+        && let Some(unverifiable) = &delivery.unverifiable
+    {
         verdict = unverifiable.clone();
     }
     let has_bad_sign = matches!(&resource.outcome, Outcome::Limited(limit) if !limit.reason.is_lack_of_proof());

@@ -122,11 +122,10 @@ fn of_create_only(report: &Report, resource: &Resource, tracker: &mut Tracker) -
 /// of spec, which is the one that later reports must differ from.
 pub fn note_replaced(ledger: &mut Ledger, report: &Report) {
     for resource in &report.resources {
-        let (Some((spec, marker)), false) =
-            (spec_and_marker(resource), matches!(resource.dating, Dating::Stated | Dating::NeverUpdated))
-        else {
+        if matches!(resource.dating, Dating::Stated | Dating::NeverUpdated) {
             continue;
-        };
+        }
+        let Some((spec, marker)) = spec_and_marker(resource) else { continue };
         let mark = ledger.marks.entry(MarkKey::of(report, resource)).or_default();
         if mark.marker != Some(marker) && !mark.is_relapse(spec, marker) {
             mark.accept(spec, marker);

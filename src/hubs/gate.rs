@@ -109,6 +109,14 @@ impl Gate {
         }
     }
 
+    /// The application whose rows are the same for every gate on it. A list of clusters makes them this gate's own.
+    pub fn shared_application(&self) -> Option<&Application> {
+        match &self.subject {
+            Subject::Application(application) if self.clusters.is_empty() => Some(application),
+            _ => None,
+        }
+    }
+
     pub fn reads_events(&self) -> bool {
         self.hub() == Some(Hub::Works(Source::CloudEvents))
     }

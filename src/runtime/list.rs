@@ -47,7 +47,10 @@ impl ListDecoder {
 
     pub fn finish(mut self, on_item: &mut impl FnMut(&Object)) -> Result<ListMetadata, NotAList> {
         self.decode(on_item)?;
-        self.metadata.filter(|_| self.place == Place::End).ok_or(NotAList)
+        if self.place != Place::End {
+            return Err(NotAList);
+        }
+        self.metadata.ok_or(NotAList)
     }
 
     fn decode(&mut self, on_item: &mut impl FnMut(&Object)) -> Result<(), NotAList> {

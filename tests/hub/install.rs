@@ -30,6 +30,45 @@ fn the_chart_equals_the_kustomize_base() {
     assert_eq!(image, concat!("statusfold:", env!("CARGO_PKG_VERSION")));
 }
 
+/// The chart's objects under these `--set` values.
+fn chart_with(values: &str) -> Option<BTreeMap<String, Value>> {
+    let mut helm = Command::new(programs::optional("helm", "kubernetes-helm>=4")?);
+    helm.args(["template", "statusfold", &in_repository("deploy/chart"), "--namespace=statusfold", "--set", values]);
+    Some(by_kind_and_name(&mut helm))
+}
+
+/// As "KIND NAMESPACE" of each role that grants the verb on the resource.
+fn roles_granting(chart: &BTreeMap<String, Value>, verb: &str, resource: &str) -> Vec<String> {
+    let grants = |rule: &Value| {
+        items(&rule["verbs"]).contains(&json!(verb)) && items(&rule["resources"]).contains(&json!(resource))
+    };
+    let roles = chart.values().filter(|role| items(&role["rules"]).iter().any(grants));
+    roles.map(|role| format!("{} {}", text(&role["kind"]), text(&role["metadata"]["namespace"]))).collect()
+}
+
+#[test]
+fn the_chart_grants_only_what_the_named_hubs_need() {
+    let Some(clusternet) = chart_with("hubs={clusternet}") else { return };
+    assert_eq!(roles_granting(&clusternet, "patch", "manifests"), ["Role clusternet-reserved"]);
+    assert_eq!(roles_granting(&clusternet, "watch", "works"), [""; 0]);
+
+    let karmada = chart_with("hubs={karmada},controller.create=false").unwrap();
+    assert_eq!(roles_granting(&karmada, "watch", "resourcebindings"), ["ClusterRole "]);
+    assert_eq!(roles_granting(&karmada, "watch", "descriptions"), [""; 0]);
+    assert!(karmada.values().all(|object| object["kind"] != "Deployment"));
+
+    let host = chart_with("rbac.create=false,kubeconfigSecret=karmada").unwrap();
+    assert!(host.values().all(|object| object["rules"].is_null()));
+    assert!(host[r#""Deployment" "statusfold""#].to_string().contains(r#""secretName":"karmada""#));
+}
+
+#[test]
+fn an_unquoted_off_which_yaml_reads_as_false_turns_workload_statuses_off() {
+    let Some(chart) = chart_with("workloadStatus=false") else { return };
+    assert!(chart[r#""Deployment" "statusfold""#].to_string().contains("--workload-status=off"));
+    assert_eq!(roles_granting(&chart, "patch", "manifests"), [""; 0]);
+}
+
 #[test]
 fn the_kustomize_patch_extends_the_stock_crd_as_crds_install_does() {
     let hub = Hub::start();

@@ -65,10 +65,14 @@ fn of_subject(engine: &Engine, target: &Target, now: Timestamp) -> Vec<Finding> 
         && let Some(subscription) = index.subscriptions.get(key)
     {
         if let Some(hold) = engine.hold(key, now).filter(|hold| hold.reason != Reason::AwaitingRender) {
-            found.push(Finding::new(
-                about(&format!("the source workloads' statuses are held ({}): {}", hold.reason, hold.message)),
-                if hold.reason == Reason::StagedOverride { "When it is time to roll that out, add an annotation to one of the feeds. Or run with --workload-status=always." } else { "Mend the override as the message says, or run with --workload-status=always to accept a render." },
-            ));
+            let fix = if hold.reason == Reason::StagedOverride {
+                "When it is time to roll that out, add an annotation to one of the feeds. \
+                 Or run with --workload-status=always."
+            } else {
+                "Mend the override as the message says, or run with --workload-status=always to accept a render."
+            };
+            let problem = format!("the source workloads' statuses are held ({}): {}", hold.reason, hold.message);
+            found.push(Finding::new(about(&problem), fix));
         }
         found.extend(doctor::of_subscription(key, subscription, index));
     }

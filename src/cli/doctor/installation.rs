@@ -48,10 +48,11 @@ pub async fn definitions(client: &Client, engine: &Engine) -> Result<Vec<Finding
 /// Deleting a CRD deletes its objects, so stand-ins are a finding only while they hold none.
 async fn stand_ins(client: &Client, engine: &Engine) -> Result<Option<Finding>, HubError> {
     let stand_ins = crd_names(client, clusternet::crds::STAND_IN_LABEL).await?;
-    let all = crd_names(client, "").await?;
-    let (Some(other), false) = (clusternet::crds::objection_to_stand_ins(&all), stand_ins.is_empty()) else {
+    if stand_ins.is_empty() {
         return Ok(None);
-    };
+    }
+    let all = crd_names(client, "").await?;
+    let Some(other) = clusternet::crds::objection_to_stand_ins(&all) else { return Ok(None) };
     for kind in kinds::ALL.iter().filter(|kind| stand_ins.contains(&kind.to_string())) {
         let list = client.get(&format!("{}?limit=1", kind.names.path(""))).await?.unwrap_or_default();
         if !engine.sees_clusternet() || list["items"].get(0).is_some() {

@@ -57,8 +57,8 @@ pub fn page(fleet: &Fleet, name: &str) -> Option<Page> {
                     th scope="row" { (application_link(picture)) }
                     td { (badge(*health, health)) }
                     td.message {
-                        @if let Some(cause) = cause.filter(|_| *health != Health::Healthy && cluster.outage.is_none()) {
-                            strong { (cause.verdict.reason) } ": " (cause)
+                        @if *health != Health::Healthy && cluster.outage.is_none() {
+                            @if let Some(cause) = cause { strong { (cause.verdict.reason) } ": " (cause) }
                         }
                     }
                 } } }

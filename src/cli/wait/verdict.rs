@@ -108,7 +108,10 @@ impl Judge {
             return None;
         }
         // History is no sign: a revision that has been before may be about to come back as a rollback.
-        current.first().copied().filter(|_| self.has_seen_revision).cloned()
+        if !self.has_seen_revision {
+            return None;
+        }
+        current.first().copied().cloned()
     }
 }
 

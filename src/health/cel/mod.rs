@@ -79,8 +79,10 @@ impl Tests {
                 break;
             }
         }
+        if verdict == Health::Healthy {
+            return Ok((verdict, None));
+        }
         // The verdict stands even if its wording cannot be had.
-        let message = self.message.as_ref().filter(|_| verdict != Health::Healthy);
-        Ok((verdict, message.and_then(|message| scope.text(&message.0))))
+        Ok((verdict, self.message.as_ref().and_then(|message| scope.text(&message.0))))
     }
 }

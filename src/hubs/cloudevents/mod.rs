@@ -3,6 +3,7 @@
 #![cfg_attr(not(all(feature = "mqtt", feature = "grpc")), allow(dead_code))]
 
 mod codec;
+mod round;
 mod saved;
 mod store;
 
@@ -10,8 +11,9 @@ use std::{collections::HashSet, sync::Arc};
 
 pub use self::{
     codec::{BUNDLES, Envelope, Malformed, ResyncRequest, has_work_name},
+    round::Recovery,
     saved::is_saved_event,
-    store::{Recovery, Store},
+    store::Store,
 };
 use super::{
     Change, Hub, HubKind, KindSpec, Role, Signal,

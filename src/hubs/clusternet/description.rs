@@ -220,7 +220,12 @@ impl Release {
             .ok()
             .and_then(|bytes| patch::parse(str::from_utf8(&bytes).ok()?));
         let spec = json!({"digest": Digest::of_json(&options).to_string()});
-        let sent = pool.sent(json!({"apiVersion": "apps.clusternet.io/v1alpha1", "kind": "HelmChart", "metadata": {"name": name, "annotations": {REVISION: object.metadata.annotations.value()[REVISION]}}, "spec": spec}))?;
+        let sent = pool.sent(json!({
+            "apiVersion": "apps.clusternet.io/v1alpha1",
+            "kind": "HelmChart",
+            "metadata": {"name": name, "annotations": {REVISION: object.metadata.annotations.value()[REVISION]}},
+            "spec": spec,
+        }))?;
 
         let status = object.status.value();
         // Notes often hold passwords. Only when Helm returned no release are they its error.

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     api::{object::Key, status::ResourceId},
-    report::{Digest, Kind, Sent},
+    report::{Digest, Sent},
 };
 
 /// By the key of their recipe.
@@ -143,11 +143,10 @@ impl Index {
         };
         for feed in intent.feeds.iter().filter(|feed| self.is_overridden(feed)) {
             let (manifests, shares) = (self.manifests_of(feed), intent.shares(feed));
-            let chart_key = Key { namespace: feed.namespace.clone(), name: feed.name.clone() };
-            let chart = self.charts.get(&chart_key).filter(|_| Kind::of(feed) == Kind::HelmChart);
+            let chart = self.chart_of(feed);
             for (position, cluster) in intent.bound.iter().enumerate() {
-                if let Some(chart) = chart {
-                    want(Template::of_chart(feed, chart), cluster, &|| TemplateAt::Chart(chart_key.clone()));
+                if let Some((key, chart)) = chart {
+                    want(Template::of_chart(feed, chart), cluster, &|| TemplateAt::Chart(key.clone()));
                 }
                 for (key, manifest) in &manifests {
                     let Some(sent) = &manifest.template else { continue };

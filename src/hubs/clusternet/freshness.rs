@@ -76,7 +76,10 @@ impl Checks<'_> {
         }
         // The agent writes nothing when an edit succeeds, so a kind with no counter can only be given time to fail.
         let has_counter = self.resource.observation.status().is_some_and(|status| status.marker.is_some());
-        let sent_at = self.report.sent_at.filter(|_| self.report.revision > 1 && !has_counter)?;
+        if has_counter || self.report.revision <= 1 {
+            return None;
+        }
+        let sent_at = self.report.sent_at?;
         let was_just_edited = edited_at.is_some_and(|edited_at| sent_at.duration_since(edited_at) < GRACE);
         (was_just_edited && tracker.timer.is_within(counter::MOMENT, sent_at)).then(Verdict::awaiting_apply)
     }

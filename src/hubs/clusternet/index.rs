@@ -118,6 +118,14 @@ impl Index {
         found
     }
 
+    /// `None` for a feed of another kind, or one whose chart does not exist.
+    pub(super) fn chart_of(&self, feed: &ResourceId) -> Option<(&Key, &Chart)> {
+        if Kind::of(feed) != Kind::HelmChart {
+            return None;
+        }
+        self.charts.get_key_value(&Key { namespace: feed.namespace.clone(), name: feed.name.clone() })
+    }
+
     /// The Manifests of every feed of a Subscription.
     pub fn manifests_in<'a>(&'a self, subscription: &'a Subscription) -> impl Iterator<Item = (&'a Key, &'a Manifest)> {
         subscription.intent.feeds.iter().flat_map(|feed| self.manifests_of(feed))

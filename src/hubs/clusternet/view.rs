@@ -126,13 +126,8 @@ impl<'a> Builder<'a> {
             };
             slots.extend(contents.into_iter().map(|content| Slot { member, content }));
         }
-        let chart = self
-            .index
-            .charts
-            .get(&Key { namespace: feed.namespace.clone(), name: feed.name.clone() })
-            .filter(|_| is_chart);
-        let stamps =
-            templates.all.iter().map(|(_, template)| &template.revision).chain(chart.map(|chart| &chart.revision));
+        let of_chart = self.index.chart_of(feed).map(|(_, chart)| &chart.revision);
+        let stamps = templates.all.iter().map(|(_, template)| &template.revision).chain(of_chart);
         Feed { id: feed.clone(), revision: stamps.flatten().next().cloned(), slots }
     }
 
@@ -157,7 +152,9 @@ impl<'a> Builder<'a> {
         templates: &Templates<'a>,
         tracker: &mut Tracker,
     ) -> Vec<Content<'a>> {
-        let (mut contents, mut sent_keys, mut unreadable, mut has_description) = (Vec::new(), Vec::new(), None, false);
+        let (mut contents, mut sent_keys) = (Vec::new(), Vec::new());
+        let mut unreadable = None;
+        let mut has_description = false;
         for report in self.index.reports_in(self.owner, cluster) {
             let found_before = sent_keys.len();
             has_description |= !report.resources.is_empty();
@@ -195,8 +192,7 @@ impl<'a> Builder<'a> {
     fn releases(&mut self, cluster: &'a Key, feed: &'a ResourceId, tracker: &mut Tracker) -> Vec<Content<'a>> {
         let is_the_feed =
             |chart: &&Key| chart.name == feed.name && (feed.namespace.is_empty() || chart.namespace == feed.namespace);
-        let chart = self.index.charts.get(&Key { namespace: feed.namespace.clone(), name: feed.name.clone() });
-        if let Some(problem) = chart.and_then(|chart| chart.problem.clone()) {
+        if let Some(problem) = self.index.chart_of(feed).and_then(|(_, chart)| chart.problem.clone()) {
             return vec![Content::Absent(problem)];
         }
         let mut contents = Vec::new();

@@ -70,6 +70,10 @@ impl Binding {
         let typed: Option<Spec> = object.spec.decode();
         let is_divided = placement["replicaScheduling"]["replicaSchedulingType"] == "Divided";
         let users = typed.iter().flat_map(|spec| spec.required_by.iter().flatten());
+        let unplaced = match &typed {
+            Some(spec) if is_divided => spec.unplaced_replicas(&resource),
+            _ => None,
+        };
         let labels = metadata.label_map();
         Self {
             id: BINDING_LABELS
@@ -83,8 +87,7 @@ impl Binding {
             required_by: users.map(|user| Key { namespace: user.namespace.clone(), name: user.name.clone() }).collect(),
             clusters: typed.as_ref().map(|spec| spec.clusters(is_divided)),
             everywhere: if is_divided { None } else { Affinity::of_every_match(placement) },
-            problem: schedule_problem(object, &resource, &spec)
-                .or_else(|| typed.filter(|_| is_divided)?.unplaced_replicas(&resource)),
+            problem: schedule_problem(object, &resource, &spec).or(unplaced),
             created_at: metadata.creation_timestamp,
             resource,
         }

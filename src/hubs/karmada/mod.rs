@@ -117,8 +117,10 @@ impl Intents for Index {
     }
 
     fn labels(&self, owner: &Application) -> Option<&Labels> {
-        let is_bound = owner.is(kinds::TEMPLATE) && self.bindings.contains_key(&owner.key);
-        self.templates.get(&owner.key).filter(|_| is_bound).map(|template| &template.labels)
+        if !owner.is(kinds::TEMPLATE) || !self.bindings.contains_key(&owner.key) {
+            return None;
+        }
+        self.templates.get(&owner.key).map(|template| &template.labels)
     }
 
     fn parts(&self, application: &Application) -> BTreeSet<Application> {
@@ -132,7 +134,10 @@ impl Intents for Index {
 
     fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
         let mut wholes = BTreeSet::from([owner.clone()]);
-        let Some(binding) = self.bindings.get(&owner.key).filter(|_| owner.is(kinds::TEMPLATE)) else { return wholes };
+        if !owner.is(kinds::TEMPLATE) {
+            return wholes;
+        }
+        let Some(binding) = self.bindings.get(&owner.key) else { return wholes };
         wholes.extend(binding.policy.clone());
         for user in &binding.required_by {
             wholes.insert(binding_at(user));

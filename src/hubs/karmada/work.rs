@@ -100,10 +100,8 @@ fn read_entry(entry: &Value, manifest: &Value) -> Entry {
         _ => Outcome::Applied,
     };
     // The template's generation does not move with an override, so a counter is followed as well.
-    let dating = match status["generation"].is_number() || kind != Kind::Custom {
-        true => Dating::ByLooseMarker,
-        false => Dating::ByMarkerAlone,
-    };
+    let is_dated = status["generation"].is_number() || kind != Kind::Custom;
+    let dating = if is_dated { Dating::ByLooseMarker } else { Dating::ByMarkerAlone };
     if let Some(status) = status.as_object_mut() {
         status.retain(|key, _| key != "generation" && key != "resourceTemplateGeneration");
     }

@@ -31,8 +31,10 @@ pub fn read(object: &Object) -> Cluster {
     };
     let healthy = agent.condition("Healthy");
     let mut unready_from = None;
-    if let (None, false, Some(beat), Some(since)) =
-        (&out, healthy.holds(), heartbeat, healthy["lastTransitionTime"].time())
+    if out.is_none()
+        && !healthy.holds()
+        && let Some(beat) = heartbeat
+        && let Some(since) = healthy["lastTransitionTime"].time()
     {
         unready_from = beat.on_the_hubs_clock(since).checked_add(PATIENCE).ok();
     }

@@ -42,10 +42,13 @@ impl Placement {
         let (metadata, spec, status) = (&object.metadata, object.spec.value(), object.status.value());
         let kind = if metadata.namespace.is_empty() { "ClusterResourcePlacement" } else { "ResourcePlacement" };
         let (what, scheduled) = (format!("{kind} {}", metadata.key()), status.condition(&format!("{kind}Scheduled")));
-        let problem = match scheduled["observedGeneration"] == metadata.generation {
-            true if scheduled.holds() => None,
-            true if scheduled.is_denied() => Some(Problem::unplaced(what, scheduled)),
-            _ => Some(Problem::unscheduled(what)),
+        let is_current = scheduled["observedGeneration"] == metadata.generation;
+        let problem = if is_current && scheduled.holds() {
+            None
+        } else if is_current && scheduled.is_denied() {
+            Some(Problem::unplaced(what, scheduled))
+        } else {
+            Some(Problem::unscheduled(what))
         };
         let picked = status["placementStatuses"].items().iter().filter_map(|entry| entry["clusterName"].as_str());
         Self {

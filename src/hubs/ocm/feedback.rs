@@ -176,7 +176,9 @@ impl Feedback {
     /// A default agent cannot send a list, so a load balancer's first address stands for all.
     fn set_address(&mut self, path: &str, value: Value) {
         self.fields.push("loadBalancer.ingress".to_owned());
-        if let (Some((_, member)), false) = (path.rsplit_once('.'), value.is_null()) {
+        if let Some((_, member)) = path.rsplit_once('.')
+            && !value.is_null()
+        {
             self.status.insert("loadBalancer".to_owned(), json!({"ingress": [{member: value}]}));
         }
     }

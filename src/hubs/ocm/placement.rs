@@ -50,7 +50,13 @@ impl Placement {
         };
         let (misconfigured, satisfied) =
             (status.condition("PlacementMisconfigured"), status.condition("PlacementSatisfied"));
-        let objection = misconfigured.holds().then_some(misconfigured).or(satisfied.is_denied().then_some(satisfied));
+        let objection = if misconfigured.holds() {
+            Some(misconfigured)
+        } else if satisfied.is_denied() {
+            Some(satisfied)
+        } else {
+            None
+        };
         Self {
             wanted: count(&spec["numberOfClusters"]),
             selected: count(&status["numberOfSelectedClusters"]),
@@ -72,7 +78,9 @@ impl Decision {
 pub fn intent(index: &Index, placements: &[Key], context: &Context) -> Intent {
     let mut intent = Intent::default();
     let mut has_replacements = !placements.is_empty();
-    for key in placements.iter().filter(|_| context.has(kinds::DECISIONS)) {
+    // Without decisions there is no telling what a Placement chose.
+    let readable = if context.has(kinds::DECISIONS) { placements } else { &[] };
+    for key in readable {
         let mut decided = 0;
         for (name, decision) in index.decisions.of(key) {
             let Some(clusters) = &decision.clusters else {

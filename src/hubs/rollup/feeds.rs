@@ -121,7 +121,9 @@ impl<'a> Feeds<'_, 'a> {
                 }
             }
             // What runs nowhere is missing from every cluster of the application.
-            if let (true, Some(blocker)) = (clusters.is_empty(), &intent.blocker) {
+            if clusters.is_empty()
+                && let Some(blocker) = &intent.blocker
+            {
                 let verdict = Verdict::progressing(blocker.reason.clone(), &blocker.message);
                 missing.extend((0..self.names.len()).map(|member| (member, verdict.clone())));
             } else if missing.is_empty() {

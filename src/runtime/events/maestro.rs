@@ -45,7 +45,7 @@ impl Maestro {
         let uri =
             uri.ok_or_else(|| ConfigError::invalid("--maestro-url", "must look like https://maestro.example:8000"))?;
         // The token is for gRPC. Over plain HTTP it would travel in clear, and Maestro asks for none there.
-        let token = token.filter(|_| uri.scheme_str() == Some("https"));
+        let token = if uri.scheme_str() == Some("https") { token } else { None };
         // Maestro splices the value into its query.
         if source_id.contains(['\'', '"', '\\']) {
             return Err(ConfigError::invalid("--source-id", "must not hold quotes or backslashes"));

@@ -35,7 +35,10 @@ impl ApplicationSeries {
     /// `None` once the application is gone.
     pub fn set(&mut self, target: &Target, standing: Option<&Standing>) {
         self.remove(target);
-        let Some(standing) = standing.filter(|_| self.shown.len() < MAX_APPLICATIONS) else { return };
+        let Some(standing) = standing else { return };
+        if self.shown.len() >= MAX_APPLICATIONS {
+            return;
+        }
         let id = &standing.id;
         let application = [("kind", &id.kind), ("namespace", &id.namespace), ("name", &id.name)]
             .map(|(label, value)| (label, escaped(value)));

@@ -46,7 +46,9 @@ fn naming(key: &Key, subscription: &Subscription, index: &Index) -> Vec<Finding>
         let templates = index.manifests_of(feed);
         let needs_status =
             templates.iter().filter_map(|(_, manifest)| manifest.template.as_deref()).any(health::needs_status);
-        if let Some(winner) = winner.filter(|_| needs_status || Kind::of(feed) == Kind::Custom) {
+        if let Some(winner) = winner
+            && (needs_status || Kind::of(feed) == Kind::Custom)
+        {
             let problem = format!(
                 "Subscription {key}: the feeds {feed} and {winner} share a name, so the agent reports only the {}.",
                 winner.kind
