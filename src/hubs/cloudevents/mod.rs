@@ -9,8 +9,10 @@ mod store;
 
 use std::{collections::HashSet, sync::Arc};
 
+#[cfg(feature = "grpc")]
+pub use self::codec::BUNDLES;
 pub use self::{
-    codec::{BUNDLES, Envelope, Malformed, ResyncRequest, has_work_name},
+    codec::{Envelope, Malformed, ResyncRequest, has_work_name},
     round::Recovery,
     saved::is_saved_event,
     store::Store,
