@@ -100,6 +100,7 @@ fn message(fleet: &Fleet, feeds: &[AssessedFeed], tally: &Tally, terms: &Terms) 
     }
     let mut parts = vec![count];
     parts.extend(tally.timed.iter().chain(&tally.problem).map(|problem| problem.message.clone()));
+    // Before the causes, since a long message loses its end.
     parts.extend(terms.remark.clone());
     if !fleet.lost.is_empty() {
         parts.push(format!("{}: dead and unbound by the scheduler", name_some(&fleet.lost)));

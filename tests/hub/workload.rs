@@ -81,7 +81,8 @@ fn users_edits_survive_and_our_status_goes_with_the_last_subscription() {
     until(true, || is_finished(&hub));
 
     hub.delete(SHOP);
-    until(deployment(&format!("web:{edits}"), 3), || hub.get(&path)["template"].clone());
+    let creator = json!({"metadata": {"labels": {"clusternet.io/created-by": "clusternet-hub"}}});
+    until(merged(deployment(&format!("web:{edits}"), 3), creator), || hub.get(&path)["template"].clone());
 }
 
 /// A valid object of each built-in kind that gets a status.

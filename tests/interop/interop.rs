@@ -50,7 +50,8 @@ fn expect_the_peers_work(hub: &Hub, driver: &str, config: &Value) {
         "--source-id=retail",
     ];
     let _controller = Controller::start(STATUSFOLD, &hub.kubeconfig("controller"), &flags);
-    let expected = "0/1 clusters healthy; edge-1: Deployment shop/web has 2 of 3 replicas available";
+    let expected = "0/1 clusters healthy; a cluster that has never spoken is not counted; \
+        name the clusters in spec.clusters; edge-1: Deployment shop/web has 2 of 3 replicas available";
     until(json!(expected), || hub.get(&path)["status"]["conditions"][0]["message"].clone());
 }
 

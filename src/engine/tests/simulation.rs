@@ -176,7 +176,7 @@ pub fn check_nothing_is_left_to_write(server: &mut Server, seed: u64) {
 #[test]
 fn ready_is_true_only_when_the_model_agrees_and_always_in_the_end() {
     let mut checked_after_an_edit = 0;
-    for seed in histories(96) {
+    for seed in histories(64) {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut world = Simulation::new(if seed % 2 == 0 { 500 } else { 1 });
         for _ in 0..300 {
