@@ -10,7 +10,7 @@ use super::{
     queue::Queue,
 };
 
-const STATUS_WINDOWS: Windows = Windows { usual: Duration::from_millis(1200), in_a_storm: Duration::from_secs(4) };
+const STATUS_WINDOWS: Windows = Windows { usual: Duration::from_millis(1200), in_a_storm: Duration::from_millis(1500) };
 /// Longer, since each write makes Clusternet render again.
 const MANIFEST_WINDOWS: Windows = Windows { usual: Duration::from_secs(1), in_a_storm: Duration::from_secs(10) };
 const BETWEEN_MANIFEST_WRITES: Duration = Duration::from_secs(3);
@@ -209,5 +209,16 @@ impl Lane {
         let attempt = self.attempts.remove(target).unwrap_or_default();
         self.pace(target).note_look(0, 0);
         self.queue.fail(target, attempt.changed_at, now, delay)
+    }
+}
+
+#[test]
+fn the_counters_of_a_small_fleet_keep_moving_in_a_storm() {
+    for (rows, millis) in [(1, 1525), (100, 4000), (10_000, 15_000)] {
+        let mut pace = Pace::default();
+        pace.note_look(usize::MAX, rows);
+        pace.note_settled(Duration::ZERO);
+        (0..200).for_each(|tenth| pace.note_change(Impact::ONE_CLUSTER, Duration::from_millis(100 * tenth)));
+        assert_eq!(pace.next_look(STATUS_WINDOWS), Duration::from_millis(millis), "{rows} rows");
     }
 }

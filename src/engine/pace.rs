@@ -7,13 +7,14 @@ use super::Impact;
 /// Changes that come closer together than this are a storm.
 const QUIET: Duration = Duration::from_millis(500);
 /// A fold takes time by its rows, so a storm in a larger fleet is folded less often.
-const STORM_WINDOW_PER_ROW: Duration = Duration::from_millis(5);
+const STORM_WINDOW_PER_ROW: Duration = Duration::from_millis(25);
 const LONGEST_WINDOW: Duration = Duration::from_secs(15);
 
 /// After a look at an object, changes that leave its verdict alone wait this long.
 #[derive(Clone, Copy)]
 pub struct Windows {
     pub usual: Duration,
+    /// For a status with no rows. Each row adds to it.
     pub in_a_storm: Duration,
 }
 
@@ -60,7 +61,7 @@ impl Pace {
             return earliest;
         }
         let by_size = STORM_WINDOW_PER_ROW.saturating_mul(self.rows.try_into().unwrap_or(u32::MAX));
-        let latest = settled_at + windows.in_a_storm.max(by_size.min(LONGEST_WINDOW));
+        let latest = settled_at + (windows.in_a_storm + by_size).min(LONGEST_WINDOW);
         (changed_at + QUIET).min(latest).max(earliest)
     }
 
@@ -72,7 +73,7 @@ impl Pace {
 
 #[test]
 fn a_storm_is_written_seldom_its_end_soon_and_a_change_of_verdict_at_once() {
-    let windows = Windows { usual: Duration::from_secs(1), in_a_storm: Duration::from_secs(3) };
+    let windows = Windows { usual: Duration::from_millis(500), in_a_storm: Duration::from_millis(500) };
     let (mut pace, mut looks) = (Pace::default(), Vec::new());
     for tenth in 0..100 {
         let now = Duration::from_millis(100 * tenth);
