@@ -102,14 +102,18 @@ fn message(fleet: &Fleet, feeds: &[AssessedFeed], tally: &Tally, terms: &Terms) 
     parts.extend(tally.timed.iter().chain(&tally.problem).map(|problem| problem.message.clone()));
     // Before the causes, since a long message loses its end.
     parts.extend(terms.remark.clone());
-    if !fleet.lost.is_empty() {
-        parts.push(format!("{}: dead and unbound by the scheduler", name_some(&fleet.lost)));
-    }
+    let first_cause = parts.len();
     let mut groups = group_by_cause(fleet, feeds);
     // The rows of what cannot be placed only repeat the problem.
     groups.retain(|(cause, _)| cause.verdict.reason != Reason::NotScheduled);
     for (cause, names) in groups.iter().take(CAUSES_SHOWN) {
         parts.push(format!("{}: {cause}", name_some(names)));
+    }
+    if !fleet.lost.is_empty() {
+        // A failure leads, since a narrow view shows only the start.
+        let has_failure = groups.first().is_some_and(|(cause, _)| cause.verdict.health == Health::Degraded);
+        let lost = format!("{}: dead and unbound by the scheduler", name_some(&fleet.lost));
+        parts.insert(first_cause + usize::from(has_failure), lost);
     }
     let not_shown: usize = groups.iter().skip(CAUSES_SHOWN).map(|(_, names)| names.len()).sum();
     if not_shown > 0 {

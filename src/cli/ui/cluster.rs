@@ -57,7 +57,9 @@ pub fn page(fleet: &Fleet, name: &str) -> Option<Page> {
                     th scope="row" { (application_link(picture)) }
                     td { (badge(*health, health)) }
                     td.message {
-                        @if *health != Health::Healthy && cluster.outage.is_none() {
+                        @if cluster.outage.is_some() {
+                            "The cluster is down"
+                        } @else if *health != Health::Healthy {
                             @if let Some(cause) = cause { strong { (cause.verdict.reason) } ": " (cause) }
                         }
                     }

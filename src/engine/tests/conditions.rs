@@ -62,6 +62,18 @@ fn an_ignored_feed_keeps_its_rows_but_excuses_no_dead_or_silent_cluster() {
 }
 
 #[test]
+fn a_failure_is_named_before_a_lost_cluster() {
+    let mut hub = ready(&["east", "west"]);
+    mark_dead(&mut hub, "west");
+    hub.patch_subject(json!({"status": binding(&["east"], 1)}));
+    hub.report("east", &stuck(3, 1));
+    let status = hub.fold();
+    let named: Vec<_> =
+        status.condition(READY).unwrap().message.split("; ").filter_map(|part| part.split_once(':')).collect();
+    assert_eq!(named.iter().map(|(cluster, _)| *cluster).collect::<Vec<_>>(), ["east", "west"]);
+}
+
+#[test]
 fn a_dead_cluster_that_was_unbound_still_counts_but_only_under_replication() {
     let mut hub = ready(&["east", "west"]);
     mark_dead(&mut hub, "west");
