@@ -49,6 +49,10 @@ fn every_view_follows_the_hub_keeps_text_as_text_and_says_when_it_is_old() {
         browser.open(&format!("http://{address}/{query}"));
         shows(wanted);
     }
+    fleet.afflict("berlin", Trouble::Dead);
+    browser.open(&format!("http://{address}/cluster?name=berlin"));
+    shows("The cluster is down");
+
     drop(ui);
     shows("has stopped answering");
 }
