@@ -20,10 +20,11 @@ fn helm_waits_for_every_cluster_and_fails_at_once_on_a_stall() {
             .stderr(Stdio::piped());
         command.spawn().unwrap()
     };
+    let fleet = Clusternet::start(&hub, &["a", "b"], 3600);
+    fleet.afflict("b", Trouble::Slow);
     assert_ne!(outcome(upgrade("2s").wait_with_output().unwrap()).0, 0, "it passed with no controller");
 
-    let (fleet, _controller) = (Clusternet::start(&hub, &["a", "b"], 3600), controller(&hub, &["--stall-after=1s"]));
-    fleet.afflict("b", Trouble::Slow);
+    let _controller = controller(&hub, &["--stall-after=1s"]);
     let mut waiting = upgrade("80s");
     until("Reconciling 1/2", || state(&hub, SHOP));
     assert!(waiting.try_wait().unwrap().is_none());
