@@ -101,7 +101,9 @@ fn a_gate_is_ready_only_when_every_intended_cluster_runs_its_revision() {
                 }
                 42..66 if member.sent != 0 => {
                     let stored = &hub.objects[&path_of(&work(CLUSTERS[at], 0, 0, 0))];
-                    member.generation = stored["metadata"]["generation"].as_i64().unwrap();
+                    let generation = stored["metadata"]["generation"].as_i64().unwrap();
+                    assert!(generation >= member.generation, "a generation fell with seed {seed}");
+                    member.generation = generation;
                     member.running = member.sent;
                     hub.put(&work(CLUSTERS[at], member.sent, member.running, member.generation));
                 }
