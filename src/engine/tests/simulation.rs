@@ -217,7 +217,9 @@ fn ready_is_true_only_when_the_model_agrees_and_always_in_the_end() {
             (0..2).for_each(|_| world.work(at));
             (0..world.members[at].in_flight.len()).for_each(|_| world.deliver(at));
         }
-        world.pass_time(31);
+        // Two heartbeats, since a clock that was set back can make the first equal to the one before it.
+        world.pass_time(1);
+        world.pass_time(30);
         assert_eq!(world.hub.state(), "Ready", "seed {seed}");
     }
     assert!(checked_after_an_edit > 50, "only {checked_after_an_edit} Ready states were checked");
