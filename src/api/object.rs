@@ -134,13 +134,29 @@ pub struct Write<'a> {
 }
 
 impl Write<'_> {
-    /// Whether the manager owns a field of this name, at any depth.
-    pub fn owns(&self, field: &str) -> bool {
-        self.fields.json().contains(&format!("\"f:{field}\""))
+    /// Whether the manager owns the field at this path, or something beneath it.
+    pub fn owns(&self, path: &[&str]) -> bool {
+        self.fields_at(path).is_some()
     }
 
-    /// Shards write as `statusfold-<shard>`.
-    pub fn is_ours(&self) -> bool {
+    /// The names of the fields that the manager owns directly beneath this path.
+    pub fn fields_under(&self, path: &[&str]) -> Vec<String> {
+        let members = self.fields_at(path).and_then(Part::decode::<BTreeMap<String, Part>>).unwrap_or_default();
+        members.keys().filter_map(|key| key.strip_prefix("f:")).map(str::to_owned).collect()
+    }
+
+    fn fields_at(&self, path: &[&str]) -> Option<Part<'_>> {
+        let mut fields = self.fields;
+        for name in path {
+            let members: BTreeMap<&str, Part> = fields.decode()?;
+            (_, fields) = members.into_iter().find(|(key, _)| key.strip_prefix("f:") == Some(name))?;
+        }
+        Some(fields)
+    }
+
+    /// Whether the manager is named as we and our shards are. Anyone may choose such a name, so nothing is removed,
+    /// and no edit is overlooked, on this alone.
+    pub fn is_named_like_us(&self) -> bool {
         self.manager.split('-').next() == Some(super::NAME)
     }
 }
@@ -155,7 +171,7 @@ impl<'a> Writes<'a> {
     }
 
     pub fn of_spec(&self) -> Option<Timestamp> {
-        self.latest(|write| write.subresource.is_empty() && write.owns("spec"))
+        self.latest(|write| write.subresource.is_empty() && write.owns(&["spec"]))
     }
 
     pub fn of_status(&self) -> Option<Timestamp> {

@@ -242,8 +242,7 @@ fn next_status(manifest: &Manifest, users: &[User], subscriptions: &Subscription
 }
 
 fn removal(manifest: &Manifest, world: World) -> Next {
-    let shard = world.config.shard.as_deref();
-    let is_ours = manifest.status_manager.as_deref().is_some_and(|manager| shard.is_none_or(|shard| shard == manager));
+    let is_ours = manifest.has_status_only_from(world.config.manager());
     Next { status: (is_ours && !manifest.status().is_null()).then_some(Value::Null), wake: None }
 }
 

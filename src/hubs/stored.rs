@@ -55,7 +55,10 @@ impl Stored {
             status: Arc::new(status),
             foreign_status: foreign_status.clone(),
             foreign_metadata: serde_json::Value::from_iter(owned_by_others).to_string().into(),
-            is_written_by_statusfold: metadata.writes().iter().any(|write| write.is_ours() && write.owns("conditions")),
+            is_written_by_statusfold: metadata
+                .writes()
+                .iter()
+                .any(|write| write.is_named_like_us() && write.owns(&["status", "conditions"])),
             foreign_bytes: (parts.iter().sum::<usize>() + foreign_status.json().len()).next_multiple_of(4096),
         }
     }

@@ -25,6 +25,7 @@ pub fn of_objects(engine: &Engine, now: Timestamp) -> Vec<Finding> {
     }
     if engine.sees_clusternet() {
         found.extend(doctor::of_agents(&engine.index().clusternet, now));
+        found.extend(doctor::abandoned_statuses(&engine.index().clusternet));
     }
     found.extend(doctor::rival(&engine.index().clusternet));
     for key in engine.index().rules.keys() {

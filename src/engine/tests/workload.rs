@@ -207,3 +207,18 @@ fn deleting_one_of_two_overrides_holds_the_write_only_if_it_had_been_rendered_ev
         assert_eq!(hub.sync_workload().is_none(), is_held);
     }
 }
+
+#[test]
+fn a_status_from_another_manager_is_never_removed_and_doctor_names_it() {
+    for manager in ["statusfold-release-job", "statusfold-retail"] {
+        let mut hub = ready(&["a"]);
+        hub.delete(&hub.subject.clone());
+        let status = json!({"template": {"status": rollout(3, 3, 1)}});
+        let path = path_of(&manifest(&hub.feeds[0]));
+        hub.update(manager, &path, |old| merged(old, status));
+
+        assert_eq!(hub.sync_workload(), None);
+        let findings = clusternet::doctor::abandoned_statuses(&hub.engine().index().clusternet);
+        assert!(findings[0].problem.contains(manager), "{}", findings[0].problem);
+    }
+}

@@ -13,7 +13,7 @@ pub fn read(object: &Object) -> Cluster {
     let (spec, status) = (object.spec.value(), object.status.value());
     let period = status["heartbeatFrequencySeconds"].as_i64().filter(|seconds| *seconds > 0);
     let patience = SignedDuration::from_secs(period.unwrap_or(DEFAULT_HEARTBEAT_SECONDS).saturating_mul(3));
-    let written = object.metadata.writes().latest(|write| write.owns("lastObservedTime"));
+    let written = object.metadata.writes().latest(|write| write.owns(&["status", "lastObservedTime"]));
     let heartbeat = status["lastObservedTime"].time().map(|stamp| Heartbeat::new(stamp, written, patience));
     // The Subscription's CRD would refuse a whole status for one malformed id.
     let id = spec["clusterId"].as_str().filter(|id| id.len() == 36 && uuid::Uuid::try_parse(id).is_ok());

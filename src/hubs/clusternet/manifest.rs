@@ -7,7 +7,11 @@ use serde_json::Value;
 
 use super::{CONFIG_LABEL, CREATOR_LABEL};
 use crate::{
-    api::{Text, object::Object, status::ResourceId},
+    api::{
+        Text,
+        object::{Object, Write},
+        status::ResourceId,
+    },
     report::{Digest, Sent},
 };
 
@@ -22,9 +26,9 @@ pub struct Manifest {
     pub template: Option<Arc<Sent>>,
     /// JSON of `template.status`.
     status: Box<str>,
-    /// The field manager under which we, or another shard, wrote that status.
-    pub status_manager: Option<Text>,
-    /// The template's last write by someone else.
+    /// The field managers of that status.
+    pub status_managers: Vec<Text>,
+    /// The last write of the template's other fields.
     pub edited_at: Option<Timestamp>,
     /// Clusternet renders it again only if it has a Base's label.
     pub has_base: bool,
@@ -56,11 +60,12 @@ impl Manifest {
             is_deleting: object.metadata.is_deleting(),
             status: template["status"].to_string().into(),
             template: Sent::of(template, |_| false).map(Into::into),
-            status_manager: writes
+            status_managers: writes
                 .iter()
-                .find(|write| write.is_ours() && write.owns("status"))
-                .map(|write| write.manager.as_ref().into()),
-            edited_at: writes.latest(|write| !write.is_ours() && write.owns("template")),
+                .filter(|write| !write.fields_under(&["template", "status"]).is_empty())
+                .map(|write| write.manager.as_ref().into())
+                .collect(),
+            edited_at: writes.latest(is_an_edit),
             has_base: labels.values().any(|kind| kind == "Base"),
             has_creator,
             subscriptions: labels
@@ -75,6 +80,11 @@ impl Manifest {
         serde_json::from_str(&self.status).unwrap_or_default()
     }
 
+    /// Whether nobody but `manager` has written any of the status.
+    pub fn has_status_only_from(&self, manager: &str) -> bool {
+        !self.status_managers.is_empty() && self.status_managers.iter().all(|other| **other == *manager)
+    }
+
     pub fn set_status(&mut self, status: &Value) {
         self.status = status.to_string().into();
     }
@@ -82,4 +92,8 @@ impl Manifest {
     pub fn has_the_template_of(&self, other: &Self) -> bool {
         self.id == other.id && self.template == other.template && self.edited_at == other.edited_at
     }
+}
+
+fn is_an_edit(write: &Write) -> bool {
+    write.owns(&["template"]) && write.fields_under(&["template"]) != ["status"]
 }

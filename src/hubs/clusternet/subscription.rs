@@ -68,7 +68,7 @@ impl Subscription {
         let scheduled: Scheduled = serde_json::from_str(stored.foreign_status.json()).unwrap_or_default();
         let bound: Vec<String> = scheduled.binding_clusters.decode().unwrap_or_default();
         let is_divided = spec["schedulingStrategy"] == "Dividing";
-        let hashed_at = writes.latest(|write| write.owns("specHash"));
+        let hashed_at = writes.latest(|write| write.owns(&["status", "specHash"]));
         let intent = Intent {
             feeds: spec["feeds"].items().iter().map(feed_id).collect(),
             subscribers: spec["subscribers"]
@@ -89,7 +89,8 @@ impl Subscription {
             spec_hash: scheduled.spec_hash.decode().flatten(),
             is_schedule_older: object.metadata.generation > 1 && hashed_at.is_some() && writes.of_spec() > hashed_at,
         };
-        let rival = writes.iter().find(|write| !write.is_ours() && write.owns("aggregatedStatuses"));
+        let rival =
+            writes.iter().find(|write| !write.is_named_like_us() && write.owns(&["status", "aggregatedStatuses"]));
         Self { stored, intent, rival: rival.map(|write| write.manager.as_ref().into()) }
     }
 }

@@ -19,7 +19,7 @@ pub fn read(object: &Object) -> Cluster {
         status["agentStatus"].items().iter().find(|agent| agent["type"] == "MemberAgent").unwrap_or(&Value::Null);
     let period = spec["heartbeatPeriodSeconds"].as_i64().unwrap_or(0).clamp(0, MAX_PERIOD_SECONDS);
     let patience = PATIENCE.max(SignedDuration::from_secs(3 * period));
-    let written = object.metadata.writes().latest(|write| write.owns("agentStatus"));
+    let written = object.metadata.writes().latest(|write| write.owns(&["status", "agentStatus"]));
     let heartbeat = agent["lastReceivedHeartbeat"].time().map(|stamp| Heartbeat::new(stamp, written, patience));
 
     let out = match heartbeat {

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 pub use self::{agents::findings as of_agents, rows::findings as of_rows};
 use super::{Index, Subscription};
 use crate::{
-    api::object::Key,
+    api::{NAME, object::Key},
     fold::name_some,
     health,
     hubs::Finding,
@@ -87,6 +87,28 @@ fn duplicates(key: &Key, subscription: &Subscription, index: &Index) -> Option<F
             ),
         )
     })
+}
+
+/// Statuses that no controller keeps, on Manifests that no Subscription uses.
+pub fn abandoned_statuses(index: &Index) -> Vec<Finding> {
+    let mut found = Vec::new();
+    for (key, manifest) in &index.manifests {
+        let is_unused = manifest.subscriptions.is_empty() && index.users_of(key, manifest).is_empty();
+        let managers: Vec<&str> = manifest.status_managers.iter().map(AsRef::as_ref).collect();
+        if is_unused && !manifest.status().is_null() && managers.iter().any(|manager| manager.starts_with(NAME)) {
+            found.push(Finding::new(
+                format!("No Subscription uses {}, yet it has a status from {}.", manifest.id, name_some(&managers)),
+                format!("statusfold removes only what it wrote itself. To remove this one: {}", removal_command(key)),
+            ));
+        }
+    }
+    found
+}
+
+pub fn removal_command(manifest: &Key) -> String {
+    let patch = r#"[{"op":"remove","path":"/template/status"}]"#;
+    let Key { namespace, name } = manifest;
+    format!("kubectl -n {namespace} patch manifests.apps.clusternet.io {name} --type=json -p '{patch}'")
 }
 
 pub fn rival(index: &Index) -> Option<Finding> {
