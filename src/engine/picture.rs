@@ -13,7 +13,7 @@ use crate::{
     },
     fold::{Cause, Folded, Row, worst_causes},
     hubs::{Hub, Stored, karmada},
-    report::{Verdict, printable},
+    report::{Verdict, printable, shell_word},
 };
 
 pub struct Picture {
@@ -203,8 +203,8 @@ impl Picture {
     /// The name, with its namespace as a flag.
     pub fn command_arguments(&self) -> String {
         match &*self.id.namespace {
-            "" => self.short_name(),
-            namespace => format!("{} -n {}", self.short_name(), printable(namespace, 63)),
+            "" => shell_word(&self.short_name()),
+            namespace => format!("{} -n {}", shell_word(&self.short_name()), shell_word(namespace)),
         }
     }
 }

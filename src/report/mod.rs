@@ -26,7 +26,7 @@ pub use self::{
     pool::{Parcel, Pool, RuledKinds},
     secrets::without_secrets,
     sent::{MAX_KEPT_BYTES, Sent, id_of},
-    text::{printable, with_causes},
+    text::{printable, shell_word, with_causes},
     verdict::Verdict,
     version::{revision_text, stamp_in},
 };

@@ -21,6 +21,13 @@ pub fn printable(text: &str, max_bytes: usize) -> String {
     line
 }
 
+/// One word of a command that is offered for pasting, whatever the text holds.
+pub fn shell_word(text: &str) -> String {
+    let text = printable(text, 1024);
+    // Only a NUL cannot be quoted, and `printable` leaves none.
+    shlex::try_quote(&text).map(Into::into).unwrap_or_default()
+}
+
 /// An error with its causes, which is where network libraries put the reason.
 pub fn with_causes(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();
@@ -30,4 +37,13 @@ pub fn with_causes(error: &dyn std::error::Error) -> String {
         }
     }
     text
+}
+
+#[test]
+fn a_name_stays_one_word_in_a_shell() {
+    for name in ["gate/shop", "shop; rm -rf x", "$(id)", "`id`", "a'b c", "a\nb", "a\0b"] {
+        assert_eq!(shlex::split(&shell_word(name)), Some(vec![printable(name, 1024)]));
+    }
+    assert_eq!(shell_word("gate/shop"), "gate/shop");
+    assert_eq!(shell_word("shop; id"), "'shop; id'");
 }

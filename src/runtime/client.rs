@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tower::{BoxError, ServiceBuilder};
 
-use super::leader::LABEL;
+use super::{credentials, leader::LABEL};
 use crate::{
     api::{HubError, NAME, Refusal, json::Json},
     report::{printable, with_causes},
@@ -40,8 +40,8 @@ enum ConfigProblem {
     /// A parser's message can quote the file, and the file holds credentials.
     #[error("the kubeconfig is not a valid kubeconfig file")]
     Malformed,
-    #[error("the kubeconfig cannot be used: {}", with_causes(&**.0))]
-    Unusable(BoxError),
+    #[error("the kubeconfig cannot be used: {0}")]
+    Unusable(String),
     #[error("{0}, and this is not a pod")]
     NotAPod(Box<Self>),
 }
@@ -51,7 +51,7 @@ impl From<KubeconfigError> for ConfigProblem {
         match error {
             KubeconfigError::ReadConfig(cause, path) => Self::Unreadable { path, cause },
             KubeconfigError::Parse(_) => Self::Malformed,
-            other => Self::Unusable(other.into()),
+            other => Self::Unusable(with_causes(&other)),
         }
     }
 }
@@ -84,8 +84,10 @@ impl Client {
         config.headers.push((header::USER_AGENT, agent));
         let url = &config.cluster_url;
         let server = format!("{}:{}", url.host().unwrap_or_default(), url.port_u16().unwrap_or(443));
-        let client = if config.proxy_url.is_some() { kube::Client::try_from(config) } else { direct_client(&config) };
-        Ok(Self { client: client.map_err(|error| ConfigProblem::Unusable(error.into()))?, server })
+        let build = || if config.proxy_url.is_some() { kube::Client::try_from(config) } else { direct_client(&config) };
+        let built = credentials::guarded(build).map_err(|problem| ConfigProblem::Unusable(problem.to_owned()))?;
+        let unusable = |error| ConfigProblem::Unusable(credentials::problem_in(&error).unwrap_or(with_causes(&error)));
+        Ok(Self { client: built.map_err(unusable)?, server })
     }
 
     /// The context's, or the pod's.
@@ -114,7 +116,7 @@ impl Client {
         match tokio::time::timeout(timeout, call).await {
             Ok(Ok(answer)) => Ok(answer),
             Ok(Err(kube::Error::Api(status))) => Err(HubError::Refused(refusal(status.code, &status))),
-            Ok(Err(error)) => Err(self.unreachable(root_cause(&error))),
+            Ok(Err(error)) => Err(self.unreachable(credentials::problem_in(&error).unwrap_or(root_cause(&error)))),
             Err(_) => Err(self.unreachable(format!("no answer in {} s", timeout.as_secs()))),
         }
     }

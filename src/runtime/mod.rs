@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, reason = "the runtime is what reads the clock")]
 
 pub mod client;
+mod credentials;
 mod discovery;
 pub mod events;
 pub mod leader;

@@ -121,3 +121,31 @@ fn bash_completes_commands_and_flags() {
     };
     assert_eq!([complete("doc"), complete("wait --time")], ["doctor\n", "--timeout\n"]);
 }
+
+#[test]
+fn a_bad_credential_is_named_but_never_quoted() {
+    let folder = tempfile::tempdir().unwrap();
+    let plugin = |script: &str| {
+        let api_version = "client.authentication.k8s.io/v1";
+        json!({"exec": {"apiVersion": api_version, "command": "sh", "args": ["-c", script], "interactiveMode": "Never"}})
+    };
+    for (user, cause) in [
+        (json!({"token": "hunter2\n"}), "line end"),
+        (plugin("echo hunter2; exit 7"), "exit status: 7"),
+        (plugin("echo '{\"status\": \"hunter2\"}'"), "answer cannot be used"),
+        (plugin(r#"printf %s '{"status": {"token": "hunter2\n"}}'"#), "line end"),
+    ] {
+        let config = json!({
+            "current-context": "hub",
+            "clusters": [{"name": "hub", "cluster": {"server": "https://127.0.0.1:1", "insecure-skip-tls-verify": true}}],
+            "users": [{"name": "user", "user": user}],
+            "contexts": [{"name": "hub", "context": {"cluster": "hub", "user": "user"}}],
+        });
+        let mut command = std::process::Command::new(STATUSFOLD);
+        command.args(["status", "--kubeconfig"]).arg(write_file(folder.path(), "config", config.to_string()));
+
+        let (code, _, error) = outcome(command.output().unwrap());
+
+        assert!(code == 2 && error.contains(cause) && !error.contains("hunter2"), "{error}");
+    }
+}
