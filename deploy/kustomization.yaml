@@ -11,6 +11,7 @@ resources:
 - namespace.yaml
 - rbac.yaml
 - controller.yaml
+# components: [refuse-staging]
 images:
 - name: statusfold
   newTag: 0.1.0

@@ -18,8 +18,10 @@ kubeconfigSecret: ""
 # For the Prometheus Operator. Give each the labels that your Prometheus selects.
 podMonitor: {create: false, labels: {}}
 prometheusRule: {create: false, labels: {}}
-# safe, always or off.
-workloadStatus: safe
+# Clusternet: which source workloads get a status. annotated, safe, always or off.
+workloadStatus: annotated
+# Clusternet: an admission policy that refuses to stage an override. It turns annotated into safe.
+refuseStaging: false
 # Makes this release a shard; install one release per shard.
 watchNamespaces: []
 # Any other flag of `statusfold run`.

@@ -3,6 +3,8 @@
 pub const MIN_HEALTHY: &str = "statusfold.io/min-healthy-clusters";
 pub const IGNORE_HEALTH: &str = "statusfold.io/ignore-health";
 pub const TRUST_SOURCE: &str = "statusfold.io/trust-source";
+/// On a Subscription whose source workloads are to get a status.
+pub const WORKLOAD_STATUS: &str = "statusfold.io/workload-status";
 /// On a feed, where a gate's `revision` looks for it.
 pub const REVISION: &str = "statusfold.io/revision";
 

@@ -43,7 +43,7 @@ reasons! {
     ClusterLeft, NoMatchingWorks, SourceMissing, SourceUnavailable, Resyncing,
     // Of WorkloadStatusSynced.
     Synced, StagedOverride, RenderUnstable, RenderUnpredictable, OtherShard, ManifestMissing, InvalidTemplate,
-    WriteRefused,
+    WriteRefused, SharedManifest, StatusLeftBehind,
     // Of a HealthRule.
     Compiled, InvalidExpression, Superseded,
     // Of a row: the cluster.

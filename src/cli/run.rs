@@ -39,7 +39,7 @@ pub struct Run {
     #[command(flatten)]
     reserved: ReservedNamespace,
     /// Whether the source workload gets a status
-    #[arg(long, default_value = "safe", value_name = "MODE")]
+    #[arg(long, default_value = "annotated", value_name = "MODE")]
     workload_status: WorkloadMode,
     #[command(flatten)]
     fold: FoldArgs,

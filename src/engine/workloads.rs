@@ -1,6 +1,9 @@
 //! The workload reconciler: decides what to write to a Manifest's `template.status`, and whether it may.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use serde_json::Value;
 
@@ -10,6 +13,7 @@ use super::{Dirty, Effect, Note, Plan, Skip, Subscriptions, Target, Version, Wor
 use crate::{
     api::{
         HubError, Reason,
+        annotations::WORKLOAD_STATUS,
         object::Key,
         status::{FoldedStatus, ResourceId, STALLED, WORKLOAD_SYNCED},
     },
@@ -22,7 +26,9 @@ use crate::{
 };
 
 /// The reasons that only this reconciler can find. After a restart they stand until it has looked.
-const FOUND_HERE: [Reason; 6] = [
+const FOUND_HERE: [Reason; 8] = [
+    Reason::SharedManifest,
+    Reason::StatusLeftBehind,
     Reason::AwaitingRender,
     Reason::RenderUnpredictable,
     Reason::StagedOverride,
@@ -35,19 +41,33 @@ const SYNCED: &str = "the source workloads' statuses are kept up to date";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum WorkloadMode {
-    /// Write it, unless that would roll something out
+    /// As safe, for Subscriptions with the annotation statusfold.io/workload-status: "true"
     #[default]
+    Annotated,
+    /// Write it, unless that would roll something out
     Safe,
     /// Write it regardless
     Always,
-    /// Never write to a Manifest
+    /// Keep none
     Off,
+}
+
+impl WorkloadMode {
+    fn covers(self, subscription: &Subscription) -> bool {
+        match self {
+            Self::Annotated => subscription.intent.asks_for_workload_status,
+            Self::Safe | Self::Always => true,
+            Self::Off => false,
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Workloads {
     /// How the last attempt to bring each Manifest up to date ended.
     syncs: HashMap<Key, Result<(), Problem>>,
+    /// The Manifests from which we may not remove our status. It is not tried again.
+    unremovable: HashSet<Key>,
     /// By Subscription, until it changes or until the time that comes with each.
     holds: HashMap<Key, (Option<Problem>, Option<Timestamp>)>,
 }
@@ -68,6 +88,7 @@ impl Workloads {
         let new = index.manifests.get(key);
         if new.is_none() {
             self.syncs.remove(key);
+            self.unremovable.remove(key);
         }
         if !matches!((&old, new), (Some(old), Some(new)) if old.has_the_template_of(new)) {
             for manifest in old.iter().chain(new) {
@@ -87,18 +108,27 @@ impl Workloads {
     ) -> Option<Plan> {
         let (index, mode) = (&world.index.clusternet, world.config.workload_mode);
         let manifest = index.manifests.get(key)?;
-        if mode == WorkloadMode::Off || manifest.is_deleting {
+        if manifest.is_deleting {
             return Some(Plan::default());
         }
         let users = index.users_of(key, manifest);
-        let Next { status, mut wake } = next_status(manifest, &users, subscriptions, world);
+        // A write renders every Subscription that uses the Manifest, so each of them must have asked for it.
+        let objector = users.iter().find(|(_, subscription)| !mode.covers(subscription));
+        let Next { status, mut wake } = if objector.is_some() {
+            removal(manifest, world)
+        } else {
+            next_status(manifest, &users, subscriptions, world)
+        };
         let mut hold = other_shard(manifest, world);
-        if hold.is_none() && mode == WorkloadMode::Safe && status.is_some() {
+        if hold.is_none() && mode != WorkloadMode::Always && status.is_some() {
             for (user, _) in &users {
                 let (problem, until) = self.hold(user, subscriptions, world);
                 wake = wake.into_iter().chain(until).min();
                 hold = hold.or(problem);
             }
+        }
+        if status == Some(Value::Null) && self.unremovable.contains(key) {
+            hold = Some(Problem::new(Reason::WriteRefused, "statusfold may not patch its Manifest"));
         }
         // Only a change of the Subscription's verdict is worth a render at once.
         let plan = Plan { wake, slack: usize::MAX, ..Plan::default() };
@@ -115,7 +145,11 @@ impl Workloads {
         effects.push(Effect::Note(Note::Skipped(kinds::MANIFESTS, skip)));
         // An edit erases the status, so while it is being rendered there is none to freeze.
         let hold = hold.filter(|hold| hold.reason != Reason::AwaitingRender || !manifest.status().is_null());
-        self.set_sync(key, hold.map_or(Ok(()), Err), index, dirty);
+        let problem = match objector {
+            Some((objector, _)) => unkept(manifest, objector, hold),
+            None => hold,
+        };
+        self.set_sync(key, problem.map_or(Ok(()), Err), index, dirty);
         Some(plan)
     }
 
@@ -147,10 +181,15 @@ impl Workloads {
             manifest.set_status(status);
         }
         self.set_sync(key, Ok(()), index, dirty);
+        if status.is_null() {
+            dirty.mark(Target::Workload(key.clone()));
+        }
     }
 
-    pub fn refused(&mut self, key: &Key, error: &HubError, index: &Index, dirty: &mut Dirty) {
-        if !error.is_conflict() {
+    pub fn refused(&mut self, key: &Key, is_removal: bool, error: &HubError, index: &Index, dirty: &mut Dirty) {
+        if is_removal && error.code() == Some(403) {
+            self.unremovable.insert(key.clone());
+        } else if !error.is_conflict() {
             let problem = Problem::new(Reason::WriteRefused, format!("the Manifest {key} cannot be written: {error}"));
             self.set_sync(key, Err(problem), index, dirty);
         }
@@ -167,11 +206,14 @@ impl Workloads {
 
     /// The condition WorkloadStatusSynced: the first thing that is wrong with any of the Subscription's Manifests.
     pub fn claim(&self, subscription: &Subscription, previous: &FoldedStatus, world: World) -> Option<Claim> {
-        if world.config.workload_mode == WorkloadMode::Off {
-            return None;
-        }
+        let index = &world.index.clusternet;
         let mut feeds = subscription.intent.feeds.iter().filter(|feed| Kind::of(feed) != Kind::HelmChart);
-        let problem = feeds.find_map(|feed| self.problem_of(feed, previous, &world.index.clusternet));
+        let problem = if world.config.workload_mode.covers(subscription) {
+            feeds.find_map(|feed| self.problem_of(feed, previous, index))
+        } else {
+            let mut problems = feeds.filter_map(|feed| self.problem_of(feed, previous, index));
+            Some(problems.find(|problem| problem.reason == Reason::StatusLeftBehind)?)
+        };
         let holds = problem.is_none();
         let Problem { reason, message } = problem.unwrap_or_else(|| Problem::new(Reason::Synced, SYNCED));
         Some(Claim { type_: WORKLOAD_SYNCED, holds, reason, message })
@@ -205,7 +247,8 @@ impl Workloads {
 
 /// A status that cannot be written may go on saying that all is well, so the Subscription's message warns of it.
 pub fn remark_on(claim: &Claim) -> Option<String> {
-    FOUND_HERE.contains(&claim.reason).then(|| format!("the source workload's own status is frozen ({})", claim.reason))
+    let is_frozen = FOUND_HERE.contains(&claim.reason) && claim.reason != Reason::SharedManifest;
+    is_frozen.then(|| format!("the source workload's own status is frozen ({})", claim.reason))
 }
 
 fn next_status(manifest: &Manifest, users: &[User], subscriptions: &Subscriptions, world: World) -> Next {
@@ -244,6 +287,18 @@ fn next_status(manifest: &Manifest, users: &[User], subscriptions: &Subscription
 fn removal(manifest: &Manifest, world: World) -> Next {
     let is_ours = manifest.has_status_only_from(world.config.manager());
     Next { status: (is_ours && !manifest.status().is_null()).then_some(Value::Null), wake: None }
+}
+
+/// What to say of a Manifest whose status is not kept, since `objector` has not asked for one.
+fn unkept(manifest: &Manifest, objector: &Key, hold: Option<Problem>) -> Option<Problem> {
+    if !manifest.has_status_from_a_statusfold() {
+        let message =
+            format!("{} is also a feed of {objector}, which lacks the annotation {WORKLOAD_STATUS}", manifest.id);
+        return Some(Problem::new(Reason::SharedManifest, message));
+    }
+    let cause = hold.map_or_else(|| "another field manager wrote it".to_owned(), |hold| hold.message);
+    let message = format!("{} has a status that is no longer kept, and that was not removed: {cause}", manifest.id);
+    Some(Problem::new(Reason::StatusLeftBehind, message))
 }
 
 fn other_shard(manifest: &Manifest, world: World) -> Option<Problem> {

@@ -64,7 +64,8 @@ impl Engine {
             Target::Subscription(key) => self.subscriptions.memory_mut(key),
             Target::Gate(key) => self.gates.memory_mut(key),
             Target::Workload(key) => {
-                return self.workloads.refused(key, error, &self.index.clusternet, &mut self.dirty);
+                let is_removal = matches!(write.content, Content::Workload(serde_json::Value::Null));
+                return self.workloads.refused(key, is_removal, error, &self.index.clusternet, &mut self.dirty);
             }
             Target::Application(_) | Target::Rule(_) => return,
         };

@@ -70,6 +70,26 @@ fn an_unquoted_off_which_yaml_reads_as_false_turns_workload_statuses_off() {
 }
 
 #[test]
+fn the_admission_policy_refuses_to_stage_an_override_and_the_chart_then_writes_every_workload() {
+    let hub = extended_hub();
+    let rule = |name: &str, policy: &str| localization("default", name, policy, &config_map("1"), config_map("2"));
+    let earlier = path_of(&hub.create(&rule("earlier", "ApplyLater")));
+
+    hub.kubectl(&["apply", "-f", &in_repository("deploy/refuse-staging/policy.yaml")]);
+
+    let collection = format!("{}?dryRun=All", earlier.trim_end_matches("/earlier"));
+    until(422, || hub.call("POST", &collection, &rule("staged", "ApplyLater")).0);
+    hub.create(&rule("now", "ApplyNow"));
+    hub.patch(&earlier, json!({"metadata": {"labels": {"found": "Base"}}}));
+
+    let Some(chart) = chart_with("refuseStaging=true") else { return };
+    let policy = r#""ValidatingAdmissionPolicy" "statusfold-refuse-staging""#;
+    let plain = by_kind_and_name(Command::new("cat").arg(in_repository("deploy/refuse-staging/policy.yaml")));
+    assert_eq!(chart[policy]["spec"], plain[policy]["spec"]);
+    assert!(chart[r#""Deployment" "statusfold""#].to_string().contains("--workload-status=safe"));
+}
+
+#[test]
 fn the_kustomize_patch_extends_the_stock_crd_as_crds_install_does() {
     let hub = Hub::start();
     hub.kubectl(&["apply", "-f", &in_repository("crds")]);

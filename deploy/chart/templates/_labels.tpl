@@ -3,4 +3,7 @@
 {{- end }}
 
 {{/* YAML reads an unquoted off as false. */}}
-{{- define "statusfold.workloadStatus" }}{{ .Values.workloadStatus | default "off" }}{{ end }}
+{{- define "statusfold.workloadStatus" }}
+{{- $mode := .Values.workloadStatus | default "off" }}
+{{- and .Values.refuseStaging (eq $mode "annotated") | ternary "safe" $mode }}
+{{- end }}

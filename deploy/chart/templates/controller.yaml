@@ -51,7 +51,7 @@ spec:
         - --metrics-bind-address=:8080
         - --health-probe-bind-address=:8081
         - --log-format=json
-        {{- if ne (include "statusfold.workloadStatus" .) "safe" }}
+        {{- if ne (include "statusfold.workloadStatus" .) "annotated" }}
         - --workload-status={{ include "statusfold.workloadStatus" . }}
         {{- end }}
         {{- if ne .Values.reservedNamespace "clusternet-reserved" }}

@@ -65,14 +65,22 @@ fn of_subject(engine: &Engine, target: &Target, now: Timestamp) -> Vec<Finding> 
     if let Target::Subscription(key) = target
         && let Some(subscription) = index.subscriptions.get(key)
     {
-        if let Some(hold) = engine.hold(key, now).filter(|hold| hold.reason != Reason::AwaitingRender) {
+        let synced = subscription.stored.status.condition(WORKLOAD_SYNCED);
+        let is_kept = subscription.intent.asks_for_workload_status
+            || synced.is_some_and(|synced| synced.reason != Reason::StatusLeftBehind);
+        if !is_kept {
+            found.extend(doctor::statuses_left_behind(subscription, index));
+        } else if let Some(hold) = engine.hold(key, now).filter(|hold| hold.reason != Reason::AwaitingRender) {
             let fix = if hold.reason == Reason::StagedOverride {
                 "When it is time to roll that out, add an annotation to one of the feeds. \
                  Or run with --workload-status=always."
             } else {
                 "Mend the override as the message says, or run with --workload-status=always to accept a render."
             };
-            let problem = format!("the source workloads' statuses are held ({}): {}", hold.reason, hold.message);
+            let problem = format!(
+                "the source workloads' statuses are held, and may be green ({}): {}",
+                hold.reason, hold.message
+            );
             found.push(Finding::new(about(&problem), fix));
         }
         found.extend(doctor::of_subscription(key, subscription, index));
@@ -95,6 +103,7 @@ fn fix_for(reason: &Reason) -> Option<&'static str> {
             "Remove the cause that the message names; the controller keeps trying."
         }
         Reason::ManifestMissing | Reason::InvalidTemplate => "Apply the object through Clusternet's shadow API.",
+        Reason::SharedManifest => "Annotate that Subscription too.",
         Reason::OtherShard => "Put the namespaces of the Subscriptions that share it into one shard.",
         _ => return None,
     })

@@ -222,3 +222,48 @@ fn a_status_from_another_manager_is_never_removed_and_doctor_names_it() {
         assert!(findings[0].problem.contains(manager), "{}", findings[0].problem);
     }
 }
+
+fn take_the_annotation_off(hub: &mut MemoryHub) {
+    hub.patch_subject(json!({"metadata": {"annotations": null}}));
+}
+
+#[test]
+fn by_default_only_an_annotated_subscription_gets_workload_statuses() {
+    let mut hub = ready(&["a"]);
+    take_the_annotation_off(&mut hub);
+
+    assert_eq!(hub.sync_workload(), None);
+    assert_eq!(hub.fold().condition(WORKLOAD_SYNCED), None);
+}
+
+#[test]
+fn a_manifest_is_not_written_while_one_of_its_subscriptions_has_not_asked_for_that() {
+    let mut hub = ready(&["a"]);
+    hub.put(&merged(subscription("other", &hub.feeds[..1]), json!({"metadata": {"annotations": null}})));
+
+    assert_eq!(hold(&mut hub), "SharedManifest");
+}
+
+#[test]
+fn a_status_that_is_no_longer_kept_is_removed_once() {
+    let mut hub = ready(&["a"]);
+    assert!(hub.sync_workload().is_some());
+
+    hub.config.workload_mode = WorkloadMode::Off;
+    hub.restart();
+
+    assert_eq!([hub.sync_workload(), hub.sync_workload()], [Some(Value::Null), None]);
+    assert_eq!(hub.fold().condition(WORKLOAD_SYNCED), None);
+}
+
+#[test]
+fn a_status_that_cannot_be_removed_safely_is_named() {
+    let mut hub = ready(&["a"]);
+    assert!(hub.sync_workload().is_some());
+
+    hub.put(&setting("next-week", "ApplyLater", "staged"));
+    take_the_annotation_off(&mut hub);
+
+    assert_eq!(hold(&mut hub), "StatusLeftBehind");
+    assert!(hub.fold().condition(WORKLOAD_SYNCED).unwrap().message.contains("Deployment shop/web"));
+}

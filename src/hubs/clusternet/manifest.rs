@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{CONFIG_LABEL, CREATOR_LABEL};
 use crate::{
     api::{
-        Text,
+        NAME, Text,
         object::{Object, Write},
         status::ResourceId,
     },
@@ -83,6 +83,11 @@ impl Manifest {
     /// Whether nobody but `manager` has written any of the status.
     pub fn has_status_only_from(&self, manager: &str) -> bool {
         !self.status_managers.is_empty() && self.status_managers.iter().all(|other| **other == *manager)
+    }
+
+    /// Whether some of the status is from us, from a shard, or from someone with such a name.
+    pub fn has_status_from_a_statusfold(&self) -> bool {
+        self.status_managers.iter().any(|manager| manager.starts_with(NAME)) && !self.status().is_null()
     }
 
     pub fn set_status(&mut self, status: &Value) {

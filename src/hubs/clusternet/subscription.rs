@@ -10,7 +10,7 @@ use super::feed_id;
 use crate::{
     api::{
         Text,
-        annotations::Annotations,
+        annotations::{Annotations, WORKLOAD_STATUS},
         json::Json,
         object::{Key, Object, Part},
         status::ResourceId,
@@ -36,6 +36,7 @@ pub struct Intent {
     /// Every cluster that matches a subscriber is meant to run it.
     pub wants_every_match: bool,
     pub annotations: Annotations,
+    pub asks_for_workload_status: bool,
     pub spec: Digest,
     pub edited_at: Option<Timestamp>,
     pub bound: Vec<Key>,
@@ -79,6 +80,9 @@ impl Subscription {
             is_divided,
             wants_every_match: !is_divided && spec["schedulingBySubGroup"] != true,
             annotations: Annotations::of(object),
+            asks_for_workload_status: object.metadata.annotations.value()[WORKLOAD_STATUS]
+                .text()
+                .eq_ignore_ascii_case("true"),
             spec: Digest::of_json(&spec),
             edited_at: writes.of_spec(),
             bound: bound

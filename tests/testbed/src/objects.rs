@@ -105,7 +105,8 @@ pub fn feed(object: &Value) -> Value {
 /// A Subscription in `default` for these objects on every cluster.
 pub fn subscription(name: &str, objects: &[Value]) -> Value {
     let spec = json!({"subscribers": [{"clusterAffinity": {}}], "feeds": objects.iter().map(feed).collect::<Vec<_>>()});
-    object(APPS, "Subscription", "default", name, json!({"spec": spec}))
+    let metadata = json!({"annotations": {"statusfold.io/workload-status": "true"}});
+    object(APPS, "Subscription", "default", name, json!({"metadata": metadata, "spec": spec}))
 }
 
 /// What the scheduler writes. Each cluster has a namespace of its own name.

@@ -6,9 +6,9 @@ mod rows;
 use std::collections::BTreeSet;
 
 pub use self::{agents::findings as of_agents, rows::findings as of_rows};
-use super::{Index, Subscription};
+use super::{Index, Manifest, Subscription};
 use crate::{
-    api::{NAME, object::Key},
+    api::{annotations::WORKLOAD_STATUS, object::Key},
     fold::name_some,
     health,
     hubs::Finding,
@@ -94,10 +94,10 @@ pub fn abandoned_statuses(index: &Index) -> Vec<Finding> {
     let mut found = Vec::new();
     for (key, manifest) in &index.manifests {
         let is_unused = manifest.subscriptions.is_empty() && index.users_of(key, manifest).is_empty();
-        let managers: Vec<&str> = manifest.status_managers.iter().map(AsRef::as_ref).collect();
-        if is_unused && !manifest.status().is_null() && managers.iter().any(|manager| manager.starts_with(NAME)) {
+        if is_unused && manifest.has_status_from_a_statusfold() {
+            let managers = &manifest.status_managers;
             found.push(Finding::new(
-                format!("No Subscription uses {}, yet it has a status from {}.", manifest.id, name_some(&managers)),
+                format!("No Subscription uses {}, yet it has a status from {}.", manifest.id, name_some(managers)),
                 format!("statusfold removes only what it wrote itself. To remove this one: {}", removal_command(key)),
             ));
         }
@@ -105,7 +105,25 @@ pub fn abandoned_statuses(index: &Index) -> Vec<Finding> {
     found
 }
 
-pub fn removal_command(manifest: &Key) -> String {
+/// For a Subscription whose workloads' statuses are not kept.
+pub fn statuses_left_behind(subscription: &Subscription, index: &Index) -> Vec<Finding> {
+    let left = index.manifests_in(subscription).filter(|(_, manifest)| manifest.has_status_from_a_statusfold());
+    let finding = |(key, manifest): (&Key, &Manifest)| {
+        Finding::new(
+            format!(
+                "{} has a status that is no longer kept, so `kubectl rollout status` may pass in an outage.",
+                manifest.id
+            ),
+            format!(
+                "Annotate the Subscription with {WORKLOAD_STATUS}=true to keep it. Or remove it, which rolls out any staged override: {}",
+                removal_command(key)
+            ),
+        )
+    };
+    left.map(finding).collect()
+}
+
+fn removal_command(manifest: &Key) -> String {
     let patch = r#"[{"op":"remove","path":"/template/status"}]"#;
     let Key { namespace, name } = manifest;
     format!("kubectl -n {namespace} patch manifests.apps.clusternet.io {name} --type=json -p '{patch}'")
