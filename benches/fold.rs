@@ -1,6 +1,6 @@
 //! `cargo bench --bench fold`: decoding and folding, with no hub.
 
-#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 
 use std::hint::black_box;
 

@@ -1,6 +1,6 @@
 //! `cargo bench --bench hub [-- APPS CLUSTERS]`: the release build on a real API server. Memory and CPU need Linux.
 
-#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 
 use std::time::{Duration, Instant};
 

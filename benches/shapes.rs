@@ -1,6 +1,6 @@
 //! `cargo bench --bench shapes`: `statusfold fold` over fleets of several shapes, each at its usual size and at ten times that.
 
-#![allow(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "a benchmark reads the clock")]
 
 use std::{
     process::{Command, Stdio},

@@ -1,6 +1,6 @@
 //! `cargo bench --bench soak [-- MINUTES]`: ten minutes of churn, in which memory must stay flat. Linux only.
 
-#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 
 use std::time::{Duration, Instant};
 

@@ -1,6 +1,6 @@
 //! `cargo demo`: a real API server and the real controller, with simulated clusters.
 
-#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 
 use std::{
     env,

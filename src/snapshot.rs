@@ -7,13 +7,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    api::object::{Key, Labels, Object},
-    engine::{Config, Engine, Mode, Target},
+    api::object::{Labels, Object},
+    engine::{Engine, HubKind, Mode, Read, Role, Signal, Target, WatchState, ours},
     hubs::{
-        HubKind, KindSpec, Role, Signal, WatchState,
+        Setup,
         cloudevents::{self, Malformed, Notice, Recovery, Store},
-        clusternet::kinds::MANIFESTS,
-        karmada, ours,
     },
     report::Pool,
 };
@@ -29,8 +27,8 @@ use crate::{
 pub struct Snapshot {
     pub(crate) engine: Engine,
     pub(crate) kinds: BTreeSet<HubKind>,
-    /// As JSON. With no hub to fetch them from, they are kept in case an override needs them.
-    manifests: HashMap<Key, String>,
+    /// As JSON, by collection and name. With no hub to read them from, they are kept in case a fold asks for them.
+    readable: HashMap<(String, String), String>,
     pool: Pool,
     now: Timestamp,
 }
@@ -48,47 +46,45 @@ struct TypeOf {
     kind: String,
 }
 
-/// The watched kind of a saved object. Karmada marks the templates that it has bound.
-pub(crate) fn kind_of(api_version: &str, kind: &str, is_marked: impl FnOnce(&str) -> bool) -> Option<HubKind> {
-    let as_template =
-        || is_marked("propagationpolicy.karmada.io/").then(|| karmada::template_kind(api_version, kind))?;
-    KindSpec::identify(api_version, kind).or_else(as_template)
-}
-
 impl Snapshot {
     /// Heartbeats and waits are judged as of `now`.
     pub fn new(now: Timestamp) -> Self {
-        Self::with_config(Config::default(), now)
+        Self::with_setup(&Setup::default(), now)
     }
 
-    pub(crate) fn with_config(config: Config, now: Timestamp) -> Self {
-        let mut engine = Engine::new(config, Mode::Follow);
-        for kind in KindSpec::all() {
+    pub(crate) fn with_setup(setup: &Setup, now: Timestamp) -> Self {
+        let mut engine = setup.engine(Mode::Follow);
+        for kind in Vec::from_iter(engine.hubs().kinds()) {
             // A dump without one of a hub's other kinds is folded as if the hub did not have it.
             engine.set_watch_state(
-                kind,
+                &kind.into(),
                 if kind.role == Role::Intent { WatchState::NotInstalled } else { WatchState::Synced },
             );
         }
         engine.confirm_clusters(now);
-        Self { engine, kinds: BTreeSet::new(), manifests: HashMap::new(), pool: Pool::default(), now }
+        Self { engine, kinds: BTreeSet::new(), readable: HashMap::new(), pool: Pool::default(), now }
     }
 
     /// Adds or replaces one object, given as JSON. Kinds that have no bearing on a status are skipped.
     /// Add HealthRules first: they decide what is kept of the objects that follow.
     pub fn add(&mut self, json: &str) -> Result<(), InvalidObject> {
         let TypeOf { api_version, kind } = serde_json::from_str(json).map_err(|_| InvalidObject)?;
-        let Some(kind) = kind_of(&api_version, &kind, |mark| json.contains(mark)) else { return Ok(()) };
-        let object: Object = serde_json::from_str(json).map_err(|_| InvalidObject)?;
-        object.metadata.labels.decode::<Labels>().ok_or(InvalidObject)?;
+        let Some(watched) = self.engine.hubs().identify(&api_version, &kind) else { return Ok(()) };
+        let kind = watched.spec;
+        let object = serde_json::from_str::<Object>(json)
+            .ok()
+            .filter(|object| object.metadata.labels.decode::<Labels>().is_some());
+        let (Some(object), Some(reduce)) = (object, self.engine.hubs().reducer(kind)) else {
+            return if kind.role == Role::Template { Ok(()) } else { Err(InvalidObject) };
+        };
         let key = ours::stored_key(kind, object.metadata.key());
         self.kinds.insert(kind);
-        self.engine.set_watch_state(kind, WatchState::Synced);
-        self.engine.apply(kind, &key, (kind.reduce)(Some(&object), &mut self.pool), self.now);
+        self.engine.set_watch_state(&watched, WatchState::Synced);
+        self.engine.apply(&watched, &key, reduce(Some(&object), &mut self.pool), self.now);
         if kind == ours::RULES {
             self.pool = Pool::new(self.engine.rules().ruled_built_in_kinds());
-        } else if kind == MANIFESTS {
-            self.manifests.insert(key, json.to_owned());
+        } else if kind.role == Role::Workload {
+            self.readable.insert((kind.names.path(&key.namespace), key.name.to_string()), json.to_owned());
         }
         Ok(())
     }
@@ -102,18 +98,22 @@ impl Snapshot {
         store.finish_list();
         for signal in store.notices(self.now).into_iter().flat_map(Notice::into_signals) {
             let Signal::Changes(changes) = signal else { continue };
-            for (key, change) in changes {
-                self.engine.apply(cloudevents::WORKS, &key, change, self.now);
+            for update in changes {
+                self.engine.apply(&cloudevents::WORKS.into(), &update.key, update.change, self.now);
             }
         }
         self.kinds.insert(cloudevents::WORKS);
-        self.engine.set_watch_state(cloudevents::WORKS, WatchState::Synced);
+        self.engine.set_watch_state(&cloudevents::WORKS.into(), WatchState::Synced);
         Ok(())
     }
 
     /// To be called after the last object is added.
     pub(crate) fn finish(&mut self) {
-        self.engine.predict_from(|key| serde_json::from_str(self.manifests.get(key)?).ok());
+        let answer = |read: &Read| {
+            let saved = self.readable.get(&(read.path.clone(), read.narrowing.name.clone()));
+            Ok(json!({"items": saved.and_then(|json| serde_json::from_str::<Value>(json).ok()).as_slice()}))
+        };
+        self.engine.read_from(&answer, self.now);
     }
 
     /// Every Subscription, StatusRollup and StatusGate, as `{apiVersion, kind, metadata, status}` with the status

@@ -47,7 +47,8 @@ impl ForeignStatus {
     /// The JSON of the whole status.
     pub fn with(&self, ours: &impl Serialize) -> Box<RawValue> {
         let ours = serde_json::to_string(ours).unwrap_or_default();
-        let (mut members, foreign) = (members_of(&ours), members_of(&self.0));
+        let mut members = members_of(&ours);
+        let foreign = members_of(&self.0);
         let conditions = [conditions_in(&members), conditions_in(&foreign)].concat();
         members.extend(foreign);
         encode(members, &conditions)

@@ -5,7 +5,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::status::FoldedStatus;
+use super::{json::Json, status::FoldedStatus};
 
 /// The application to gate on, and when it counts as Ready.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -101,5 +101,9 @@ pub enum Source {
 }
 
 impl Source {
-    pub const ALL: [Self; 4] = [Self::Ocm, Self::KubeFleet, Self::Karmada, Self::CloudEvents];
+    /// For messages.
+    pub fn names() -> String {
+        let schema = schemars::schema_for!(Self).to_value();
+        Vec::from_iter(schema["enum"].items().iter().map(Json::text)).join(", ")
+    }
 }

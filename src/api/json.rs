@@ -12,7 +12,7 @@ pub trait Json {
     /// The entry of `self.conditions` with this type, or null.
     fn condition(&self, name: &str) -> &Value;
     /// Whether this condition's status is `True`.
-    fn holds(&self) -> bool;
+    fn is_true(&self) -> bool;
     /// Whether this condition's status is `False`.
     fn is_denied(&self) -> bool;
     /// What this condition has to say: its message, reason or type.
@@ -37,7 +37,7 @@ impl Json for Value {
         conditions.find(|c| c["type"] == name).unwrap_or(&Value::Null)
     }
 
-    fn holds(&self) -> bool {
+    fn is_true(&self) -> bool {
         self["status"].text().eq_ignore_ascii_case("true") || self["status"] == true
     }
 

@@ -12,15 +12,11 @@ pub mod object;
 mod reason;
 pub mod rule;
 pub mod status;
+mod text;
 
 pub use self::{
     duration::parse_duration,
     error::{HubError, Refusal},
     reason::Reason,
+    text::{NAME, Text},
 };
-
-/// A string that many rows share.
-pub type Text = std::sync::Arc<str>;
-
-/// Our field manager, Lease name and event reporter.
-pub const NAME: &str = "statusfold";

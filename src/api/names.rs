@@ -3,15 +3,15 @@
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Names {
-    pub group: &'static str,
-    pub version: &'static str,
-    pub kind: &'static str,
+pub struct Names<'a> {
+    pub group: &'a str,
+    pub version: &'a str,
+    pub kind: &'a str,
     /// Empty where only the server's discovery knows it.
-    pub plural: &'static str,
+    pub plural: &'a str,
 }
 
-impl Names {
+impl Names<'_> {
     pub fn api_version(&self) -> String {
         if self.group.is_empty() { self.version.to_owned() } else { format!("{}/{}", self.group, self.version) }
     }
@@ -23,7 +23,7 @@ impl Names {
 }
 
 /// The name that `kubectl get` and RBAC errors use.
-impl fmt::Display for Names {
+impl fmt::Display for Names<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = if self.plural.is_empty() { self.kind } else { self.plural };
         if self.group.is_empty() { f.write_str(name) } else { write!(f, "{name}.{}", self.group) }

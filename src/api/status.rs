@@ -128,26 +128,13 @@ impl FoldedStatus {
         self.conditions.iter().find(|condition| condition.type_ == name)
     }
 
-    pub fn holds(&self, name: &str) -> bool {
-        self.condition(name).is_some_and(Condition::holds)
+    pub fn is_true(&self, name: &str) -> bool {
+        self.condition(name).is_some_and(Condition::is_true)
     }
 
     /// `None` before the first write.
     pub fn state(&self) -> Option<State> {
-        [State::Ready, State::Stalled, State::Reconciling].into_iter().find(|state| self.holds(state.as_str()))
-    }
-
-    /// What is left of this status after a CRD from the first release has pruned it.
-    pub fn without_versions(&self) -> Self {
-        let mut status = Self { revision: None, history: Vec::new(), ..self.clone() };
-        for feed in &mut status.aggregated_statuses {
-            feed.feed_status_summary.versions.clear();
-            for row in &mut feed.feed_status_details {
-                row.since = None;
-                row.revision = None;
-            }
-        }
-        status
+        [State::Ready, State::Stalled, State::Reconciling].into_iter().find(|state| self.is_true(state.as_str()))
     }
 
     /// What two controllers agree on, though they saw each change at different times.
@@ -240,7 +227,7 @@ pub struct Condition {
 }
 
 impl Condition {
-    pub fn holds(&self) -> bool {
+    pub fn is_true(&self) -> bool {
         self.status == "True"
     }
 }

@@ -1,9 +1,9 @@
 //! `statusfold completions`.
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use super::{Cli, Failure, output};
+use super::{args::Failure, output};
 use crate::api::NAME;
 
 #[derive(Args)]
@@ -16,10 +16,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> Result<u8, Failure> {
+    pub fn execute(self, mut program: Command) -> Result<u8, Failure> {
         // The generator panics on a closed pipe, so it writes to memory.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), NAME, &mut script);
+        clap_complete::generate(self.shell, &mut program, NAME, &mut script);
         output::print(&String::from_utf8_lossy(&script))?;
         Ok(0)
     }

@@ -2,19 +2,25 @@
 
 use std::time::Duration;
 
-use clap::{ArgAction, Subcommand};
+use clap::Subcommand;
 use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::api::{ListParams, PartialObjectMeta, Patch, PatchParams, PostParams};
+use kube::api::{Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
-use super::{Failure, HubArgs, output};
+use super::{
+    args::{Failure, HubArgs},
+    output,
+};
 use crate::{
     api::{
         HubError, NAME,
         crds::{self, name_of},
         json::Json,
     },
-    hubs::clusternet::crds::{extend, extension_patch, objection_to_stand_ins, stand_ins},
+    hubs::clusternet::{
+        crds::{STOCK_EXTENSION, extension_patch},
+        kinds::SUBSCRIPTIONS,
+    },
     runtime::client::{CALL_TIMEOUT, Client},
 };
 
@@ -28,9 +34,6 @@ pub enum Crds {
         /// Have the hub check each change, but store none
         #[arg(long)]
         dry_run: bool,
-        /// Create stand-ins for Clusternet's CRDs where they are missing [default: only on a hub of no other kind, where no CRD has their names]
-        #[arg(long, action = ArgAction::Set, num_args = 0..=1, default_missing_value = "true", value_name = "BOOL")]
-        stand_ins: Option<bool>,
     },
     /// Print statusfold's own CRDs, which are safe to apply on any hub
     Print {
@@ -45,30 +48,22 @@ type Additions = fn(live: &Value, wanted: &Value) -> Vec<Value>;
 
 impl Crds {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
-        let mut others = stand_ins();
-        let mut subscriptions = others.remove(0);
-        let (is_dry, wants_stand_ins) = match self {
-            Self::Print { extension } => {
-                let documents =
-                    if extension { vec![json!(extension_patch(&subscriptions))] } else { crds::ours().into() };
-                output::print(&serde_saphyr::to_string_multiple(&documents)?)?;
+        let is_dry = match self {
+            Self::Print { extension: true } => return Ok(output::print(STOCK_EXTENSION).map(|_| 0)?),
+            Self::Print { extension: false } => {
+                output::print(&serde_saphyr::to_string_multiple(&crds::ours())?)?;
                 return Ok(0);
             }
-            Self::Install { dry_run, stand_ins } => (dry_run, stand_ins),
+            Self::Install { dry_run } => dry_run,
         };
         let hub = hub.connect().await?;
-        extend(&mut subscriptions)?;
-        let present = crd_names(&hub, "").await.map_err(|error| for_administrators(error.into()))?;
-        let wants_stand_ins = wants_stand_ins.unwrap_or_else(|| objection_to_stand_ins(&present).is_none());
+        let subscriptions =
+            live_crd(&hub, &SUBSCRIPTIONS.to_string()).await.map_err(|error| for_administrators(error.into()))?;
         let mut plan: Vec<(Value, Additions)> = Vec::new();
-        if wants_stand_ins || present.iter().any(|name| name == name_of(&subscriptions)) {
+        if let Some(subscriptions) = subscriptions {
             plan.push((subscriptions, |live, _| extension_patch(live)));
         }
-        if !wants_stand_ins {
-            others.clear();
-        }
         plan.extend(crds::ours().map(|crd| (crd, crds::upgrade_patch as Additions)));
-        plan.extend(others.into_iter().map(|crd| (crd, (|_, _| Vec::new()) as Additions)));
         for (crd, additions) in &plan {
             let done = install(&hub, crd, *additions, is_dry).await.map_err(for_administrators)?;
             output::print(&format!("{} {done}{}\n", name_of(crd), if is_dry { " (dry run)" } else { "" }))?;
@@ -99,19 +94,6 @@ fn for_administrators(error: InstallError) -> Failure {
     }
 }
 
-/// Of the CRDs that have these labels.
-pub async fn crd_names(client: &Client, labels: &str) -> Result<Vec<String>, HubError> {
-    let (crds, parameters) =
-        (client.all::<PartialObjectMeta<CustomResourceDefinition>>(), ListParams::default().labels(labels));
-    Ok(client
-        .typed(CALL_TIMEOUT, crds.list(&parameters))
-        .await?
-        .items
-        .into_iter()
-        .filter_map(|crd| crd.metadata.name)
-        .collect())
-}
-
 pub async fn live_crd(client: &Client, name: &str) -> Result<Option<Value>, HubError> {
     let crd = client.typed(CALL_TIMEOUT, client.all::<CustomResourceDefinition>().get_opt(name)).await?;
     Ok(crd.map(|crd| json!(crd)))
@@ -139,7 +121,8 @@ async fn try_install(
     additions: Additions,
     dry_run: bool,
 ) -> Result<&'static str, InstallError> {
-    let (api, field_manager) = (client.all::<CustomResourceDefinition>(), Some(NAME.to_owned()));
+    let api = client.all::<CustomResourceDefinition>();
+    let field_manager = Some(NAME.to_owned());
     let Some(live) = live_crd(client, name_of(wanted)).await? else {
         let crd = serde_json::from_value(wanted.clone())?;
         client.typed(CALL_TIMEOUT, api.create(&PostParams { dry_run, field_manager }, &crd)).await?;
@@ -159,7 +142,7 @@ async fn try_install(
 
 async fn until_served(client: &Client, name: &str) -> Result<(), Failure> {
     for _ in 0..300 {
-        if live_crd(client, name).await?.is_some_and(|crd| crd["status"].condition("Established").holds()) {
+        if live_crd(client, name).await?.is_some_and(|crd| crd["status"].condition("Established").is_true()) {
             return Ok(());
         }
         tokio::time::sleep(Duration::from_millis(100)).await;

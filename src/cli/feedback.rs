@@ -9,12 +9,22 @@ use clap::Args;
 use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::{Value, json};
 
-use super::{Failure, HubArgs, files, health::read_rules, live::Live, name, namespace, output};
+use super::{
+    args::{Failure, HubArgs, namespace},
+    files,
+    health::read_rules,
+    live::Live,
+    name, output,
+};
 use crate::{
     api::{json::Json, status::ResourceId},
-    engine::Config,
+    engine::{Engine, Target},
     health::{self, Rules},
-    hubs::ocm::{feedback_rules, kinds::WORKS},
+    hubs::{
+        Setup,
+        ocm::{Ocm, feedback_rules, kinds::WORKS},
+        works::{Work, WorkHub},
+    },
     report::Sent,
 };
 
@@ -46,7 +56,8 @@ impl Feedback {
                 read_rules(&self.rules)?,
             ),
         };
-        let (mut configs, mut text) = (BTreeMap::new(), String::new());
+        let mut configs = BTreeMap::new();
+        let mut text = String::new();
         for (holder, manifest) in objects.iter().flat_map(manifests_in) {
             let Some(sent) = Sent::of(manifest.clone(), |_| false) else { continue };
             configs.extend(
@@ -71,9 +82,10 @@ impl Feedback {
     async fn read_hub(&self, name: &str, hub: &HubArgs) -> Result<(Vec<Value>, Rules), Failure> {
         let client = hub.connect().await?;
         let targets = name::targets(name, self.namespace.as_deref().unwrap_or(client.namespace()))?;
-        let (live, target) = Live::open_one(&client, &targets, &Config::default()).await?;
-        let (mut seen, mut objects) = (BTreeSet::new(), Vec::new());
-        for work in live.engine().works_of(&target) {
+        let (live, target) = Live::open_one(&client, &targets, &Setup::default()).await?;
+        let mut seen = BTreeSet::new();
+        let mut objects = Vec::new();
+        for work in works_of(live.engine(), &target) {
             let known = seen.len();
             seen.extend(work.report.resources.iter().map(|resource| resource.sent().key));
             if seen.len() > known {
@@ -87,6 +99,12 @@ impl Feedback {
         }
         Ok((objects, live.engine().rules().clone()))
     }
+}
+
+fn works_of<'a>(engine: &'a Engine, target: &Target) -> Vec<&'a Work> {
+    let Some(ocm) = engine.hubs().downcast::<WorkHub<Ocm>>() else { return Vec::new() };
+    let world = engine.world(jiff::Timestamp::now());
+    engine.applications_behind(target).into_iter().flat_map(|application| ocm.works_of(application, world)).collect()
 }
 
 /// Each with the object that holds it.

@@ -7,12 +7,12 @@ use std::{
 };
 
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use super::syntax::{SyntaxError, parse};
 use crate::api::json::Json;
 
 const MAX_FILE_BYTES: usize = 256 << 20;
-const MAX_FOLDER_DEPTH: usize = 32;
 const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
 
 #[derive(Debug, thiserror::Error)]
@@ -28,8 +28,7 @@ enum Problem {
     Unreadable(#[from] std::io::Error),
     #[error("no Kubernetes object found")]
     Empty,
-    #[error("folders are nested deeper than the limit of {MAX_FOLDER_DEPTH}")]
-    FoldersTooDeep,
+
     #[error("larger than the limit of {} MiB; split it, or dump fewer kinds", MAX_FILE_BYTES >> 20)]
     TooLarge,
     #[error("it is not text in UTF-8, or in UTF-16 with a byte-order mark; unpack it, or save it as UTF-8")]
@@ -63,10 +62,10 @@ pub fn objects(paths: &[PathBuf]) -> Result<Vec<(String, Value)>, FileError> {
 pub fn objects_or(paths: &[PathBuf], is_wanted: fn(&Value) -> bool) -> Result<Vec<(String, Value)>, FileError> {
     let mut found = Vec::new();
     for path in paths {
-        let (mut files, is_folder) = (Vec::new(), path.is_dir());
-        expand(path, 0, &mut files)?;
-        for file in files {
-            let (name, mut objects) = (name_of(&file), Vec::new());
+        let is_folder = path.is_dir();
+        for file in files_at(path)? {
+            let name = name_of(&file);
+            let mut objects = Vec::new();
             for (number, document) in (1..).zip(documents(&file)?) {
                 // A folder may hold other YAML, such as a chart's values.
                 flatten(document, is_folder, is_wanted, &mut objects)
@@ -86,28 +85,21 @@ fn name_of(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-fn expand(path: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Result<(), FileError> {
+fn files_at(path: &Path) -> Result<Vec<PathBuf>, FileError> {
     if !path.is_dir() {
-        files.push(path.to_owned());
-        return Ok(());
-    } else if depth > MAX_FOLDER_DEPTH {
-        return Err(FileError::new(path, Problem::FoldersTooDeep));
+        return Ok(vec![path.to_owned()]);
     }
-    let entries: Result<Vec<PathBuf>, _> =
-        fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut entries = entries.map_err(|error| FileError::new(path, error))?;
-    entries.sort();
-    for entry in
-        entries.iter().filter(|entry| !entry.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")))
-    {
-        let is_data = entry.is_file()
-            && entry.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
-        // A linked folder could lead back here.
-        if is_data || (entry.is_dir() && !entry.is_symlink()) {
-            expand(entry, depth + 1, files)?;
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let mut files = Vec::new();
+    for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
+        let file = entry.map_err(|error| FileError::new(path, std::io::Error::from(error)))?.into_path();
+        let is_data =
+            file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
+        if is_data && file.is_file() {
+            files.push(file);
         }
     }
-    Ok(())
+    Ok(files)
 }
 
 /// The documents of one file of YAML, JSON or JSON Lines.
@@ -144,8 +136,8 @@ fn flatten(
     is_wanted: fn(&Value) -> bool,
     objects: &mut Vec<Value>,
 ) -> Result<(), WrongShape> {
-    let (api_version, item_kind) =
-        (document["apiVersion"].clone(), document["kind"].text().strip_suffix("List").map(str::to_owned));
+    let api_version = document["apiVersion"].clone();
+    let item_kind = document["kind"].text().strip_suffix("List").map(str::to_owned);
     let is_object = document["kind"].is_string() && api_version.is_string();
     match document {
         Value::Null => Ok(()),

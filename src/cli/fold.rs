@@ -8,16 +8,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Failure, FoldArgs, files,
+    args::{Failure, FoldArgs},
+    files,
     output::{self, Format},
     view,
 };
 use crate::{
-    Snapshot,
     api::{foreign::ForeignStatus, gate::Source, json::Json, object::Key},
-    engine::{Config, Discovery, Picture, Scope, Target},
-    hubs::{HubKind, cloudevents::is_saved_event, ours},
-    snapshot::kind_of,
+    engine::{Discovery, Hubs, Picture, WatchScope, WatchedKind, ours},
+    hubs::{self, Options, Setup, cloudevents::is_saved_event},
+    snapshot::Snapshot,
 };
 
 #[derive(Args)]
@@ -46,7 +46,7 @@ pub struct Fold {
 /// Saved objects, and the engine that has taken them in.
 pub struct Dump {
     /// Those that bear on a status, each with the name of its file.
-    objects: BTreeMap<(HubKind, Key), (String, Value)>,
+    objects: BTreeMap<(WatchedKind, Key), (String, Value)>,
     pub snapshot: Snapshot,
     pub now: Timestamp,
 }
@@ -54,10 +54,11 @@ pub struct Dump {
 impl Fold {
     pub fn execute(self) -> Result<u8, Failure> {
         let discovery = if self.discover { Discovery::On } else { Discovery::AsFallback };
-        let config =
-            Config { scope: Scope { discovery, ..Scope::default() }, source_id: self.source_id, ..self.fold.config() };
-        let dump = Dump::read(&self.filename, self.now, config)?;
-        let (engine, now) = (&dump.snapshot.engine, dump.now);
+        let options = Options { source_id: self.source_id, ..Options::default() };
+        let setup = self.fold.setup(WatchScope { discovery, ..WatchScope::default() }, options);
+        let dump = Dump::read(&self.filename, self.now, &setup)?;
+        let engine = &dump.snapshot.engine;
+        let now = dump.now;
         let pictures = engine.subjects().into_iter().filter_map(|target| engine.picture(&target, now));
         output::print(&match self.output {
             Some(format @ (Format::Json | Format::Yaml)) => {
@@ -74,22 +75,22 @@ impl Fold {
 }
 
 impl Dump {
-    pub fn read(paths: &[PathBuf], now: Option<Timestamp>, config: Config) -> Result<Self, Failure> {
+    pub fn read(paths: &[PathBuf], now: Option<Timestamp>, setup: &Setup) -> Result<Self, Failure> {
         let (events, objects): (Vec<_>, Vec<_>) =
             files::objects_or(paths, is_saved_event)?.into_iter().partition(|(_, document)| is_saved_event(document));
-        let objects = latest_versions(objects);
+        let objects = latest_versions(objects, &hubs::all(&setup.options));
         let now = now
             .or_else(|| objects.values().filter_map(|(_, object)| newest_time(object)).max())
             .unwrap_or_else(Timestamp::now);
-        let mut snapshot = Snapshot::with_config(config, now);
+        let mut snapshot = Snapshot::with_setup(setup, now);
 
-        let (rules, rest): (Vec<_>, Vec<_>) = objects.iter().partition(|((kind, _), _)| *kind == ours::RULES);
+        let (rules, rest): (Vec<_>, Vec<_>) = objects.iter().partition(|((kind, _), _)| kind.spec == ours::RULES);
         for ((kind, key), (file, object)) in rules.into_iter().chain(rest) {
             if snapshot.add(&object.to_string()).is_err() {
-                let kind = kind.names.kind;
+                let kind = kind.names().kind;
                 return Err(format!("{file}: the metadata of the {kind} {key} has a field of the wrong type, such as a label without quotes").into());
             }
-            if *kind != ours::ROLLUPS || !object["spec"]["targetRef"].is_null() {
+            if kind.spec != ours::ROLLUPS || !object["spec"]["targetRef"].is_null() {
                 continue;
             }
             match Source::deserialize(&object["spec"]["source"]) {
@@ -98,10 +99,9 @@ impl Dump {
                 )),
                 Ok(_) => {}
                 Err(_) => {
-                    return Err(format!(
-                        "{file}: the source of the rollup {key} is not OCM, KubeFleet, Karmada or CloudEvents"
-                    )
-                    .into());
+                    return Err(
+                        format!("{file}: the source of the rollup {key} is not one of {}", Source::names()).into()
+                    );
                 }
             }
         }
@@ -118,7 +118,7 @@ impl Dump {
                     .into(),
             );
         }
-        for kind in snapshot.engine.needed_kinds().difference(&snapshot.kinds) {
+        for kind in snapshot.engine.needed_kinds(now).difference(&snapshot.kinds) {
             output::note(&format!("no {kind} in the input, so {}", kind.if_missing));
         }
         Ok(Self { objects, snapshot, now })
@@ -126,29 +126,29 @@ impl Dump {
 
     /// The object as the controller's write would leave it.
     fn with_status(&self, picture: &Picture) -> Value {
-        let saved = self.objects.get(&(picture.target.kind(), picture.target.key().clone()));
-        let object = match saved {
-            Some((_, object)) if !matches!(picture.target, Target::Application(_)) => object,
-            _ => return picture.id.object_with(json!(picture.written)),
-        };
-        let (mut object, foreign) = (object.clone(), ForeignStatus::of(&object["status"].to_string()));
+        let saved =
+            picture.target.kind().and_then(|kind| self.objects.get(&(kind.into(), picture.target.key().clone())));
+        let Some((_, object)) = saved else { return picture.id.object_with(json!(picture.written)) };
+        let foreign = ForeignStatus::of(&object["status"].to_string());
+        let mut object = object.clone();
         object["status"] = serde_json::from_str(foreign.with(&picture.written).get()).unwrap_or_default();
         object
     }
 }
 
 /// Of an object that was saved twice, the later version counts.
-fn latest_versions(objects: Vec<(String, Value)>) -> BTreeMap<(HubKind, Key), (String, Value)> {
+fn latest_versions(objects: Vec<(String, Value)>, hubs: &Hubs) -> BTreeMap<(WatchedKind, Key), (String, Value)> {
     let version = |object: &Value| object["metadata"]["resourceVersion"].text().parse::<u64>().ok();
     let mut latest: BTreeMap<_, (String, Value)> = BTreeMap::new();
     for (file, object) in objects {
         let metadata = &object["metadata"];
-        let Some(kind) =
-            kind_of(object["apiVersion"].text(), object["kind"].text(), |mark| metadata.to_string().contains(mark))
-        else {
+        let Some(kind) = hubs.identify(object["apiVersion"].text(), object["kind"].text()) else {
             continue;
         };
-        let id = (kind, ours::stored_key(kind, Key::new(metadata["namespace"].text(), metadata["name"].text())));
+        let id = (
+            kind.clone(),
+            ours::stored_key(kind.spec, Key::new(metadata["namespace"].text(), metadata["name"].text())),
+        );
         if latest.get(&id).is_none_or(|(_, known)| version(known) <= version(&object)) {
             latest.insert(id, (file, object));
         }
@@ -158,7 +158,8 @@ fn latest_versions(objects: Vec<(String, Value)>) -> BTreeMap<(HubKind, Key), (S
 
 /// A dump does not say when it was taken, but it cannot be older than anything in it.
 fn newest_time(object: &Value) -> Option<Timestamp> {
-    let (metadata, status) = (&object["metadata"], &object["status"]);
+    let metadata = &object["metadata"];
+    let status = &object["status"];
     // The hub's own clock comes first, since one cluster's may run ahead and would age the others' heartbeats.
     let written = metadata["managedFields"].items().iter().filter_map(|write| write["time"].time()).max();
     let lists = [(&status["conditions"], "lastTransitionTime"), (&status["agentStatus"], "lastReceivedHeartbeat")];

@@ -7,14 +7,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Failure, files,
+    args::Failure,
+    files,
     output::{self, Format},
     view,
 };
 use crate::{
-    api::{json::Json, rule::HealthRuleSpec, status},
+    api::{json::Json, names::group_of, rule::HealthRuleSpec, status},
+    engine::ours,
     health::{Rule, Rules, judge_saved},
-    hubs::{KindSpec, ours},
 };
 
 #[derive(Args)]
@@ -66,7 +67,8 @@ impl Health {
 
 fn line<'a>(object: &'a Value, rules: &Rules) -> Line<'a> {
     let verdict = judge_saved(object, rules);
-    let (kind, name) = (object["kind"].text(), object["metadata"]["name"].text());
+    let kind = object["kind"].text();
+    let name = object["metadata"]["name"].text();
     Line {
         kind,
         name,
@@ -82,14 +84,17 @@ pub fn read_rules(paths: &[PathBuf]) -> Result<Rules, Failure> {
         return Ok(rules);
     }
     for (file, object) in files::objects(paths)? {
-        if KindSpec::identify(object["apiVersion"].text(), object["kind"].text()) != Some(ours::RULES) {
+        if (group_of(object["apiVersion"].text()), object["kind"].text())
+            != (ours::RULES.names.group, ours::RULES.names.kind)
+        {
             continue;
         }
         let name = object["metadata"]["name"].text();
         let blame = |problem: &str| Failure::from(format!("{file}: HealthRule {name}: {problem}"));
         let spec = HealthRuleSpec::deserialize(&object["spec"]).map_err(|error| blame(&error.to_string()))?;
         // A hub would refuse a misspelt field, and the rule would silently test less.
-        let (known, mut fields) = (json!(spec), object["spec"].as_object().into_iter().flatten());
+        let known = json!(spec);
+        let mut fields = object["spec"].as_object().into_iter().flatten();
         if let Some((unknown, _)) = fields.find(|(field, value)| known.get(field).is_none() && !value.is_null()) {
             return Err(blame(&format!("unknown field spec.{unknown}")));
         }

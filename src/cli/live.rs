@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use super::name;
 use crate::{
     api::HubError,
-    engine::{Config, Discovery, Engine, Input, Mode, Picture, Scope, Target},
-    hubs::{HubKind, WatchState, ours},
+    engine::{Discovery, Engine, HubKind, Input, Mode, Picture, Target, WatchState, WatchedKind, ours},
+    hubs::Setup,
     runtime::{client::Client, session::Session},
 };
 
@@ -34,14 +34,18 @@ pub struct Live {
 
 impl Live {
     /// Returns once everything has been listed.
-    pub async fn open(client: &Client, config: Config) -> Result<Self, HubError> {
-        let mut session = Session::new(client.clone(), Engine::new(config, Mode::Follow), None);
+    pub async fn open(client: &Client, setup: &Setup) -> Result<Self, HubError> {
+        let mut session = Session::new(client.clone(), setup.engine(Mode::Follow), None);
         session.settle().await;
         let engine = &session.engine;
         // Someone who may read Subscriptions but not rollups still gets a list of the former.
-        let is_needed = |kind: HubKind| match &engine.config().scope.only {
-            Some(target) => kind.is_essential() || kind == target.kind(),
-            None => kind.is_essential() && kind != ours::ROLLUPS && kind.source().is_none(),
+        let only = &engine.config().scope.only;
+        let is_needed = |kind: &WatchedKind| {
+            if only.is_empty() {
+                ours::is_essential(kind.spec) && kind.spec != ours::ROLLUPS && engine.always_watches(kind)
+            } else {
+                ours::is_essential(kind.spec) || only.iter().any(|target| target.kind() == Some(kind.spec))
+            }
         };
         if let Some((_, error)) = engine.start_errors().find(|(kind, _)| is_needed(kind)) {
             return Err(error.clone());
@@ -50,30 +54,33 @@ impl Live {
     }
 
     /// Reads only what the first of `targets` that exists needs.
-    pub async fn open_one(client: &Client, targets: &[Target], config: &Config) -> Result<(Self, Target), LiveError> {
+    pub async fn open_one(client: &Client, targets: &[Target], setup: &Setup) -> Result<(Self, Target), LiveError> {
         let mut wanted = None;
         for target in targets {
-            let scope = Scope { only: Some(target.clone()), ..config.scope.clone() };
-            let live = Self::open(client, Config { scope, ..config.clone() }).await?;
+            let mut setup = setup.clone();
+            setup.config.scope.only = vec![target.clone()];
+            let live = Self::open(client, &setup).await?;
             let engine = live.engine();
             if engine.exists(target) {
                 return Ok((live, target.clone()));
             } else if let Some((_, error)) = engine.start_errors().next() {
                 return Err(error.clone().into());
             }
-            let is_served = *engine.index().watch_state(target.kind()) != WatchState::NotInstalled;
-            wanted.get_or_insert((target.clone(), engine.id_of(target), is_served));
+            let unserved = target.kind().filter(|kind| *engine.watch_states().of(*kind) == WatchState::NotInstalled);
+            wanted.get_or_insert((target.clone(), engine.id_of(target), unserved));
         }
-        let Some((target, id, is_served)) = wanted else { return Err(LiveError::NotFound("no name was given".into())) };
+        let Some((target, id, unserved)) = wanted else { return Err(LiveError::NotFound("no name was given".into())) };
 
         // Only a mistake pays for a look at everything else.
-        let scope = Scope { has_rollups: true, discovery: Discovery::On, ..config.scope.clone() };
-        let known = match Self::open(client, Config { scope, ..config.clone() }).await {
+        let mut setup = setup.clone();
+        setup.config.scope.has_rollups = true;
+        setup.config.scope.discovery = Discovery::On;
+        let known = match Self::open(client, &setup).await {
             Ok(live) => live.engine().names(),
             Err(_) => Vec::new(),
         };
-        if !is_served && known.is_empty() && !matches!(target, Target::Application(_)) {
-            return Err(LiveError::NotInstalled(target.kind()));
+        if let Some(kind) = unserved.filter(|_| known.is_empty()) {
+            return Err(LiveError::NotInstalled(kind));
         }
         Err(LiveError::NotFound(name::not_found(&(target, id), &known)))
     }
@@ -85,7 +92,7 @@ impl Live {
     /// `None` while the view of the hub is stale.
     pub fn picture(&self, target: &Target) -> Result<Option<Picture>, LiveError> {
         let engine = self.engine();
-        if !engine.sees_inputs_of(target) {
+        if !engine.sees(target) {
             return Ok(None);
         }
         if !engine.exists(target) && engine.has_settled() {

@@ -5,10 +5,14 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::{Value, json};
 
-use super::{Failure, ReservedNamespace, feedback::plural_of, files, namespace, output};
+use super::{
+    args::{Failure, ReservedNamespace, namespace},
+    feedback::plural_of,
+    files, output,
+};
 use crate::{
     api::json::Json,
-    hubs::clusternet::{CONFIG_LABEL, CREATOR_LABEL, kinds::MANIFESTS},
+    hubs::clusternet::kinds::{CONFIG_LABEL, CREATOR_LABEL, MANIFESTS},
     report::id_of,
 };
 

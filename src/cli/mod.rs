@@ -1,7 +1,8 @@
 //! The command line: one file per command, and what they share.
 
-#![allow(clippy::disallowed_methods, reason = "commands read the clock")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "commands read the clock and files")]
 
+mod args;
 mod completions;
 mod crds;
 mod doctor;
@@ -24,26 +25,12 @@ mod ui;
 mod view;
 mod wait;
 
-use std::{
-    ffi::OsString,
-    io::Write,
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{ffi::OsString, io::Write, path::Path, process::ExitCode};
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
-use jiff::SignedDuration;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{
-    api::parse_duration,
-    engine::Config,
-    fold::{Settings, Trust},
-    report::printable,
-    runtime::client::{Client, ConnectError},
-};
-
-/// Any error; its message is all that the user sees.
-type Failure = Box<dyn std::error::Error>;
+use self::args::{Failure, HubArgs};
+use crate::report::printable;
 
 /// Folds each cluster's report into one true status on the hub of a multi-cluster fleet.
 #[derive(Parser)]
@@ -88,23 +75,6 @@ enum Command {
     Doctor(doctor::Doctor),
     /// Print a shell's completion script
     Completions(completions::Completions),
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Hub")]
-struct HubArgs {
-    /// The kubeconfig file [default: KUBECONFIG, ~/.kube/config, or the pod's service account]
-    #[arg(long, global = true, value_name = "PATH")]
-    kubeconfig: Option<PathBuf>,
-    /// The kubeconfig context
-    #[arg(long, global = true, value_name = "NAME")]
-    context: Option<String>,
-}
-
-impl HubArgs {
-    async fn connect(&self) -> Result<Client, ConnectError> {
-        Client::connect(self.kubeconfig.as_deref(), self.context.as_deref()).await
-    }
 }
 
 /// Runs the program. The first argument is its name.
@@ -154,43 +124,11 @@ fn execute(command: Command, hub: &HubArgs) -> Result<u8, Failure> {
             Command::Manifests(manifests) => manifests.execute(),
             Command::Rules(rules) => rules.execute(),
             Command::Doctor(doctor) => doctor.execute(hub).await,
-            Command::Completions(completions) => completions.execute(),
+            Command::Completions(completions) => completions.execute(Cli::command()),
         }
     });
     runtime.shutdown_background();
     result
-}
-
-/// Namespaces go into URLs and label selectors.
-fn namespace(text: &str) -> Result<String, &'static str> {
-    let text = text.trim();
-    let is_valid = (1..=63).contains(&text.len())
-        && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
-    is_valid.then(|| text.to_owned()).ok_or("expected a namespace: lower-case letters, digits and '-'")
-}
-
-#[derive(Args)]
-struct ReservedNamespace {
-    /// Where Clusternet keeps Manifests
-    #[arg(long, default_value = "clusternet-reserved", value_parser = namespace, value_name = "NAMESPACE")]
-    reserved_namespace: String,
-}
-
-#[derive(Args)]
-struct FoldArgs {
-    /// How long Degraded must last before Stalled
-    #[arg(long, default_value = "10s", value_parser = parse_duration, value_name = "DURATION")]
-    stall_after: SignedDuration,
-    /// Take the source's word for kinds whose health cannot be verified: all, or such as =Ingress,Job
-    #[arg(long, value_parser = Trust::parse, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "KINDS")]
-    trust_source: Option<Trust>,
-}
-
-impl FoldArgs {
-    fn config(&self) -> Config {
-        let settings = Settings { stall_after: self.stall_after, ..Settings::default() };
-        Config { settings, trust: self.trust_source.clone().unwrap_or_default(), ..Config::default() }
-    }
 }
 
 #[test]

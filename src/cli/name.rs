@@ -2,8 +2,8 @@
 
 use crate::{
     api::{object::Key, status::ResourceId},
-    engine::{Target, short_name},
-    hubs::{Application, ApplicationKind, karmada, singulars},
+    engine::{Application, ApplicationKind, Naming, Target, TargetRef, short_name, singulars},
+    hubs::{self, Options},
 };
 
 const KUBECTL_SHORT_NAMES: [(&str, &str); 10] = [
@@ -23,9 +23,11 @@ const KUBECTL_SHORT_NAMES: [(&str, &str); 10] = [
 #[error("{0:?} is not a name such as shop, gate/shop, crp/shop or deployment/web; give a namespace with -n")]
 pub struct InvalidName(String);
 
-/// What a name may mean, the likeliest first. Only a Karmada template's can mean more than one thing.
+/// What a name may mean, the likeliest first. Only a template's can mean more than one thing.
 pub fn targets(text: &str, namespace: &str) -> Result<Vec<Target>, InvalidName> {
-    let (kind, name) = text.split_once('/').unwrap_or(("subscription", text));
+    let hubs = hubs::all(&Options::default());
+    let bare = hubs.application_kinds().find(|kind| kind.naming == Naming::Bare);
+    let (kind, name) = text.split_once('/').unwrap_or((bare.map_or("", |bare| bare.kind), text));
     let is_name = |part: &str| {
         (1..=253).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-._:".contains(c))
     };
@@ -43,15 +45,20 @@ pub fn targets(text: &str, namespace: &str) -> Result<Vec<Target>, InvalidName> 
     let in_part_of_group = |known: &&ApplicationKind| {
         group.is_none_or(|group| known.api_version.contains(group.rsplit('.').next().unwrap_or(group)))
     };
-    if let Some(kind) = ApplicationKind::named(kind, None).filter(in_part_of_group) {
-        return Ok(vec![Target::of(Application::new(kind, namespace, name))]);
+    if let Some(kind) = hubs.application_kinds().filter(in_part_of_group).find(|known| known.is_named(kind, None)) {
+        return Ok(vec![Target::Application(Application::new(kind, namespace, name))]);
     }
     let kinds = match KUBECTL_SHORT_NAMES.iter().find(|(short, _)| short.eq_ignore_ascii_case(kind)) {
         Some((_, kind)) => vec![(*kind).to_owned()],
         None => singulars(kind),
     };
     let scopes = [namespace, ""].into_iter().flat_map(|namespace| kinds.iter().map(move |kind| (kind, namespace)));
-    Ok(scopes.map(|(kind, namespace)| Target::Application(karmada::binding_of(kind, namespace, name))).collect())
+    let target = |(kind, namespace): (&String, &str)| TargetRef {
+        group: None,
+        kind: kind.as_str().into(),
+        key: Key::new(namespace, name),
+    };
+    Ok(scopes.filter_map(|scope| hubs.resolve_any_kind(&target(scope))).map(Target::Application).collect())
 }
 
 /// Names the nearest of the applications that do exist, if one is near enough to have been meant.
@@ -61,11 +68,12 @@ pub fn not_found(wanted: &(Target, ResourceId), known: &[(Target, ResourceId)]) 
     if !id.namespace.is_empty() {
         message += &format!(" in the namespace {}", id.namespace);
     }
-    let (typed, typed_in_full) = (id.name.to_lowercase(), short_name(target, id).to_lowercase());
+    let typed = id.name.to_lowercase();
+    let typed_in_full = short_name(target, id).to_lowercase();
     let mut near = Vec::new();
     for (other, other_id) in known {
-        let (name, is_elsewhere) =
-            (short_name(other, other_id), !other_id.namespace.is_empty() && other_id.namespace != id.namespace);
+        let name = short_name(other, other_id);
+        let is_elsewhere = !other_id.namespace.is_empty() && other_id.namespace != id.namespace;
         let edits = strsim::damerau_levenshtein(&typed, &other_id.name);
         if edits <= typed.len().div_ceil(3) || (typed.len() >= 3 && other_id.name.contains(&typed)) {
             let flag = if is_elsewhere { format!(" with -n {}", other_id.namespace) } else { String::new() };

@@ -167,9 +167,9 @@ fn remarks(picture: &Picture) -> Vec<String> {
         .is_some_and(|summary| usize::try_from(summary.total) == Ok(picture.clusters.len() + picture.lost.len()));
     let needs_message = !is_about_rows
         || picture.clusters.is_empty()
-        || (!has_all_rows && !status.holds(READY))
+        || (!has_all_rows && !status.is_true(READY))
         || picture.required.is_some_and(|required| required != picture.clusters.len() + picture.lost.len());
-    let hold = status.condition(WORKLOAD_SYNCED).filter(|synced| !synced.holds());
+    let hold = status.condition(WORKLOAD_SYNCED).filter(|synced| !synced.is_true());
     let remarks = [
         needs_message.then(|| picture.message().to_owned()),
         hold.map(|hold| format!("The source workload's status is not kept up ({}): {}", hold.reason, hold.message)),

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use super::{Failure, view::Style};
+use super::{args::Failure, view::Style};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {

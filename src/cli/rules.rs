@@ -8,11 +8,11 @@ use std::{
 use clap::Subcommand;
 use serde_json::{Value, json};
 
-use super::{Failure, files, output, syntax};
+use super::{args::Failure, files, output, syntax};
 use crate::{
     api::{json::Json, rule::HealthRuleSpec},
+    engine::ours,
     health::Rule,
-    hubs::ours,
 };
 
 const KEY_PREFIX: &str = "resource.customizations.health.";
@@ -42,7 +42,8 @@ impl RulesCommand {
                 format!("a ConfigMap with keys {KEY_PREFIX}GROUP_KIND, or a folder of GROUP/KIND/{SCRIPT_FILE}");
             return Err(format!("{}: no health script found; give {wanted}", path.display()).into());
         }
-        let (mut text, names) = (String::new(), ours::RULES.names);
+        let mut text = String::new();
+        let names = ours::RULES.names;
         for ((group, kind), script) in scripts {
             let name = name_for(&group, &kind);
             let rule = Rule::new(&name, HealthRuleSpec { group, kind, lua: Some(script), ..HealthRuleSpec::default() });

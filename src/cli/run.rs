@@ -6,11 +6,15 @@ use clap::{ArgAction, Args, ValueEnum};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
-use super::{Failure, FoldArgs, HubArgs, ReservedNamespace, files, namespace};
+use super::{
+    args::{Failure, FoldArgs, HubArgs, ReservedNamespace, namespace},
+    files,
+};
 use crate::{
     api::NAME,
-    engine::{Config, Discovery, Scope, WorkloadMode},
+    engine::{Discovery, WatchScope},
     fold::Settings,
+    hubs::{self, clusternet::WorkloadMode},
     report::Digest,
     runtime::{
         events::{Driver, Protocol},
@@ -109,24 +113,21 @@ impl Run {
         if events.is_some() && !has_rollups {
             return Err("--work-driver serves only StatusRollups, so it needs --rollups=true".into());
         }
-        let config = Config {
-            settings: Settings { max_details: self.max_details, ..self.fold.config().settings },
+        let discovery = if self.discover { Discovery::On } else { Discovery::Off };
+        let shard = is_shard.then(|| shard_name(&self.watch_namespaces));
+        let of_hubs = hubs::Options {
             workload_mode: self.workload_status,
-            shard: is_shard.then(|| shard_name(&self.watch_namespaces)),
+            has_event_driver: events.is_some(),
             source_id: events.as_ref().map(|driver| driver.source_id.clone()),
-            seed: uuid::Uuid::new_v4().as_u64_pair().0,
-            scope: Scope {
-                namespaces: self.watch_namespaces,
-                reserved_namespace: self.reserved.reserved_namespace,
-                has_rollups,
-                discovery: if self.discover { Discovery::On } else { Discovery::Off },
-                only: None,
-                has_event_driver: events.is_some(),
-            },
-            ..self.fold.config()
+            ..self.reserved.options()
         };
+        let scope = WatchScope { namespaces: self.watch_namespaces, has_rollups, discovery, only: Vec::new() };
+        let mut setup = self.fold.setup(scope, of_hubs);
+        setup.config.settings.max_details = self.max_details;
+        setup.config.shard = shard;
+        setup.config.seed = uuid::Uuid::new_v4().as_u64_pair().0;
         let options = Options {
-            config,
+            setup,
             driver: events,
             election_namespace: self
                 .leader_elect

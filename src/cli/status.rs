@@ -7,15 +7,15 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
-    Failure, FoldArgs, HubArgs, ReservedNamespace,
+    args::{Failure, FoldArgs, HubArgs, ReservedNamespace, namespace},
     drift::Values,
     live::Live,
-    name, namespace,
+    name,
     output::{self, Format, Screen},
     stored, view,
 };
 use crate::{
-    engine::{Config, Discovery, Picture, Scope, Target},
+    engine::{Discovery, Picture, Target, WatchScope},
     runtime::client::Client,
 };
 
@@ -100,21 +100,20 @@ impl Status {
 
     async fn open(&self, client: &Client) -> Result<Reader, Failure> {
         let namespace = self.listed_namespace(client);
-        let mut config =
-            Config { scope: Scope::whole_hub(self.reserved.reserved_namespace.clone()), ..self.fold.config() };
+        let mut setup = self.fold.setup(WatchScope::whole_hub(), self.reserved.options());
         let mut reader = if let (Some(name), None) = (&self.name, self.cluster()) {
             let targets = name::targets(name, namespace)?;
-            match (Live::open_one(client, &targets, &config).await, &targets[..]) {
+            match (Live::open_one(client, &targets, &setup).await, &targets[..]) {
                 (Ok((live, target)), _) => Reader::One(live, target, Values::default()),
-                (Err(error), [target @ (Target::Subscription(_) | Target::Gate(_))]) if error.is_forbidden() => {
+                (Err(error), [target]) if error.is_forbidden() && target.kind().is_some() => {
                     Reader::StoredOne(target.clone())
                 }
                 (Err(error), _) => return Err(error.into()),
             }
         } else {
-            config.scope.namespaces.extend((!namespace.is_empty()).then(|| namespace.to_owned()));
-            config.scope.discovery = if self.discover { Discovery::On } else { Discovery::AsFallback };
-            match Live::open(client, config).await {
+            setup.config.scope.namespaces.extend((!namespace.is_empty()).then(|| namespace.to_owned()));
+            setup.config.scope.discovery = if self.discover { Discovery::On } else { Discovery::AsFallback };
+            match Live::open(client, &setup).await {
                 Ok(live) => Reader::All(live),
                 Err(error) if error.code() == Some(403) && !self.by_cluster && self.name.is_none() => Reader::StoredAll,
                 Err(error) => return Err(error.into()),
@@ -130,10 +129,10 @@ impl Status {
                 true
             }
             Reader::One(live, ..) | Reader::All(live) => {
-                for (kind, _) in live.engine().start_errors().filter(|(kind, _)| kind.source().is_some()) {
+                for (kind, _) in live.engine().start_errors().filter(|(kind, _)| !live.engine().always_watches(kind)) {
                     output::note(&format!("{kind} cannot be listed, so what depends on it is missing or not Ready"));
                 }
-                live.engine().index().gates.values().any(|gate| gate.reads_events())
+                live.engine().has_gate_on_events()
             }
         };
         if shows_stored {
@@ -159,7 +158,7 @@ impl Status {
                 self.one(&picture)? + &view::differences(&values.rows, values.unread, style)
             }
             Reader::StoredOne(target) => self.one(&stored::read(client, target).await?.0)?,
-            Reader::All(live) if !live.engine().sees_clusternet() => return Ok(None),
+            Reader::All(live) if !live.engine().sees_the_hub() => return Ok(None),
             Reader::All(live) if self.by_cluster || self.name.is_some() => self.clusters(live)?,
             Reader::All(live) => self.all(&live.pictures(), client, is_live)?,
             Reader::StoredAll => {
@@ -189,7 +188,8 @@ impl Status {
     }
 
     fn clusters(&self, live: &Live) -> Result<String, Failure> {
-        let (pictures, style) = (live.pictures(), output::style(self.output));
+        let pictures = live.pictures();
+        let style = output::style(self.output);
         let clusters = live.engine().clusters(&pictures);
         let Some(name) = self.cluster() else {
             return match self.data_format() {

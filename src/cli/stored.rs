@@ -10,8 +10,8 @@ use crate::{
         json::Json,
         object::{Key, Object},
     },
-    engine::{Picture, Target},
-    hubs::{Stored, clusternet::kinds::SUBSCRIPTIONS, ours},
+    engine::{Application, Picture, Stored, Target, ours},
+    hubs::{self, Options},
     report::revision_text,
     runtime::{client::Client, leader::is_held},
 };
@@ -19,7 +19,8 @@ use crate::{
 /// With the revision that the object's spec asks for.
 pub async fn read(client: &Client, target: &Target) -> Result<(Picture, Option<Text>), LiveError> {
     let key = target.key();
-    let collection = target.kind().names.path(&key.namespace);
+    let not_found = || LiveError::NotFound(format!("{} not found", target.id()));
+    let collection = target.kind().ok_or_else(not_found)?.names.path(&key.namespace);
     // A Role may grant either verb.
     let object = match client.get(&format!("{collection}/{}", key.name)).await {
         Err(error) if error.code() == Some(403) => client.find(&collection, &key.name).await.map_err(|_| error)?,
@@ -28,15 +29,18 @@ pub async fn read(client: &Client, target: &Target) -> Result<(Picture, Option<T
     let found = object
         .as_ref()
         .and_then(|object| Some((picture(target, object)?, revision_text(object["spec"]["revision"].text()))));
-    found.ok_or_else(|| LiveError::NotFound(format!("{} not found", target.id())))
+    found.ok_or_else(not_found)
 }
 
 /// Those that the caller may list. It is an error if there are none such.
 pub async fn list(client: &Client, namespace: &str) -> Result<Vec<Picture>, HubError> {
-    let (mut pictures, mut refusals) = (Vec::new(), Vec::new());
-    let kinds = [(SUBSCRIPTIONS, namespace), (ours::ROLLUPS, ""), (ours::GATES, namespace)];
-    for (kind, namespace) in kinds {
-        let list = match client.get(&kind.names.path(namespace)).await {
+    let mut pictures = Vec::new();
+    let mut refusals = Vec::new();
+    let hubs = hubs::all(&Options::default());
+    let of_applications = hubs.application_kinds().filter_map(|kind| Some((kind.reconciler?.kind, Some(kind))));
+    let kinds: Vec<_> = of_applications.chain([(ours::ROLLUPS, None), (ours::GATES, None)]).collect();
+    for &(kind, application_kind) in &kinds {
+        let list = match client.get(&kind.names.path(if kind == ours::ROLLUPS { "" } else { namespace })).await {
             Ok(list) => list.unwrap_or_default(),
             Err(error) => {
                 refusals.push(error);
@@ -45,10 +49,11 @@ pub async fn list(client: &Client, namespace: &str) -> Result<Vec<Picture>, HubE
         };
         for object in list["items"].items() {
             let key = Key::new(object["metadata"]["namespace"].text(), object["metadata"]["name"].text());
-            pictures.extend(picture(
-                &if kind == SUBSCRIPTIONS { Target::Subscription(key) } else { Target::Gate(key) },
-                object,
-            ));
+            let target = match application_kind {
+                Some(kind) => Target::Application(Application { kind, key }),
+                None => Target::Gate(key),
+            };
+            pictures.extend(picture(&target, object));
         }
     }
     if refusals.len() == kinds.len() { Err(refusals.remove(0)) } else { Ok(pictures) }

@@ -2,37 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Target;
-use crate::{
-    api::{object::Key, status::ResourceId},
-    hubs::{Application, Hub, clusternet},
-};
-
-/// How much of a status a change can alter.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Impact {
-    /// The health of at most this many clusters.
-    Clusters(usize),
-    Anything,
-}
-
-impl Impact {
-    pub const ONE_CLUSTER: Self = Self::Clusters(1);
-
-    fn and(self, other: Self) -> Self {
-        match (self, other) {
-            (Self::Clusters(first), Self::Clusters(second)) => Self::Clusters(first.saturating_add(second)),
-            _ => Self::Anything,
-        }
-    }
-}
+use super::{application::Application, kinds::HubId, pace::Impact, target::Target};
+use crate::{api::Text, report::Report};
 
 #[derive(Default)]
 pub struct Dirty {
     pub targets: BTreeMap<Target, Impact>,
-    /// Applications whose rows may have changed, and with them their gates and workloads.
+    /// Applications whose rows may have changed, and with them their gates.
     pub applications: BTreeMap<Application, Impact>,
-    pub hubs: BTreeSet<Hub>,
+    pub hubs: BTreeSet<HubId>,
+    /// The last report before a change of spec, which later reports must differ from.
+    pub replaced: Vec<(Application, Report)>,
+    /// Clusters that have answered for a selection, by removing their work.
+    pub answered: Vec<(Application, Text)>,
     pub is_everything: bool,
     /// Other watches may be called for.
     pub has_new_needs: bool,
@@ -59,17 +41,7 @@ impl Dirty {
         self.applications.entry(application).and_modify(|known| *known = known.and(impact)).or_insert(impact);
     }
 
-    pub fn mark_rows(&mut self, subscription: &Key, impact: Impact) {
-        self.mark_application(Application { kind: clusternet::kinds::SUBSCRIPTION, key: subscription.clone() }, impact);
-    }
-
-    pub fn mark_subscribers_of(&mut self, id: &ResourceId, index: &clusternet::Index) {
-        for (key, _) in index.subscribers_of(id) {
-            self.mark_rows(key, Impact::Anything);
-        }
-    }
-
-    pub fn mark_hub(&mut self, hub: Hub) {
+    pub fn mark_hub(&mut self, hub: HubId) {
         self.hubs.insert(hub);
     }
 

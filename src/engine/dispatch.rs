@@ -1,37 +1,57 @@
-//! Takes due objects from the lanes, has their reconcilers plan, and starts their writes.
+//! Takes due objects from the lanes, has their reconcilers plan, and starts their reads and writes.
 
 use std::sync::Arc;
 
-use super::{Dirty, Effect, Engine, Impact, Inputs, Judgement, LaneId, Mode, Note, Now, Plan, Target, World};
-use crate::{
-    health,
-    hubs::{Hub, gate::Subject},
-    report::Observation,
+use jiff::Timestamp;
+
+use super::{
+    application::Application,
+    assessments::fold_application,
+    dirty::Dirty,
+    messages::{Effect, Judgement, Mode, Note, Now, Reader},
+    ours,
+    pace::Impact,
+    plan::{Action, Plan},
+    reconciler::{Reconciler, Runs},
+    state::Engine,
+    target::Target,
 };
+use crate::{health, report::Observation};
 
 /// Objects of one lane that are reconciled in one tick, after which the watches get their turn.
 const BATCH: usize = 16;
 
 impl Engine {
-    pub(super) fn is_open(&self, lane: LaneId) -> bool {
-        let has_inputs = match lane {
-            LaneId::Subscriptions => !Inputs::of_clusternet(&self.index).is_pending(),
-            LaneId::Gates | LaneId::Applications => !Inputs::of_rules(&self.index).is_pending(),
-            LaneId::Workloads => self.sees_clusternet(),
-            LaneId::Rules => Inputs::of_rules(&self.index).is_current(),
+    /// A standby looks at everything once it leads, and a command has no use for what is only written.
+    fn runs(&self, reconciler: &Reconciler) -> bool {
+        match reconciler.runs {
+            Runs::Always => true,
+            Runs::ToFold => self.mode != Mode::Follow,
+            Runs::ToWrite => self.mode.is_writing(),
+        }
+    }
+
+    pub(super) fn is_open(&self, reconciler: &Reconciler) -> bool {
+        let rules = self.watch_states.inputs([ours::RULES]);
+        let has_rules = match reconciler.runs {
+            Runs::Always => true,
+            Runs::ToFold => !rules.is_pending(),
+            Runs::ToWrite => rules.is_current(),
         };
-        self.mode != Mode::Follow && has_inputs
+        self.runs(reconciler) && has_rules
     }
 
     pub(super) fn dispatch(&mut self, now: Now) {
         self.queue_dirty(now);
-        for id in LaneId::ALL {
-            if !self.is_open(id) || self.lanes.is_paused(now.uptime) {
+        let of_hubs = self.hubs.iter().flat_map(|hub| hub.info().reconcilers).copied();
+        let own = [ours::GATE_RECONCILER, ours::APPLICATION_RECONCILER, ours::RULE_RECONCILER];
+        for reconciler in Vec::from_iter(of_hubs.chain(own)) {
+            if !self.is_open(reconciler) || self.lanes.is_paused(now.uptime) {
                 continue;
             }
             for _ in 0..BATCH {
-                let Some(target) = self.lanes.get(id).pop(now.uptime) else { break };
-                match self.judgement_for(&target) {
+                let Some(target) = self.lanes.get(reconciler).pop(now.uptime) else { break };
+                match self.judgement_for(&target, now.time) {
                     Some(judgement) => self.effects.push(Effect::Judge(judgement)),
                     None => self.reconcile(&target, now),
                 }
@@ -43,89 +63,75 @@ impl Engine {
     pub(super) fn queue_dirty(&mut self, now: Now) {
         let mut dirty = std::mem::take(&mut self.dirty);
         self.dirty.has_new_needs = dirty.has_new_needs;
-        self.spread_to_applications(&mut dirty);
+        self.spread_to_applications(&mut dirty, now.time);
+        let shows_others = !self.config.scope.only.is_empty() || self.discovers();
         for (application, impact) in std::mem::take(&mut dirty.applications) {
-            self.applications.invalidate(&application);
+            self.gates.shared.invalidate(&application);
             for gate in self.gates.on(&application) {
                 dirty.mark_with(Target::Gate(gate.clone()), impact);
             }
-            if application.source().is_none() {
-                self.workloads.invalidate(&application.key);
-                if impact == Impact::Anything {
-                    self.predictions.invalidate(&application.key);
-                }
-                let subscription = self.index.clusternet.subscriptions.get(&application.key);
-                for manifest in subscription.into_iter().flat_map(|found| self.index.clusternet.workloads_in(found)) {
-                    dirty.mark_with(Target::Workload(manifest.clone()), impact);
-                }
-            } else if self.config.scope.only.is_none() && !self.config.scope.discovers(&self.index) {
-                continue;
+            if let Some(hub) = self.hubs.get_mut(application.kind.hub) {
+                hub.on_changed(&application, impact, &mut dirty);
             }
-            dirty.mark_with(Target::of(application), impact);
+            if application.has_stored_status() || (shows_others && !application.is_selection()) {
+                dirty.mark_with(Target::Application(application), impact);
+            }
         }
-        if self.sees_clusternet() {
-            self.effects.extend(self.predictions.start(&mut self.index.clusternet).into_iter().map(Effect::Fetch));
-        }
-
         for (target, impact) in dirty.targets {
-            // A standby looks at everything once it leads, and a command has no use for what is only written.
-            let is_wanted = match self.mode {
-                Mode::Follow => false,
-                Mode::Look => !matches!(target, Target::Workload(_) | Target::Rule(_)),
-                Mode::Write { .. } => true,
-            };
-            if is_wanted {
+            if self.runs(target.reconciler()) {
                 self.lanes.of(&target).mark(&target, impact, now.uptime);
             }
         }
     }
 
-    fn spread_to_applications(&self, dirty: &mut Dirty) {
+    fn spread_to_applications(&self, dirty: &mut Dirty, now: Timestamp) {
         if dirty.is_everything {
-            dirty.hubs.extend(Hub::ALL);
-            self.index.rules.keys().for_each(|key| dirty.mark(Target::Rule(key.clone())));
-            self.index.gates.keys().for_each(|key| dirty.mark(Target::Gate(key.clone())));
-            self.index.clusternet.manifests.keys().for_each(|key| dirty.mark(Target::Workload(key.clone())));
+            dirty.hubs.extend(self.hubs.iter().map(|hub| hub.info().id));
+            for key in self.rules.keys() {
+                dirty.mark(Target::Rule(key.clone()));
+            }
+            for (key, _) in self.gates.iter() {
+                dirty.mark(Target::Gate(key.clone()));
+            }
         }
-        for hub in std::mem::take(&mut dirty.hubs) {
-            for (key, gate) in self.index.gates.iter().filter(|(_, gate)| gate.hub() == Some(hub)) {
-                match &gate.subject {
-                    Subject::Application(application) => dirty.mark_application(application.clone(), Impact::Anything),
-                    Subject::Works(_) | Subject::Invalid(_) => dirty.mark(Target::Gate(key.clone())),
+        for hub in std::mem::take(&mut dirty.hubs).into_iter().filter_map(|id| self.hubs.get(id)) {
+            let is_its = |application: &&Application| application.kind.hub == hub.info().id;
+            for application in self.gates.applications().filter(is_its).cloned().chain(self.shown(hub, now)) {
+                dirty.mark_application(application, Impact::Anything);
+            }
+            for target in self.publisher.targets() {
+                if matches!(target, Target::Application(application) if is_its(&application)) {
+                    dirty.mark(target.clone());
                 }
             }
-            let Some(source) = hub.source() else {
-                self.index.clusternet.subscriptions.keys().for_each(|key| dirty.mark_rows(key, Impact::Anything));
-                continue;
-            };
-            let known =
-                self.applications.discovered().filter(|application| application.source() == Some(source)).cloned();
-            for application in self.shown_applications(source).into_iter().chain(known) {
-                dirty.mark(Target::Application(application));
+            for target in hub.targets() {
+                dirty.mark(target);
             }
         }
     }
 
     /// The users' rules that must run before the object can be reconciled without holding up others.
-    pub(super) fn judgement_for(&self, target: &Target) -> Option<Judgement> {
+    pub(super) fn judgement_for(&self, target: &Target, now: Timestamp) -> Option<Judgement> {
         let rules = self.rules.compiled();
         if !rules.has_user_rules() {
             return None;
         }
-        let (mut rule, mut observations): (_, Vec<Arc<Observation>>) = (None, Vec::new());
+        let world = self.world(now);
+        let mut rule = None;
+        let mut reports = Vec::new();
         match target {
             Target::Rule(key) => rule = rules.named(&key.name).cloned(),
-            Target::Workload(key) => observations = super::workloads::observations(key, &self.index.clusternet),
-            Target::Subscription(_) | Target::Gate(_) | Target::Application(_) => {
-                let index = &self.index.clusternet;
-                let subscription = self.subscription_behind(target).and_then(|key| index.subscriptions.get(key));
-                let of_works = self.works_of(target).into_iter().map(|work| &work.report);
-                let reports = subscription.into_iter().flat_map(|found| index.reports_of(found)).chain(of_works);
-                observations =
-                    reports.flat_map(|report| &report.resources).map(|resource| resource.observation.clone()).collect();
+            Target::Object(..) => reports = self.hubs.get(target.planned_by()?)?.reports(target, world),
+            Target::Gate(_) | Target::Application(_) => {
+                for application in self.applications_behind(target) {
+                    reports
+                        .extend(self.hubs.of(application)?.reports(&Target::Application(application.clone()), world));
+                }
             }
         }
-        observations.retain(|observation| health::needs_user_rule(observation, rules));
+        let all = reports.into_iter().flat_map(|report| &report.resources).map(|resource| &resource.observation);
+        let observations: Vec<Arc<Observation>> =
+            all.filter(|observation| health::needs_user_rule(observation, rules)).cloned().collect();
         if rule.is_none() && observations.is_empty() {
             return None;
         }
@@ -136,7 +142,7 @@ impl Engine {
     pub(super) fn on_judged(&mut self, target: &Target, now: Now) {
         self.queue_dirty(now);
         let is_in_time = self.mode.write_deadline().is_none_or(|deadline| now.uptime < deadline);
-        let is_open = is_in_time && self.is_open(LaneId::of(target)) && !self.lanes.is_paused(now.uptime);
+        let is_open = is_in_time && self.is_open(target.reconciler()) && !self.lanes.is_paused(now.uptime);
         if is_open && self.lanes.of(target).has_room() {
             self.reconcile(target, now);
         } else {
@@ -145,47 +151,55 @@ impl Engine {
     }
 
     fn reconcile(&mut self, target: &Target, now: Now) {
-        // The end of the fetch marks the object again.
-        let plan = if self.awaits_predictions(target) { Some(Plan::default()) } else { self.plan(target, now) };
+        let mut plan = self.plan(target, now.time);
         let lane = self.lanes.of(target);
-        let Some(mut plan) = plan else { return lane.forget(target) };
+        if matches!(plan.action, Action::Forget) {
+            self.effects.push(Effect::Note(Note::Gauges(target.clone(), None)));
+            return lane.forget(target);
+        }
         if let Some(wake) = plan.wake {
             lane.wake(target, now.uptime_at(wake));
         }
-        if !self.mode.is_writing() {
-            plan.write = None;
+        if !self.mode.is_writing() && matches!(plan.action, Action::WriteNow(_) | Action::WriteSoon(_)) {
+            plan.action = Action::Nothing;
         }
-        if lane.admit(target, &plan, now.uptime) {
-            self.effects.extend(plan.write.map(Effect::Write));
+        let may_write = lane.admit(target, &plan, now.uptime);
+        match (plan.action, target.planned_by()) {
+            (Action::WriteNow(write) | Action::WriteSoon(write), _) if may_write => {
+                self.effects.push(Effect::Write(write))
+            }
+            (Action::Read(reads), Some(hub)) => {
+                self.reads_in_flight += reads.len();
+                self.effects.extend(reads.into_iter().map(|read| Effect::Read(Reader::Hub(hub), read)));
+            }
+            _ => {}
         }
     }
 
-    fn awaits_predictions(&self, target: &Target) -> bool {
-        let index = &self.index.clusternet;
-        match (target, index.manifests.get(target.key())) {
-            (Target::Workload(_), Some(manifest)) => {
-                index.subscribers_of(&manifest.id).any(|(key, _)| self.predictions.is_fetching(key))
+    pub(super) fn plan(&mut self, target: &Target, now: Timestamp) -> Plan {
+        match (target, target.planned_by()) {
+            (_, Some(id)) => {
+                let (hubs, _, mut context) = self.parts(now);
+                hubs.get_mut(id).map_or_else(Plan::gone, |hub| hub.plan(target, &mut context))
             }
-            _ => self.subscription_behind(target).is_some_and(|key| self.predictions.is_fetching(key)),
+            (Target::Gate(key), None) => {
+                let (hubs, gates, mut context) = self.parts(now);
+                gates.plan(key, hubs, &mut context)
+            }
+            (Target::Application(application), None) => self.plan_discovered(target, application, now),
+            (Target::Rule(key), None) => self.rules.plan(key, now).unwrap_or_else(Plan::gone),
+            (Target::Object(..), None) => Plan::gone(),
         }
     }
 
-    /// `None` if the object is gone.
-    fn plan(&mut self, target: &Target, now: Now) -> Option<Plan> {
-        let world = World { index: &self.index, rules: self.rules.compiled(), config: &self.config, now: now.time };
-        let (dirty, effects) = (&mut self.dirty, &mut self.effects);
-        let plan = match target {
-            Target::Subscription(key) => self.subscriptions.plan(key, &self.workloads, world, dirty, effects),
-            Target::Gate(key) => self.gates.plan(key, &mut self.applications, &self.subscriptions, world, effects),
-            Target::Application(application) => {
-                self.applications.plan(application, &self.subscriptions, world, effects)
-            }
-            Target::Workload(key) => self.workloads.plan(key, &self.subscriptions, world, dirty, effects),
-            Target::Rule(key) => self.rules.plan(key, world),
+    fn plan_discovered(&mut self, target: &Target, application: &Application, now: Timestamp) -> Plan {
+        let Some(hub) = self.hubs.of(application).filter(|_| self.shows(application, now)) else {
+            self.publisher.put(target, None);
+            return Plan::gone();
         };
-        if plan.is_none() {
-            effects.push(Effect::Note(Note::Standing(target.clone(), None)));
+        match fold_application(hub, application, self.world(now), &self.publisher) {
+            Some(folded) => self.publisher.publish(target, hub.id_of(application), folded, &mut self.effects),
+            None => Plan::idle(),
         }
-        plan
     }
 }

@@ -1,16 +1,23 @@
 //! The reconciler of StatusGates and StatusRollups.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Applications, Dirty, Effect, Impact, Plan, Subscriptions, Target, World, applications, memory::Memory,
-    selections::Selections,
+    application::{Application, TargetRef},
+    assessments::{Shared, assess},
+    gate::{Gate, Subject, invalid},
+    hub::{Context, Hub, Request},
+    maps::Links,
+    plan::Plan,
+    publisher::Publisher,
+    registry::Hubs,
+    stored::Stored,
+    target::Target,
+    world::World,
 };
 use crate::{
-    api::{Reason, Text, gate::Source, object::Key},
-    fold::{self, Assessment, Folded, Ledger, Problem, Terms},
-    hubs::{Application, Gate, Index, Links, counter, gate::Subject, rollup::Scope},
-    report::Report,
+    api::{Text, object::Key},
+    fold::{self, Folded, Ledger, Problem, Rows, Terms},
 };
 
 /// More names than this are not stored.
@@ -18,234 +25,251 @@ const MAX_KNOWN_CLUSTERS: usize = 5000;
 
 #[derive(Default)]
 pub struct Gates {
-    memories: HashMap<Key, Memory>,
-    /// For an event source: the clusters that must answer before they can be left out.
-    awaited: HashMap<Key, BTreeSet<Text>>,
+    entries: BTreeMap<Key, Entry>,
     by_application: Links<Application, Key>,
-    pub selections: Selections,
+    pub shared: Shared,
+}
+
+pub struct Entry {
+    pub gate: Gate,
+    pub application: Result<Application, Problem>,
+    /// For an event source: the clusters that must answer before they can be left out.
+    awaited: BTreeSet<Text>,
 }
 
 impl Gates {
-    pub fn memory_mut(&mut self, key: &Key) -> Option<&mut Memory> {
-        self.memories.get_mut(key)
+    pub fn get(&self, key: &Key) -> Option<&Entry> {
+        self.entries.get(key)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Key, &Entry)> {
+        self.entries.iter()
     }
 
     pub fn on(&self, application: &Application) -> impl Iterator<Item = &Key> {
         self.by_application.get(application)
     }
 
-    pub fn put(
-        &mut self,
-        key: &Key,
-        mut new: Option<Gate>,
-        index: &mut Index,
-        applications: &mut Applications,
-        source_id: Option<&str>,
-        dirty: &mut Dirty,
-    ) {
-        let old = index.gates.remove(key);
-        let mut needs_look = true;
-        if let Some(new) = &mut new {
-            let memory = self.memories.entry(key.clone()).or_default();
-            needs_look = memory.update(old.as_ref().map(|old| &old.stored), &mut new.stored);
-            needs_look |= old.as_ref().is_none_or(|old| old.annotations != new.annotations);
-            // An edit of the spec is how a user says to stop waiting for a cluster that is gone for good.
-            if new.stored.status.observed_generation != Some(new.stored.generation) {
-                self.awaited.remove(key);
-            } else if !memory.has_folded && new.reads_events() {
-                self.awaited.insert(key.clone(), new.stored.status.known_clusters.iter().cloned().collect());
-            }
-            dirty.has_new_needs |= new.reads_events() && needs_look;
-        } else {
-            self.memories.remove(key);
-            self.awaited.remove(key);
-        }
+    /// Those that some gate is about.
+    pub fn applications(&self) -> impl Iterator<Item = &Application> {
+        self.by_application.groups()
+    }
 
-        let (old_subject, new_subject) = (old.as_ref().map(|old| &old.subject), new.as_ref().map(|new| &new.subject));
-        if old_subject != new_subject {
-            match old_subject {
-                Some(Subject::Works(selection)) => self.selections.remove(key, selection),
-                Some(Subject::Application(application)) => {
-                    self.by_application.unlink(application, key);
-                    if self.on(application).next().is_none() {
-                        applications.release(application);
-                    }
-                }
-                Some(Subject::Invalid(_)) | None => {}
-            }
-            match new_subject {
-                Some(Subject::Works(selection)) => self.selections.add(key, selection, index, source_id),
-                Some(Subject::Application(application)) => self.by_application.link(application.clone(), key.clone()),
-                Some(Subject::Invalid(_)) | None => {}
-            }
-            dirty.has_new_needs = true;
+    pub fn put(&mut self, key: &Key, new: Option<(Gate, Stored)>, hubs: &mut Hubs, context: &mut Context) {
+        let target = Target::Gate(key.clone());
+        let (gate, stored) = new.unzip();
+        let mut needs_look = context.publisher.put(&target, stored);
+        if self.get(key).map(|old| &old.gate) != gate.as_ref() {
+            self.replace(key, gate, hubs);
+            context.dirty.has_new_needs = true;
             needs_look = true;
         }
         if needs_look {
-            dirty.mark(Target::Gate(key.clone()));
+            context.dirty.mark(target.clone());
         }
-        index.gates.extend(new.map(|new| (key.clone(), new)));
-    }
 
-    /// A work of this gate has a new spec.
-    pub fn note_replaced(&mut self, key: &Key, report: &Report) {
-        if let Some(memory) = self.memories.get_mut(key) {
-            counter::note_replaced(&mut memory.ledger, report);
+        let memory = context.publisher.get(&target);
+        let (Some(entry), Some(stored)) = (self.entries.get_mut(key), &memory.stored) else { return };
+        if !entry.reads_events(hubs) {
+            return;
         }
-    }
-
-    /// A work of this rollup is gone, which its cluster has therefore answered for.
-    pub fn stop_awaiting(&mut self, key: &Key, cluster: &Text) {
-        if let Some(awaited) = self.awaited.get_mut(key) {
-            awaited.remove(cluster);
+        context.dirty.has_new_needs |= needs_look;
+        // An edit of the spec is how a user says to stop waiting for a cluster that is gone for good.
+        if stored.status.observed_generation != Some(stored.generation) {
+            entry.awaited.clear();
+        } else if !memory.has_folded {
+            entry.awaited = stored.status.known_clusters.iter().cloned().collect();
         }
     }
 
-    /// Its own ledger, unless it shares its application's.
-    fn ledger<'a>(&'a self, gate: &Gate, memory: &'a Memory, applications: &'a Applications) -> &'a Ledger {
-        let Some(application) = gate.shared_application() else { return &memory.ledger };
+    fn replace(&mut self, key: &Key, gate: Option<Gate>, hubs: &mut Hubs) {
+        let old = self.entries.remove(key);
+        for hub in hubs.iter_mut() {
+            hub.select(key, None);
+        }
+        let old_application = old.as_ref().and_then(|old| old.application.clone().ok());
+        if let Some(application) = &old_application {
+            self.by_application.unlink(application, key);
+        }
+        if let Some(gate) = gate {
+            let application = resolve(key, &gate.subject, hubs);
+            if let Ok(application) = &application {
+                self.by_application.link(application.clone(), key.clone());
+            }
+            let awaited = old.map(|old| old.awaited).unwrap_or_default();
+            self.entries.insert(key.clone(), Entry { gate, application, awaited });
+        }
+        if let Some(application) = old_application.filter(|application| self.on(application).next().is_none()) {
+            self.shared.release(&application);
+        }
+    }
+
+    pub fn stop_awaiting(&mut self, rollup: &Key, cluster: &Text) {
+        if let Some(entry) = self.entries.get_mut(rollup) {
+            entry.awaited.remove(cluster);
+        }
+    }
+
+    /// A new event driver knows nothing yet, so the clusters known so far are waited for.
+    pub fn await_known_clusters(&mut self, publisher: &Publisher) {
+        for (key, entry) in &mut self.entries {
+            entry.awaited = publisher.get(&Target::Gate(key.clone())).status.known_clusters.iter().cloned().collect();
+        }
+    }
+
+    /// For brokers on which each cluster must be asked by name.
+    pub fn expected_event_clusters(&self, hubs: &Hubs, publisher: &Publisher) -> BTreeSet<Text> {
+        let mut expected = BTreeSet::new();
+        for (key, entry) in self.iter().filter(|(_, entry)| entry.reads_events(hubs)) {
+            expected.extend(entry.gate.clusters.iter().cloned());
+            let stored = publisher.stored(&Target::Gate(key.clone()));
+            expected.extend(stored.into_iter().flat_map(|stored| &stored.status.known_clusters).cloned());
+        }
+        for hub in hubs.iter().filter_map(|hub| hubs.get(hub.info().answers_from?)) {
+            expected.extend(hub.clusters().all().map(|(key, _)| key.name.clone()));
+        }
+        expected
+    }
+
+    fn ledger<'a>(
+        &'a self,
+        key: &Key,
+        entry: &Entry,
+        application: &Application,
+        publisher: &'a Publisher,
+    ) -> &'a Ledger {
+        let ledger_of = |gate: &Key| &publisher.get(&Target::Gate(gate.clone())).ledger;
+        if application.has_stored_status() {
+            return &publisher.get(&Target::Application(application.clone())).ledger;
+        }
+        if !entry.shares_rows(application) {
+            return ledger_of(key);
+        }
         // A new gate must not make the others forget what they have stored.
-        let stored = self.on(application).filter_map(|key| self.memories.get(key)).map(|memory| &memory.ledger);
-        applications
-            .ledger(application)
-            .or_else(|| stored.max_by_key(|ledger| ledger.marks.len()))
-            .unwrap_or(&memory.ledger)
+        let fullest = || self.on(application).map(ledger_of).max_by_key(|ledger| ledger.marks.len());
+        self.shared.ledger(application).or_else(fullest).unwrap_or(ledger_of(key))
     }
 
     /// `None` if the gate is gone, or its source has not been heard from yet.
-    pub fn assess(
-        &self,
-        key: &Key,
-        applications: &Applications,
-        subscriptions: &Subscriptions,
-        world: World,
-    ) -> Option<Assessment> {
-        let (gate, memory) = (world.index.gates.get(key)?, self.memories.get(key)?);
-        let ledger = self.ledger(gate, memory, applications);
-        let selection = match &gate.subject {
-            Subject::Invalid(problem) => return Some(Assessment::blocked(problem.clone(), world.now)),
-            Subject::Application(application) => {
-                return applications::assess(application, &gate.clusters, ledger, subscriptions, world);
-            }
-            Subject::Works(selection) => selection,
+    fn assess(&self, key: &Key, hubs: &Hubs, world: World, publisher: &Publisher) -> Option<Rows> {
+        let entry = self.get(key)?;
+        let application = match &entry.application {
+            Ok(application) => application,
+            Err(problem) => return Some(Rows::blocked(problem.clone(), world.now)),
         };
-        let (works, owners) = self.selections.of(key, world.index);
-        let mut scope = Scope::of_selected(
-            world.index,
-            selection.source,
-            works.into_iter().map(|(_, work)| work).collect(),
-            owners,
-        );
-        scope.listed = &gate.clusters;
-        if gate.reads_events() {
-            let awaited = self.awaited.get(key).into_iter().flatten();
-            scope.awaited = awaited.filter(|name| !world.index.cloudevents.has_answered(name)).collect();
-        }
-        if !scope.awaited.is_empty() {
-            scope.remembered = memory.status.aggregated_statuses.iter().map(|feed| &feed.id).collect();
-        }
-        let mut assessment = applications::assess_works(scope, ledger, world)?;
-        if let Err(error) = &selection.selector {
-            assessment.fleet.blocker =
-                Some(Problem::new(Reason::InvalidSelector, format!("the selector is invalid: {error}")));
-        }
-        Some(assessment)
+        let request = Request {
+            listed: &entry.gate.clusters,
+            awaited: Some((&entry.awaited, &publisher.get(&Target::Gate(key.clone())).status)),
+            ..Request::new(application, world)
+        };
+        assess(hubs.of(application)?, request, self.ledger(key, entry, application, publisher))
     }
 
-    pub fn conclude(&self, key: &Key, mut assessment: Assessment, world: World) -> Option<Folded> {
-        let (gate, memory) = (world.index.gates.get(key)?, self.memories.get(key)?);
+    pub fn fold(&self, key: &Key, hubs: &Hubs, world: World, publisher: &Publisher) -> Option<Folded> {
+        self.conclude(key, self.assess(key, hubs, world, publisher)?, hubs, world, publisher)
+    }
+
+    fn conclude(&self, key: &Key, mut rows: Rows, hubs: &Hubs, world: World, publisher: &Publisher) -> Option<Folded> {
+        let entry = self.get(key)?;
+        let gate = &entry.gate;
+        let memory = publisher.get(&Target::Gate(key.clone()));
         let mut annotations = gate.annotations.clone();
-        if let Subject::Application(application) = &gate.subject
-            && application.source().is_none()
-        {
-            // The Subscription stores its own marks, and its policy holds wherever the gate has none.
-            assessment.ledger = Ledger::default();
-            if let Some(subscription) = world.index.clusternet.subscriptions.get(&application.key) {
-                annotations = annotations.or(&subscription.intent.annotations);
+        let mut invalid_spec = gate.invalid.clone();
+        let mut remark = None;
+        if let Some((application, hub)) = entry.with_hub(hubs) {
+            if let Some(found) = hub.find(application, world) {
+                annotations = annotations.or(&found.annotations);
+            }
+            if application.has_stored_status() {
+                rows.ledger = Ledger::default();
+                if !gate.clusters.is_empty() {
+                    invalid_spec = Some(invalid(format!("clusters cannot be set for a {}", application.kind.kind)));
+                }
+            }
+            if application.is_selection() && gate.clusters.is_empty() {
+                remark = hub.remarks(application, &memory.status, world).remark;
             }
         }
         let mut terms = Terms {
-            generation: gate.stored.generation,
-            invalid: gate.invalid.clone(),
-            room: memory.room(&gate.stored, world.now),
+            generation: memory.generation(),
+            invalid: invalid_spec,
+            remark,
+            room: memory.room(world.now),
             ..world.config.terms(&annotations)
         };
         terms.release = fold::Release {
             revision: terms.release.revision.or(gate.release.revision.clone()),
             ..gate.release.clone()
         };
-        if gate.reads_events() {
-            let names = assessment.fleet.members.iter().map(|member| member.name.clone());
+        if entry.reads_events(hubs) {
+            let names = rows.fleet.members.iter().map(|member| member.name.clone());
             terms.known_clusters = names.take(MAX_KNOWN_CLUSTERS).collect();
-            if gate.clusters.is_empty() {
-                terms.remark = world.index.cloudevents.remark();
-            }
         }
-        Some(fold::conclude(assessment, &terms, memory.basis(world)))
+        Some(fold::conclude(rows, &terms, memory.basis(world)))
     }
 
-    pub fn plan(
-        &mut self,
-        key: &Key,
-        applications: &mut Applications,
-        subscriptions: &Subscriptions,
-        world: World,
-        effects: &mut Vec<Effect>,
-    ) -> Option<Plan> {
-        let gate = world.index.gates.get(key).filter(|found| !found.stored.is_deleting)?;
-        let shared_with = gate.shared_application();
-        let assessment = match shared_with.and_then(|application| applications.shared(application, world)) {
-            Some(assessment) => assessment,
+    pub fn plan(&mut self, key: &Key, hubs: &Hubs, context: &mut Context) -> Plan {
+        let target = Target::Gate(key.clone());
+        let world = context.world;
+        let is_live = context.publisher.stored(&target).is_some_and(|stored| !stored.is_deleting);
+        let Some(entry) = self.get(key).filter(|_| is_live) else { return Plan::gone() };
+        let shared_with = entry.application.clone().ok().filter(|application| entry.shares_rows(application));
+        let rows = match shared_with.as_ref().and_then(|application| self.shared.rows(application, world)) {
+            Some(rows) => rows,
             None => {
-                let Some(assessment) = self.assess(key, applications, subscriptions, world) else {
-                    return Some(Plan::default());
-                };
-                if let Some(application) = shared_with {
-                    applications.keep(application, &assessment, self.on(application).count());
+                let Some(rows) = self.assess(key, hubs, world, context.publisher) else { return Plan::idle() };
+                if let Some(application) = &shared_with {
+                    let gates = self.on(application).count();
+                    self.shared.keep(application, &rows, gates);
                 }
-                assessment
+                rows
             }
         };
-        let folded = self.conclude(key, assessment, world)?;
-        Some(self.memories.get_mut(key)?.adopt(folded, Target::Gate(key.clone()), &gate.stored, world, effects))
-    }
-
-    /// A new event driver knows nothing yet, so the clusters known so far are waited for.
-    pub fn await_known_clusters(&mut self) {
-        for (key, memory) in &self.memories {
-            self.awaited.insert(key.clone(), memory.status.known_clusters.iter().cloned().collect());
-        }
-    }
-
-    pub fn stand_by(&mut self, index: &Index) {
-        for (key, memory) in &mut self.memories {
-            if let Some(gate) = index.gates.get(key) {
-                memory.stand_by(&gate.stored);
-            }
-        }
-    }
-
-    /// Marks every gate that an owner's works are a part of.
-    pub fn mark_owner(&self, owner: &Application, source: Source, impact: Impact, index: &Index, dirty: &mut Dirty) {
-        for whole in index.intents(source).wholes(owner) {
-            // The rollups that select a work itself are marked when it changes.
-            if impact == Impact::Anything || whole != *owner {
-                for key in self.selections.around(&whole, source, index) {
-                    dirty.mark_with(Target::Gate(key.clone()), impact);
-                }
-            }
-            dirty.mark_application(whole, impact);
-        }
-        for key in self.selections.of_owner(owner) {
-            dirty.mark_with(Target::Gate(key.clone()), impact);
+        match self.conclude(key, rows, hubs, world, context.publisher) {
+            Some(folded) => context.publisher.publish(&target, target.id(), folded, context.effects),
+            None => Plan::gone(),
         }
     }
 }
 
-/// For brokers on which each cluster must be asked by name.
-pub fn expected_event_clusters(index: &Index) -> BTreeSet<Text> {
-    let rollups = index.gates.values().filter(|gate| gate.reads_events());
-    let named = rollups.flat_map(|rollup| rollup.clusters.iter().chain(&rollup.stored.status.known_clusters));
-    let managed = index.works(Source::Ocm).clusters.all().map(|(key, _)| &key.name);
-    named.chain(managed).cloned().collect()
+impl Entry {
+    pub fn with_hub<'a>(&'a self, hubs: &'a Hubs) -> Option<(&'a Application, &'a dyn Hub)> {
+        let application = self.application.as_ref().ok()?;
+        Some((application, hubs.of(application)?))
+    }
+
+    pub fn reads_events(&self, hubs: &Hubs) -> bool {
+        self.with_hub(hubs).is_some_and(|(_, hub)| hub.info().is_reached_through_events())
+    }
+
+    /// A list of clusters makes the rows this gate's own.
+    fn shares_rows(&self, application: &Application) -> bool {
+        self.gate.clusters.is_empty() && !application.is_selection()
+    }
+}
+
+fn resolve(gate: &Key, subject: &Subject, hubs: &mut Hubs) -> Result<Application, Problem> {
+    match subject {
+        Subject::Invalid(problem) => Err(problem.clone()),
+        Subject::Named(target) => resolve_name(gate, target, hubs),
+        Subject::Works(selection) => {
+            let hub = hubs.iter_mut().find(|hub| hub.info().source == Some(selection.source));
+            hub.and_then(|hub| hub.select(gate, Some(selection)))
+                .ok_or_else(|| invalid("this source has no works to select"))
+        }
+    }
+}
+
+fn resolve_name(gate: &Key, target: &TargetRef, hubs: &Hubs) -> Result<Application, Problem> {
+    let kind = &target.kind;
+    if target.key.namespace.is_empty() && hubs.named_kind(target).is_some_and(|known| known.is_namespaced) {
+        return Err(invalid(format!("targetRef needs the namespace of the {kind}")));
+    }
+    let application =
+        hubs.resolve(target).ok_or_else(|| invalid(format!("no hub has applications of the kind {kind}")))?;
+    if !gate.namespace.is_empty() && application.key.namespace.is_empty() {
+        let kind = application.kind.kind;
+        return Err(invalid(format!("a {kind} belongs to no namespace, so a StatusRollup must name it")));
+    }
+    Ok(application)
 }

@@ -4,8 +4,13 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Dirty, Effect, Now, Watches};
-use crate::hubs::{Hub, HubKind, Index, Role};
+use super::{
+    dirty::Dirty,
+    kinds::Role,
+    messages::{Effect, Now},
+    registry::Hubs,
+    watches::{News, Watches},
+};
 
 /// Clusters that fall silent within this time of each other share one list.
 const MARGIN: Duration = Duration::from_millis(250);
@@ -20,30 +25,22 @@ impl Liveness {
         self.next_due
     }
 
-    /// A watch has signalled. It may have recovered from failing since `unseen_since`, or have listed.
-    pub fn on_watch(
-        &mut self,
-        kind: HubKind,
-        unseen_since: Option<Timestamp>,
-        listed_at: Option<Timestamp>,
-        index: &mut Index,
-        now: Timestamp,
-        dirty: &mut Dirty,
-    ) {
-        let (Role::Cluster, Some(hub)) = (kind.role, kind.hub) else { return };
+    pub fn on_watch(&mut self, news: &News, hubs: &mut Hubs, now: Timestamp, dirty: &mut Dirty) {
+        let kind = news.kind.spec;
+        let Some(hub) = kind.hub.filter(|_| kind.role == Role::Cluster).and_then(|id| hubs.get_mut(id)) else { return };
         self.next_due = Some(Duration::ZERO);
-        let clusters = index.clusters_mut(hub);
-        if let Some(since) = unseen_since {
+        let clusters = hub.clusters_mut();
+        if let Some(since) = news.unseen_since {
             clusters.excuse_silence(since, now);
         }
-        if listed_at.is_some_and(|as_of| clusters.confirm(as_of)) {
-            dirty.mark_hub(hub);
+        if news.listed_at.is_some_and(|as_of| clusters.confirm(as_of)) {
+            dirty.mark_hub(hub.info().id);
         }
     }
 
     pub fn tick(
         &mut self,
-        index: &mut Index,
+        hubs: &mut Hubs,
         watches: &mut Watches,
         now: Now,
         dirty: &mut Dirty,
@@ -53,11 +50,12 @@ impl Liveness {
             return;
         }
         let mut timers = Vec::new();
-        for hub in Hub::ALL {
-            let Some(kind) = hub.kind_for(Role::Cluster) else { continue };
-            let clusters = index.clusters_mut(hub);
+        for hub in hubs.iter_mut() {
+            let info = hub.info();
+            let Some(kind) = info.kind_for(Role::Cluster) else { continue };
+            let clusters = hub.clusters_mut();
             if clusters.end_rebindings(now.time) {
-                dirty.mark_hub(hub);
+                dirty.mark_hub(info.id);
             }
             timers.extend(clusters.next_rebinding_end().map(|end| now.uptime_at(end)));
             match clusters.next_deadline() {

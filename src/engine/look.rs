@@ -1,157 +1,153 @@
 //! What commands may ask of the engine. Looking changes nothing.
 
-use std::collections::BTreeSet;
-
 use jiff::Timestamp;
 
-use super::{Config, Engine, Inputs, Target};
+use super::{
+    assessments::fold_application, config::Config, finding::Finding, gate::Gate, inputs::WatchStates,
+    kinds::WatchedKind, ours, read::Read, reconciler::Runs, registry::Hubs, state::Engine, stored::Stored,
+    target::Target,
+};
 use crate::{
-    api::{HubError, gate::Source, object::Key, status::ResourceId},
-    fold::{Folded, Problem},
+    api::{HubError, object::Key, status::ResourceId},
+    fold::Folded,
     health::Rules,
-    hubs::{
-        Application, HubKind, Index, Stored,
-        gate::Subject,
-        rollup::{Scope, Work},
-    },
 };
 
+/// For questions whose answer does not depend on the time.
+const ANY_TIME: Timestamp = Timestamp::UNIX_EPOCH;
+
 impl Engine {
-    pub fn index(&self) -> &Index {
-        &self.index
+    pub fn hubs(&self) -> &Hubs {
+        &self.hubs
+    }
+
+    pub fn watch_states(&self) -> &WatchStates {
+        &self.watch_states
     }
 
     pub fn rules(&self) -> &Rules {
         self.rules.compiled()
     }
 
+    pub fn rule_keys(&self) -> impl Iterator<Item = &Key> {
+        self.rules.keys()
+    }
+
     pub fn config(&self) -> &Config {
         &self.config
     }
 
-    /// All that gets a folded status: the Subscriptions, the rollups and gates, then what was discovered.
+    /// All that gets a folded status: applications that store one, the rollups and gates, then what was discovered.
     pub fn subjects(&self) -> Vec<Target> {
-        let subscriptions = self.index.clusternet.subscriptions.keys().cloned().map(Target::Subscription);
-        let mut subjects: Vec<Target> =
-            subscriptions.chain(self.index.gates.keys().cloned().map(Target::Gate)).collect();
-        for source in Source::ALL {
-            subjects.extend(self.shown_applications(source).into_iter().map(Target::Application));
-        }
+        let applications = self.hubs.iter().flat_map(|hub| self.shown(hub, ANY_TIME)).map(Target::Application);
+        let (mut subjects, discovered): (Vec<_>, Vec<_>) = applications.partition(|target| target.kind().is_some());
+        subjects.extend(self.gates.iter().map(|(key, _)| Target::Gate(key.clone())));
+        subjects.extend(discovered);
         subjects
     }
 
-    pub(super) fn shown_applications(&self, source: Source) -> BTreeSet<Application> {
-        let scope = &self.config.scope;
-        let mut applications = match &scope.only {
-            Some(Target::Application(only)) if only.source() == Some(source) => BTreeSet::from([only.clone()]),
-            None if scope.discovers(&self.index) => self.index.applications(source),
-            _ => BTreeSet::new(),
-        };
-        applications
-            .retain(|application| scope.shows(application, &self.index) && self.index.find(application).is_some());
-        applications
+    pub fn stored(&self, target: &Target) -> Option<&Stored> {
+        self.publisher.stored(target)
     }
 
-    pub fn stored(&self, target: &Target) -> Option<&Stored> {
-        match target {
-            Target::Subscription(key) => self.index.clusternet.subscriptions.get(key).map(|found| &found.stored),
-            Target::Gate(key) => self.index.gates.get(key).map(|found| &found.stored),
-            Target::Rule(key) => self.index.rules.get(key).map(|found| &found.stored),
-            Target::Application(_) | Target::Workload(_) => None,
-        }
+    pub fn gate(&self, target: &Target) -> Option<&Gate> {
+        let Target::Gate(key) = target else { return None };
+        self.gates.get(key).map(|entry| &entry.gate)
+    }
+
+    /// Whether some rollup is about an event source, to which only the controller is connected.
+    pub fn has_gate_on_events(&self) -> bool {
+        self.gates.iter().any(|(_, entry)| entry.reads_events(&self.hubs))
     }
 
     pub fn id_of(&self, target: &Target) -> ResourceId {
-        self.world(Timestamp::default()).id_of(target)
+        match target {
+            Target::Application(application) => {
+                self.hubs.of(application).map_or(target.id(), |hub| hub.id_of(application))
+            }
+            Target::Gate(_) | Target::Object(..) | Target::Rule(_) => target.id(),
+        }
     }
 
     /// Everything that a command could be asked about.
     pub fn names(&self) -> Vec<(Target, ResourceId)> {
-        let templates = self.index.intents(Source::Karmada).owners().into_iter().map(Target::Application);
-        self.subjects().into_iter().chain(templates).map(|target| (target.clone(), self.id_of(&target))).collect()
+        let parts = self.hubs.iter().flat_map(|hub| hub.nameable(self.world(ANY_TIME))).map(Target::Application);
+        self.subjects().into_iter().chain(parts).map(|target| (target.clone(), self.id_of(&target))).collect()
     }
 
     /// Whether a look at the target would have to run users' rules first.
     pub fn awaits_rules(&self, target: &Target) -> bool {
-        self.judgement_for(target).is_some()
+        self.judgement_for(target, ANY_TIME).is_some()
     }
 
     pub fn exists(&self, target: &Target) -> bool {
         match target {
-            Target::Application(application) => self.index.find(application).is_some(),
-            _ => self.stored(target).is_some(),
-        }
-    }
-
-    /// Whether everything that the target is folded from is current. Another hub's kinds report on themselves.
-    pub fn sees_inputs_of(&self, target: &Target) -> bool {
-        let is_seen = self.index.watch_state(target.kind()).is_current() && Inputs::of_rules(&self.index).is_current();
-        match self.subscription_behind(target).filter(|key| self.index.clusternet.subscriptions.contains_key(*key)) {
-            Some(key) => is_seen && self.sees_clusternet() && !self.predictions.is_fetching(key),
-            None => is_seen,
-        }
-    }
-
-    pub fn sees_clusternet(&self) -> bool {
-        Inputs::of_clusternet(&self.index).is_current()
-    }
-
-    /// The Subscription that the target is, or is a gate on.
-    pub(super) fn subscription_behind<'a>(&'a self, target: &'a Target) -> Option<&'a Key> {
-        match (target, self.index.gates.get(target.key()).map(|gate| &gate.subject)) {
-            (Target::Subscription(key), _) => Some(key),
-            (Target::Gate(_), Some(Subject::Application(application))) if application.source().is_none() => {
-                Some(&application.key)
+            Target::Application(application) => {
+                self.hubs.of(application).is_some_and(|hub| hub.find(application, self.world(ANY_TIME)).is_some())
             }
-            _ => None,
+            Target::Gate(_) | Target::Object(..) | Target::Rule(_) => self.stored(target).is_some(),
         }
+    }
+
+    /// Whether the target's own object and the rules are current. A fold itself says what else it cannot see.
+    pub fn sees(&self, target: &Target) -> bool {
+        self.watch_states.inputs(target.kind().into_iter().chain([ours::RULES])).is_current()
+    }
+
+    /// Whether every kind that is watched on any hub is current.
+    pub fn sees_the_hub(&self) -> bool {
+        let stores = self.hubs.iter().filter(|hub| hub.info().stores_statuses());
+        let needed = stores.flat_map(|hub| hub.info().kinds()).filter(|kind| ours::is_essential(kind));
+        self.watch_states.inputs(needed.chain([ours::RULES])).is_current()
     }
 
     /// `None` if there is no such object, or its source has not been heard from yet.
     pub fn fold(&self, target: &Target, now: Timestamp) -> Option<Folded> {
         let world = self.world(now);
         match target {
-            Target::Subscription(key) => self.subscriptions.fold(key, &self.workloads, world),
-            Target::Gate(key) => {
-                self.gates.conclude(key, self.gates.assess(key, &self.applications, &self.subscriptions, world)?, world)
+            Target::Gate(key) => self.gates.fold(key, &self.hubs, world, &self.publisher),
+            Target::Application(application) => {
+                fold_application(self.hubs.of(application)?, application, world, &self.publisher)
             }
-            Target::Application(application) => self.applications.fold(application, &self.subscriptions, world),
-            Target::Workload(_) | Target::Rule(_) => None,
+            Target::Object(..) | Target::Rule(_) => None,
         }
     }
 
-    /// Why no Manifest of this Subscription may be written now.
-    pub fn hold(&self, key: &Key, now: Timestamp) -> Option<Problem> {
-        self.subscriptions.hold(key, self.world(now)).0
+    /// Each answers with a `Vec<Difference>`.
+    pub fn differences(&self, target: &Target) -> Vec<Read> {
+        let of = |application| Some(self.hubs.of(application)?.differences(application, self.world(ANY_TIME)));
+        self.applications_behind(target).into_iter().filter_map(of).flatten().collect()
     }
 
-    /// The works that a target is folded from.
-    pub fn works_of(&self, target: &Target) -> Vec<&Work> {
-        let application = match (target, self.index.gates.get(target.key()).map(|gate| &gate.subject)) {
-            (Target::Application(application), _) | (Target::Gate(_), Some(Subject::Application(application))) => {
-                application
-            }
-            (Target::Gate(key), Some(Subject::Works(selection))) => {
-                let (works, owners) = self.gates.selections.of(key, &self.index);
-                let works = works.into_iter().map(|(_, work)| work).collect();
-                return Scope::of_selected(&self.index, selection.source, works, owners).works;
-            }
-            _ => return Vec::new(),
-        };
-        application
-            .source()
-            .map(|source| Scope::of_application(&self.index, application, source).works)
-            .unwrap_or_default()
+    /// What each hub finds wrong with its own objects.
+    pub fn findings(&self, now: Timestamp) -> Vec<Finding> {
+        let mut found = Vec::new();
+        for hub in self.hubs.iter() {
+            let with_status = |application: super::application::Application| {
+                let status = self.picture(&Target::Application(application.clone()), now)?.status;
+                Some((application, status))
+            };
+            let statuses: Vec<_> = self.shown(hub, now).into_iter().filter_map(with_status).collect();
+            found.extend(hub.findings(&statuses, self.world(now), &self.publisher));
+        }
+        found
     }
 
     /// Whether every watch has listed or failed, and all that follows from the lists has been read.
     pub fn has_settled(&self) -> bool {
-        self.watches.have_settled() && self.dirty.is_empty() && self.predictions.is_idle()
+        let is_reading =
+            self.reads_in_flight > 0 || self.lanes.has_waiting(|reconciler| reconciler.runs == Runs::Always);
+        self.watches.have_settled() && self.dirty.is_empty() && !is_reading
     }
 
     /// The last error of each watch that has never listed.
-    pub fn start_errors(&self) -> impl Iterator<Item = (HubKind, &HubError)> {
+    pub fn start_errors(&self) -> impl Iterator<Item = (&WatchedKind, &HubError)> {
         self.watches.start_errors()
+    }
+
+    /// Whether the kind is watched on any hub, rather than only while something asks for its own.
+    pub fn always_watches(&self, kind: &WatchedKind) -> bool {
+        kind.spec.hub.and_then(|id| self.hubs.get(id)).is_none_or(|hub| hub.info().stores_statuses())
     }
 
     pub fn has_reached_hub(&self) -> bool {

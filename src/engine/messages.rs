@@ -4,13 +4,31 @@ use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
-use super::{Collection, Event, Fetch, Predicted, Standing, Target, Version, WatchId, Write};
+use super::{
+    collection::Collection,
+    gauges::Gauges,
+    kinds::{Change, HubId, HubKind, Reduce, WatchedKind},
+    read::Read,
+    signal::Signal,
+    target::Target,
+    transitions::Event,
+    write::{Version, Write},
+};
 use crate::{
     api::{HubError, Text},
     health::{self, Rule, Rules},
-    hubs::{HubKind, Signal},
     report::{Digest, Observation, RuledKinds},
 };
+
+/// Tells a watch's signals from those of one that it replaced.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct WatchId(pub(super) u64);
+
+/// Who gets the answer to a read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reader {
+    Hub(HubId),
+}
 
 /// Stored times go by `time`. Queues and the write deadline go by `uptime`, which never jumps.
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +75,9 @@ pub enum Input {
     Written(Write, Result<Version, HubError>),
     /// A `Judgement` has run.
     Judged(Target),
-    Predicted(Predicted),
+    Read(Reader, Change),
+    /// The API server has asked for no more requests for this long.
+    Throttled(Duration),
     /// The time that `next_due` gave has come.
     Tick,
 }
@@ -67,6 +87,7 @@ pub enum Effect {
     StartWatch {
         id: WatchId,
         collection: Collection,
+        reduce: Reduce,
         ruled: RuledKinds,
     },
     StopWatch(WatchId),
@@ -75,7 +96,7 @@ pub enum Effect {
     ExpectClusters(BTreeSet<Text>),
     Write(Write),
     Judge(Judgement),
-    Fetch(Fetch),
+    Read(Reader, Read),
     Event(Event),
     Note(Note),
 }
@@ -113,6 +134,7 @@ pub enum Note {
     Written(HubKind, Option<Duration>),
     /// `failures` counts those in a row.
     WriteFailed {
+        kind: HubKind,
         target: Target,
         error: HubError,
         failures: usize,
@@ -123,20 +145,20 @@ pub enum Note {
         target: Target,
         is_by_twin: bool,
     },
-    StockCrd,
-    /// A CRD drops fields that this release has added.
-    OldCrd,
+    /// A hub's CRD lacks our extension.
+    StockCrd(HubKind),
+
     Folded(Target),
     /// `None` once the object is gone.
-    Standing(Target, Option<Box<Standing>>),
+    Gauges(Target, Option<Box<Gauges>>),
     /// An application of this kind is Ready, after this long without.
     BecameReady(Text, Duration),
-    WatchIsCurrent(HubKind, bool),
-    WatchFailed(HubKind),
-    WatchKeepsFailing(HubKind, HubError),
-    WatchRecovered(HubKind),
-    WatchStopped(HubKind),
-    NotInstalled(HubKind),
+    WatchIsCurrent(WatchedKind, bool),
+    WatchFailed(WatchedKind),
+    WatchKeepsFailing(WatchedKind, HubError),
+    WatchRecovered(WatchedKind),
+    WatchStopped(WatchedKind),
+    NotInstalled(WatchedKind),
 }
 
 /// Why a look at an object led to no write.

@@ -2,45 +2,70 @@
 
 use std::time::Duration;
 
-use super::Impact;
-
 /// Changes that come closer together than this are a storm.
 const QUIET: Duration = Duration::from_millis(500);
 /// A fold takes time by its rows, so a storm in a larger fleet is folded less often.
 const STORM_WINDOW_PER_ROW: Duration = Duration::from_millis(25);
 const LONGEST_WINDOW: Duration = Duration::from_secs(15);
 
+/// How much of a status a change can alter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Impact {
+    /// The health of at most this many clusters.
+    Clusters(usize),
+    /// Any row, though what was asked for is the same.
+    Rows,
+    Anything,
+}
+
+impl Impact {
+    pub const ONE_CLUSTER: Self = Self::Clusters(1);
+
+    pub(super) fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Clusters(first), Self::Clusters(second)) => Self::Clusters(first.saturating_add(second)),
+            (Self::Anything, _) | (_, Self::Anything) => Self::Anything,
+            (Self::Rows, _) | (_, Self::Rows) => Self::Rows,
+        }
+    }
+}
+
 /// After a look at an object, changes that leave its verdict alone wait this long.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Windows {
     pub usual: Duration,
     /// For a status with no rows. Each row adds to it.
     pub in_a_storm: Duration,
 }
 
-#[derive(Default)]
 pub struct Pace {
     /// When what the hub holds was last made, or found to be, up to date.
     settled_at: Option<Duration>,
     changed_at: Option<Duration>,
     is_storm: bool,
     /// How many more clusters must change before the verdict can.
-    slack: usize,
+    clusters_to_flip: Option<usize>,
     rows: usize,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self { settled_at: None, changed_at: None, is_storm: false, clusters_to_flip: Some(0), rows: 0 }
+    }
 }
 
 impl Pace {
     pub fn note_change(&mut self, impact: Impact, now: Duration) {
-        self.slack = match impact {
-            Impact::Clusters(count) => self.slack.saturating_sub(count),
-            Impact::Anything => 0,
+        self.clusters_to_flip = match impact {
+            Impact::Clusters(count) => self.clusters_to_flip.map(|left| left.saturating_sub(count)),
+            Impact::Rows | Impact::Anything => Some(0),
         };
         self.is_storm = self.changed_at.is_some_and(|last| now < last + QUIET);
         self.changed_at = Some(now);
     }
 
-    pub fn note_look(&mut self, slack: usize, rows: usize) {
-        self.slack = slack;
+    pub fn note_look(&mut self, clusters_to_flip: Option<usize>, rows: usize) {
+        self.clusters_to_flip = clusters_to_flip;
         self.rows = rows;
     }
 
@@ -49,7 +74,7 @@ impl Pace {
     }
 
     pub fn next_look(&self, windows: Windows) -> Duration {
-        if self.slack == 0 { Duration::ZERO } else { self.window_end(windows) }
+        if self.clusters_to_flip == Some(0) { Duration::ZERO } else { self.window_end(windows) }
     }
 
     /// A storm puts the end off until it falls quiet, but not for ever: a large fleet is never quiet.
@@ -74,7 +99,8 @@ impl Pace {
 #[test]
 fn a_storm_is_written_seldom_its_end_soon_and_a_change_of_verdict_at_once() {
     let windows = Windows { usual: Duration::from_millis(500), in_a_storm: Duration::from_millis(500) };
-    let (mut pace, mut looks) = (Pace::default(), Vec::new());
+    let mut pace = Pace::default();
+    let mut looks = Vec::new();
     for tenth in 0..100 {
         let now = Duration::from_millis(100 * tenth);
         if tenth < 70 {
@@ -82,7 +108,7 @@ fn a_storm_is_written_seldom_its_end_soon_and_a_change_of_verdict_at_once() {
         }
         if pace.changed_at > pace.settled_at && pace.next_look(windows) <= now {
             looks.push(tenth);
-            pace.note_look(40, 100);
+            pace.note_look(Some(40), 100);
             pace.note_settled(now);
         }
     }

@@ -5,14 +5,13 @@ use std::{collections::BTreeMap, sync::Arc};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Engine, Target};
+use super::{application::Naming, kinds::HubId, state::Engine, stored::Stored, target::Target};
 use crate::{
     api::{
         Text,
         status::{FoldedStatus, Health, READY, ResourceId, State, whole_second},
     },
     fold::{Cause, Folded, Row, worst_causes},
-    hubs::{Hub, Stored, karmada},
     report::{Verdict, printable, shell_word},
 };
 
@@ -20,8 +19,8 @@ pub struct Picture {
     pub target: Target,
     /// The object that users know it by.
     pub id: ResourceId,
-    /// `None` where that is not known.
-    pub hub: Option<Hub>,
+    /// Its hub shows an edit only once a controller has noticed it.
+    pub may_lack_an_edit: bool,
     pub created_at: Option<Timestamp>,
     /// As the controller would store it.
     pub written: Arc<FoldedStatus>,
@@ -64,8 +63,10 @@ pub struct Replicas {
 
 impl Replicas {
     fn of(row: &Row) -> Option<Self> {
-        let (running, desired) = (row.observation.as_ref()?.running_replicas()?, row.desired?);
-        let (counters, is_rolling) = (row.counters, !row.verdict.is_healthy() && row.counters.updated_replicas > 0);
+        let running = row.observation.as_ref()?.running_replicas()?;
+        let desired = row.desired?;
+        let counters = row.counters;
+        let is_rolling = !row.verdict.is_healthy() && row.counters.updated_replicas > 0;
         let updated =
             (is_rolling && counters.updated_replicas < counters.replicas).then_some(counters.updated_replicas);
         Some(Self { running, updated, desired })
@@ -92,13 +93,17 @@ impl Replicas {
 impl Engine {
     /// `None` if there is no such object, or its source has not been heard from yet.
     pub fn picture(&self, target: &Target, now: Timestamp) -> Option<Picture> {
-        let (hub, created_at) = match target {
-            Target::Application(application) => (Some(application.kind.hub), self.index.find(application)?),
-            Target::Gate(key) => (self.index.gates.get(key)?.hub(), self.stored(target)?.created_at),
-            _ => (Some(Hub::Clusternet), self.stored(target)?.created_at),
+        let application = self.applications_behind(target).into_iter().next();
+        let created_at = match target {
+            Target::Application(application) => {
+                self.hubs.of(application)?.find(application, self.world(now))?.created_at
+            }
+            Target::Gate(_) | Target::Object(..) | Target::Rule(_) => self.stored(target)?.created_at,
         };
-        let is_out_of_sight =
-            self.subscription_behind(target).is_some_and(|key| !self.config.scope.covers(&key.namespace));
+        let hub = application.map(|application| application.kind.hub);
+        let is_out_of_sight = application.is_some_and(|application| {
+            application.has_stored_status() && !self.config.scope.covers(&application.key.namespace)
+        });
         if is_out_of_sight || hub.is_some_and(|hub| !self.reads(hub)) {
             return Some(Picture::of_stored(target, self.stored(target)?));
         }
@@ -109,8 +114,8 @@ impl Engine {
         let replicas_of = |rows: &[Row]| rows.iter().map(Replicas::of).collect();
         Some(Picture {
             target: target.clone(),
-            id: self.world(now).id_of(target),
-            hub,
+            id: self.id_of(target),
+            may_lack_an_edit: application.is_some_and(|application| !application.has_stored_status()),
             created_at,
             status: FoldedStatus { aggregated_statuses, omitted_feeds: 0, ledger: String::new(), ..status.clone() },
             written: Arc::new(status),
@@ -130,8 +135,9 @@ impl Engine {
     }
 
     /// Only the controller is connected to an event source, unless a dump holds events.
-    fn reads(&self, hub: Hub) -> bool {
-        hub.kinds().iter().all(|kind| kind.is_from_api() || self.index.watch_state(kind).is_current())
+    fn reads(&self, hub: HubId) -> bool {
+        let mut kinds = self.hubs.get(hub).into_iter().flat_map(|hub| hub.info().kinds());
+        kinds.all(|kind| kind.is_from_api() || self.watch_states.of(kind).is_current())
     }
 }
 
@@ -143,7 +149,8 @@ impl Picture {
         let mut clusters = BTreeMap::new();
         for feed in &written.aggregated_statuses {
             for row in &feed.feed_status_details {
-                let (name, health) = (row.cluster_name.clone(), row.health.unwrap_or(Health::Unknown));
+                let name = row.cluster_name.clone();
+                let health = row.health.unwrap_or(Health::Unknown);
                 let member = clusters.entry(name.clone()).or_insert(MemberPicture {
                     name,
                     health: Health::Healthy,
@@ -161,7 +168,7 @@ impl Picture {
         Self {
             target: target.clone(),
             id: target.id(),
-            hub: None,
+            may_lack_an_edit: false,
             created_at: stored.created_at,
             status: FoldedStatus { ledger: String::new(), ..(*written).clone() },
             feeds: written.aggregated_statuses.iter().map(|_| FeedPicture::default()).collect(),
@@ -213,11 +220,12 @@ pub fn short_name(target: &Target, id: &ResourceId) -> String {
     let prefix = match target {
         Target::Gate(key) if key.namespace.is_empty() => "rollup/".to_owned(),
         Target::Gate(_) => "gate/".to_owned(),
-        Target::Application(application) if application.is(karmada::kinds::TEMPLATE) => {
-            format!("{}/", id.kind.to_lowercase())
-        }
-        Target::Application(application) => format!("{}/", application.kind.short_name),
-        Target::Subscription(_) | Target::Workload(_) | Target::Rule(_) => String::new(),
+        Target::Application(application) => match application.kind.naming {
+            Naming::Bare => String::new(),
+            Naming::AfterShortName | Naming::Selection => format!("{}/", application.kind.short_name),
+            Naming::AfterItsKind => format!("{}/", id.kind.to_lowercase()),
+        },
+        Target::Object(..) | Target::Rule(_) => String::new(),
     };
     printable(&format!("{prefix}{}", id.name), 320)
 }

@@ -112,7 +112,8 @@ mod tests {
 
     #[test]
     fn the_first_change_goes_at_once_and_later_ones_share_a_write_that_nothing_postpones() {
-        let (mut queue, start) = (Queue::default(), Duration::ZERO);
+        let mut queue = Queue::default();
+        let start = Duration::ZERO;
         let mut writes = Vec::new();
         for tenth in 0..25 {
             let now = start + SECOND * tenth / 10;
@@ -128,7 +129,8 @@ mod tests {
 
     #[test]
     fn a_key_in_flight_waits_and_others_pass_it() {
-        let (mut queue, now) = (Queue::default(), Duration::ZERO);
+        let mut queue = Queue::default();
+        let now = Duration::ZERO;
         queue.mark(&"slow", now, Duration::ZERO);
         queue.pop(now);
         queue.mark(&"slow", now, Duration::ZERO);
@@ -141,7 +143,8 @@ mod tests {
 
     #[test]
     fn a_new_change_does_not_cancel_a_back_off_but_overtakes_a_timer() {
-        let (mut queue, now) = (Queue::default(), Duration::ZERO);
+        let mut queue = Queue::default();
+        let now = Duration::ZERO;
         queue.wake(&"shop", now + 600 * SECOND);
         queue.mark(&"shop", now, Duration::ZERO);
         queue.pop(now).unwrap();

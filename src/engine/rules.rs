@@ -1,8 +1,16 @@
 //! The HealthRule reconciler.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-use super::{Dirty, Plan, Target, World, Write};
+use jiff::Timestamp;
+
+use super::{
+    dirty::Dirty,
+    ours::RuleObject,
+    plan::{Action, Plan},
+    target::Target,
+    write::Write,
+};
 use crate::{
     api::{
         Reason,
@@ -10,13 +18,13 @@ use crate::{
         rule::HealthRuleStatus,
         status::{READY, STALLED},
     },
-    fold::Claim,
+    fold::NewCondition,
     health::{Rule, Rules},
-    hubs::{Index, ours::RuleObject},
 };
 
 #[derive(Default)]
 pub struct HealthRules {
+    objects: BTreeMap<Key, RuleObject>,
     compiled: Rules,
 }
 
@@ -25,15 +33,15 @@ impl HealthRules {
         &self.compiled
     }
 
-    pub fn put(&mut self, key: &Key, new: Option<RuleObject>, index: &mut Index, dirty: &mut Dirty) {
+    pub fn put(&mut self, key: &Key, new: Option<RuleObject>, dirty: &mut Dirty) {
         dirty.mark(Target::Rule(key.clone()));
-        let old = index.rules.remove(key);
-        let is_same = matches!((&old, &new), (Some(old), Some(new)) if old.spec == new.spec && old.created_at() == new.created_at());
+        let old = self.objects.remove(key);
+        let is_same = matches!((&old, &new), (Some(old), Some(new)) if old.spec == new.spec && old.stored.created_at == new.stored.created_at);
         if !is_same {
             match &new {
                 Some(new) => self.compiled.insert(
                     key.name.clone(),
-                    new.created_at(),
+                    new.stored.created_at,
                     Arc::new(Rule::new(&key.name, new.spec.clone())),
                 ),
                 None => self.compiled.remove(&key.name),
@@ -41,11 +49,17 @@ impl HealthRules {
             dirty.has_new_needs = true;
             dirty.mark_everything();
         }
-        index.rules.extend(new.map(|new| (key.clone(), new)));
+        self.objects.extend(new.map(|new| (key.clone(), new)));
     }
 
-    pub fn plan(&self, key: &Key, world: World) -> Option<Plan> {
-        let (object, rule) = (world.index.rules.get(key)?, self.compiled.named(&key.name)?);
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.objects.keys()
+    }
+
+    /// `None` if the rule is gone.
+    pub fn plan(&self, key: &Key, now: Timestamp) -> Option<Plan> {
+        let object = self.objects.get(key)?;
+        let rule = self.compiled.named(&key.name)?;
         let in_force = self.compiled.in_force(&object.spec.group, &object.spec.kind)?.name();
         let (reason, message) = match rule.problem() {
             Some(problem) => (Reason::InvalidExpression, problem.to_string()),
@@ -54,16 +68,16 @@ impl HealthRules {
             }
             None => (Reason::Compiled, "the rule is in use".to_owned()),
         };
-        let ready = Claim { type_: READY, holds: reason == Reason::Compiled, reason, message };
-        let mut claims = vec![ready.clone()];
+        let ready = NewCondition { type_: READY, is_true: reason == Reason::Compiled, reason, message };
+        let mut conditions = vec![ready.clone()];
         // Stalled makes Helm and Flux fail at once on a broken rule, rather than time out.
-        if !ready.holds {
-            claims.push(Claim { type_: STALLED, holds: true, ..ready });
+        if !ready.is_true {
+            conditions.push(NewCondition { type_: STALLED, is_true: true, ..ready });
         }
         let generation = object.stored.generation;
-        let conditions = claims.iter().map(|claim| claim.condition(&object.status.conditions, generation, world.now));
+        let conditions = conditions.iter().map(|claim| claim.condition(&object.status.conditions, generation, now));
         let status = HealthRuleStatus { observed_generation: generation, conditions: conditions.collect() };
         let write = (status != object.status).then(|| Write::of_rule(key, &object.stored, &status));
-        Some(Plan { write, is_urgent: true, ..Plan::default() })
+        Some(Plan::of(write.map_or(Action::Nothing, Action::WriteNow)))
     }
 }

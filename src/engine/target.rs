@@ -1,54 +1,61 @@
 //! What the engine reconciles.
 
-use crate::{
-    api::{object::Key, status::ResourceId},
-    hubs::{Application, HubKind, clusternet::kinds, ours},
+use super::{
+    application::Application,
+    kinds::{HubId, HubKind},
+    ours,
+    reconciler::Reconciler,
 };
+use crate::api::{object::Key, status::ResourceId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Target {
-    Subscription(Key),
     /// A StatusGate, or a StatusRollup if the key has no namespace.
     Gate(Key),
-    /// One that was discovered, or named in a command. Its status is stored nowhere.
     Application(Application),
-    /// A Manifest.
-    Workload(Key),
+    /// What one of a hub's other reconcilers looks at.
+    Object(&'static Reconciler, Key),
     Rule(Key),
 }
 
 impl Target {
-    pub fn of(application: Application) -> Self {
-        if application.is(kinds::SUBSCRIPTION) {
-            Self::Subscription(application.key)
-        } else {
-            Self::Application(application)
+    pub fn reconciler(&self) -> &'static Reconciler {
+        match self {
+            Self::Gate(_) => ours::GATE_RECONCILER,
+            Self::Application(application) => application.kind.reconciler.unwrap_or(ours::APPLICATION_RECONCILER),
+            Self::Object(reconciler, _) => reconciler,
+            Self::Rule(_) => ours::RULE_RECONCILER,
         }
     }
 
-    /// The kind that is written; for an application, the first kind that it is read from.
-    pub fn kind(&self) -> HubKind {
+    /// The hub whose own reconciler plans for it.
+    pub fn planned_by(&self) -> Option<HubId> {
+        self.reconciler().kind.hub
+    }
+
+    /// The kind that is written. `None` for an application whose status is stored nowhere.
+    pub fn kind(&self) -> Option<HubKind> {
         match self {
-            Self::Subscription(_) => kinds::SUBSCRIPTIONS,
-            Self::Gate(key) => ours::kind_of_gate(key),
-            Self::Application(application) => application.kind.hub.kinds()[0],
-            Self::Workload(_) => kinds::MANIFESTS,
-            Self::Rule(_) => ours::RULES,
+            Self::Gate(key) => Some(ours::kind_of_gate(key)),
+            Self::Application(application) => application.kind.reconciler.map(|reconciler| reconciler.kind),
+            Self::Object(..) | Self::Rule(_) => Some(self.reconciler().kind),
         }
     }
 
     pub fn key(&self) -> &Key {
         match self {
-            Self::Subscription(key) | Self::Gate(key) | Self::Workload(key) | Self::Rule(key) => key,
+            Self::Gate(key) | Self::Object(_, key) | Self::Rule(key) => key,
             Self::Application(application) => &application.key,
         }
     }
 
     pub fn id(&self) -> ResourceId {
-        if let Self::Application(application) = self {
-            return application.id();
-        }
-        let (names, key) = (self.kind().names, self.key());
+        let names = match self {
+            Self::Application(application) => return application.id(),
+            Self::Gate(key) => ours::kind_of_gate(key).names,
+            Self::Object(..) | Self::Rule(_) => self.reconciler().kind.names,
+        };
+        let key = self.key();
         ResourceId::new(&names.api_version(), names.kind, &key.namespace, &key.name)
     }
 }

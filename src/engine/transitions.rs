@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, time::Duration};
 
-use super::Target;
+use super::{kinds::HubKind, target::Target};
 use crate::{
     api::{
         Reason, Text,
@@ -13,6 +13,7 @@ use crate::{
 
 pub struct Event {
     pub target: Target,
+    pub kind: HubKind,
     pub uid: Text,
     pub transition: Transition,
 }
@@ -41,9 +42,10 @@ pub fn of_departure(clusters: &[Text]) -> Option<Transition> {
 
 /// How long it was not Ready, if it has just become so.
 pub fn rollout_duration(before: &FoldedStatus, after: &FoldedStatus) -> Option<Duration> {
-    let (before, after) = (before.condition(READY)?, after.condition(READY)?);
+    let before = before.condition(READY)?;
+    let after = after.condition(READY)?;
     let duration = after.last_transition_time.duration_since(before.last_transition_time);
-    (after.holds() && !before.holds()).then(|| duration.try_into().unwrap_or_default())
+    (after.is_true() && !before.is_true()).then(|| duration.try_into().unwrap_or_default())
 }
 
 fn of_readiness(before: &FoldedStatus, after: &FoldedStatus) -> Option<Transition> {
@@ -51,7 +53,7 @@ fn of_readiness(before: &FoldedStatus, after: &FoldedStatus) -> Option<Transitio
     if (before.state(), trouble(before), fault(before)) == (after.state(), trouble(after), fault(after)) {
         return None;
     }
-    let has_stalled = after.holds(STALLED) && !before.holds(STALLED);
+    let has_stalled = after.is_true(STALLED) && !before.is_true(STALLED);
     let has_new_fault = fault(after).is_some() && fault(after) != fault(before);
     let is_warning = has_stalled || has_new_fault || trouble(after) > trouble(before);
     // A first status is no transition, and a first start would otherwise make an Event for every object.
@@ -60,8 +62,8 @@ fn of_readiness(before: &FoldedStatus, after: &FoldedStatus) -> Option<Transitio
     }
     let reason = match trouble(after) {
         _ if has_stalled => Reason::Stalled,
-        Some(health) if ready.holds() && is_warning => health.into(),
-        _ if ready.holds() => Reason::Ready,
+        Some(health) if ready.is_true() && is_warning => health.into(),
+        _ if ready.is_true() => Reason::Ready,
         _ => ready.reason.clone(),
     };
     Some(Transition { is_warning, reason, message: ready.message.clone() })
@@ -88,13 +90,13 @@ fn fault(status: &FoldedStatus) -> Option<&Reason> {
 }
 
 fn of_workload_sync(before: &FoldedStatus, after: &FoldedStatus) -> Option<Transition> {
-    let hold = |synced: &Condition| (!synced.holds()).then(|| synced.reason.clone());
+    let hold = |synced: &Condition| (!synced.is_true()).then(|| synced.reason.clone());
     let synced = after.condition(WORKLOAD_SYNCED)?;
     if before.condition(WORKLOAD_SYNCED).and_then(hold) == hold(synced) {
         return None;
     }
     // A Subscription is often applied a moment before its feeds.
-    let is_warning = !synced.holds() && !matches!(synced.reason, Reason::ManifestMissing | Reason::AwaitingRender);
+    let is_warning = !synced.is_true() && !matches!(synced.reason, Reason::ManifestMissing | Reason::AwaitingRender);
     Some(Transition { is_warning, reason: synced.reason.clone(), message: synced.message.clone() })
 }
 

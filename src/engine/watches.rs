@@ -4,11 +4,17 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Collection, Effect, Note};
+use super::{
+    collection::Collection,
+    kinds::{HubKind, Reduce, Role, WatchedKind},
+    messages::{Effect, Note, WatchId},
+    ours::is_essential,
+    registry::Hubs,
+    signal::{Signal, Update, WatchState},
+};
 use crate::{
     api::{HubError, object::Key},
-    hubs::{Change, HubKind, Role, Signal, WatchState},
-    report::RuledKinds,
+    report::{Pool, RuledKinds},
 };
 
 /// Failures in a row after which a watch counts as failing.
@@ -16,10 +22,6 @@ const FAILING_AFTER: usize = 3;
 const SLOW_LIST: SignedDuration = SignedDuration::from_secs(2);
 /// Long enough for an API server to restart.
 const LOST_AFTER: SignedDuration = SignedDuration::from_secs(15);
-
-/// Tells a watch's signals from those of one that it replaced.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct WatchId(u64);
 
 #[derive(Default)]
 pub struct Watches {
@@ -30,6 +32,7 @@ pub struct Watches {
 
 struct Watch {
     collection: Collection,
+    reduce: Reduce,
     state: WatchState,
     has_listed: bool,
     is_relist_asked: bool,
@@ -48,8 +51,8 @@ struct Failure {
 
 /// What a signal means for the rest of the engine.
 pub struct News {
-    pub kind: HubKind,
-    pub changes: Vec<(Key, Change)>,
+    pub kind: WatchedKind,
+    pub changes: Vec<Update>,
     /// The watch works again, after failing since then.
     pub unseen_since: Option<Timestamp>,
     pub listed_at: Option<Timestamp>,
@@ -58,8 +61,8 @@ pub struct News {
 }
 
 impl News {
-    fn of(kind: HubKind, changes: Vec<(Key, Change)>) -> Self {
-        Self { kind, changes, unseen_since: None, listed_at: None, has_restarted: false }
+    fn of(kind: &WatchedKind, changes: Vec<Update>) -> Self {
+        Self { kind: kind.clone(), changes, unseen_since: None, listed_at: None, has_restarted: false }
     }
 }
 
@@ -69,6 +72,7 @@ impl Watches {
         &mut self,
         mut wanted: BTreeSet<Collection>,
         ruled: RuledKinds,
+        hubs: &Hubs,
         effects: &mut Vec<Effect>,
     ) -> Vec<News> {
         // A new rule for a built-in kind needs specs that were not kept, so the reports are read again.
@@ -78,39 +82,49 @@ impl Watches {
         }
         let mut news = Vec::new();
         for (id, mut watch) in std::mem::take(&mut self.running) {
-            let (kind, is_wanted) = (watch.collection.kind, wanted.remove(&watch.collection));
-            if is_wanted && !(needs_specs && kind.role == Role::Report) {
+            let kind = &watch.collection.kind.clone();
+            let is_wanted = wanted.remove(&watch.collection);
+            if is_wanted && !(needs_specs && kind.spec.role == Role::Report) {
                 self.running.insert(id, watch);
                 continue;
             }
             effects.push(Effect::StopWatch(id));
             if !is_wanted {
-                effects.push(Effect::Note(Note::WatchStopped(kind)));
+                effects.push(Effect::Note(Note::WatchStopped(kind.clone())));
                 news.push(News::of(kind, watch.remove_all()));
-            } else if kind.is_from_api() {
-                self.start(watch.collection, watch.objects, effects);
+            } else if kind.spec.is_from_api() {
+                self.start(watch.collection, watch.reduce, watch.objects, effects);
                 news.push(News::of(kind, Vec::new()));
             } else {
                 news.push(News { has_restarted: true, ..News::of(kind, watch.remove_all()) });
-                self.start(watch.collection, HashMap::new(), effects);
+                self.start(watch.collection, watch.reduce, HashMap::new(), effects);
             }
         }
         for collection in wanted {
-            news.push(News::of(collection.kind, Vec::new()));
-            self.start(collection, HashMap::new(), effects);
+            let Some(reduce) = hubs.reducer(collection.kind.spec) else { continue };
+            news.push(News::of(&collection.kind, Vec::new()));
+            self.start(collection, reduce, HashMap::new(), effects);
         }
         news
     }
 
-    fn start(&mut self, collection: Collection, objects: HashMap<Key, bool>, effects: &mut Vec<Effect>) {
+    fn start(
+        &mut self,
+        collection: Collection,
+        reduce: Reduce,
+        objects: HashMap<Key, bool>,
+        effects: &mut Vec<Effect>,
+    ) {
         self.last_id.0 += 1;
         effects.push(Effect::StartWatch {
             id: self.last_id,
             collection: collection.clone(),
+            reduce,
             ruled: self.ruled.clone(),
         });
         let watch = Watch {
             collection,
+            reduce,
             state: WatchState::Syncing,
             has_listed: false,
             is_relist_asked: false,
@@ -124,7 +138,7 @@ impl Watches {
     /// `None` for a watch that has been stopped.
     pub fn receive(&mut self, id: WatchId, signal: Signal, now: Timestamp, effects: &mut Vec<Effect>) -> Option<News> {
         let watch = self.running.get_mut(&id)?;
-        let kind = watch.collection.kind;
+        let kind = &watch.collection.kind.clone();
         let mut news = News::of(kind, Vec::new());
         match signal {
             Signal::Changes(changes) => {
@@ -143,36 +157,36 @@ impl Watches {
             Signal::Resumed => news.unseen_since = watch.recover(WatchState::Synced, effects),
             Signal::NotInstalled => {
                 if watch.state != WatchState::NotInstalled {
-                    effects.push(Effect::Note(Note::NotInstalled(kind)));
+                    effects.push(Effect::Note(Note::NotInstalled(kind.clone())));
                 }
                 news.changes = watch.remove_all();
                 watch.recover(WatchState::NotInstalled, effects);
             }
             Signal::Failed(error) => watch.fail(error, now, effects),
-            Signal::CutOff(cause) => watch.state = WatchState::Failing(cause),
+            Signal::CutOff(cause) => watch.state = WatchState::Refused(cause),
             Signal::Resyncing => watch.state = WatchState::Resyncing,
             Signal::Restarted => watch.state = WatchState::Syncing,
         }
-        if kind.is_from_api() {
-            effects.push(Effect::Note(Note::WatchIsCurrent(kind, self.state_of(kind).is_current())));
+        if kind.spec.is_from_api() {
+            effects.push(Effect::Note(Note::WatchIsCurrent(kind.clone(), self.state_of(kind).is_current())));
         }
         Some(news)
     }
 
     /// The worst of the kind's watches.
-    pub fn state_of(&self, kind: HubKind) -> WatchState {
-        let watches = self.running.values().filter(|watch| watch.collection.kind == kind);
+    pub fn state_of(&self, kind: &WatchedKind) -> WatchState {
+        let watches = self.running.values().filter(|watch| watch.collection.kind == *kind);
         watches.map(|watch| &watch.state).max().cloned().unwrap_or(WatchState::Unwatched)
     }
 
     /// Whether a new list of the kind can be asked for.
     pub fn can_relist(&self, kind: HubKind) -> bool {
-        self.running.values().any(|watch| watch.collection.kind == kind && watch.can_relist())
+        self.running.values().any(|watch| watch.collection.kind.spec == kind && watch.can_relist())
     }
 
     pub fn relist(&mut self, kind: HubKind, effects: &mut Vec<Effect>) {
         for (id, watch) in &mut self.running {
-            if watch.collection.kind == kind && watch.can_relist() {
+            if watch.collection.kind.spec == kind && watch.can_relist() {
                 watch.is_relist_asked = true;
                 effects.push(Effect::Relist(*id));
             }
@@ -181,7 +195,7 @@ impl Watches {
 
     /// The event driver's trouble is reported on its rollups, and does not make the process unready.
     fn of_the_api(&self) -> impl Iterator<Item = &Watch> {
-        self.running.values().filter(|watch| watch.collection.kind.is_from_api())
+        self.running.values().filter(|watch| watch.collection.kind.spec.is_from_api())
     }
 
     /// A hub that is only busy, as after a change to a CRD, gets a few tries.
@@ -195,9 +209,9 @@ impl Watches {
         !self.running.is_empty() && self.of_the_api().all(has_settled)
     }
 
-    pub fn start_errors(&self) -> impl Iterator<Item = (HubKind, &HubError)> {
+    pub fn start_errors(&self) -> impl Iterator<Item = (&WatchedKind, &HubError)> {
         let unlisted = self.of_the_api().filter(|watch| !watch.has_listed);
-        unlisted.filter_map(|watch| Some((watch.collection.kind, &watch.failure.as_ref()?.last)))
+        unlisted.filter_map(|watch| Some((&watch.collection.kind, &watch.failure.as_ref()?.last)))
     }
 
     pub fn has_any_listed(&self) -> bool {
@@ -206,7 +220,7 @@ impl Watches {
 
     /// Any other kind's trouble is reported on the applications that need it.
     fn essential(&self) -> impl Iterator<Item = &Watch> {
-        self.of_the_api().filter(|watch| watch.collection.kind.is_essential())
+        self.of_the_api().filter(|watch| is_essential(watch.collection.kind.spec))
     }
 
     pub fn has_lost_any(&self) -> bool {
@@ -214,10 +228,8 @@ impl Watches {
     }
 
     pub fn unreadiness(&self) -> Option<String> {
-        self.essential().find_map(|watch| match &watch.state {
-            WatchState::Failing(error) | WatchState::Lost(error) => {
-                Some(format!("cannot watch {}: {error}", watch.collection.kind))
-            }
+        self.essential().find_map(|watch| match watch.state.error() {
+            Some(error) => Some(format!("cannot watch {}: {error}", watch.collection.kind)),
             _ if !watch.has_listed => Some(format!("still listing {}", watch.collection.kind)),
             _ => None,
         })
@@ -229,33 +241,34 @@ impl Watch {
         self.state == WatchState::Synced && !self.is_relist_asked
     }
 
-    fn note(&mut self, changes: &[(Key, Change)]) {
-        let removal = self.collection.kind.removal();
-        for (key, change) in changes {
-            if *change == removal {
-                self.objects.remove(key);
-            } else if !matches!(change, Change::Resync(_)) {
-                self.objects.insert(key.clone(), true);
+    fn note(&mut self, updates: &[Update]) {
+        for update in updates {
+            if update.is_gone {
+                self.objects.remove(&update.key);
+            } else {
+                self.objects.insert(update.key.clone(), true);
             }
         }
     }
 
     /// Objects that a list never names are gone, though no event said so.
-    fn remove_unnamed(&mut self) -> Vec<(Key, Change)> {
+    fn remove_unnamed(&mut self) -> Vec<Update> {
         let mut gone: Vec<Key> = self.objects.extract_if(|_, is_named| !*is_named).map(|(key, _)| key).collect();
         gone.sort();
-        gone.into_iter().map(|key| (key, self.collection.kind.removal())).collect()
+        gone.into_iter()
+            .map(|key| Update { key, change: (self.reduce)(None, &mut Pool::default()), is_gone: true })
+            .collect()
     }
 
-    fn remove_all(&mut self) -> Vec<(Key, Change)> {
+    fn remove_all(&mut self) -> Vec<Update> {
         self.objects.values_mut().for_each(|is_named| *is_named = false);
         self.remove_unnamed()
     }
 
     /// Returns since when the watch had been failing.
     fn recover(&mut self, state: WatchState, effects: &mut Vec<Effect>) -> Option<Timestamp> {
-        if matches!(self.state, WatchState::Failing(_) | WatchState::Lost(_)) && self.collection.kind.is_from_api() {
-            effects.push(Effect::Note(Note::WatchRecovered(self.collection.kind)));
+        if self.state.error().is_some() && self.collection.kind.spec.is_from_api() {
+            effects.push(Effect::Note(Note::WatchRecovered(self.collection.kind.clone())));
         }
         self.state = state;
         self.has_listed = true;
@@ -265,15 +278,18 @@ impl Watch {
 
     fn fail(&mut self, error: HubError, now: Timestamp, effects: &mut Vec<Effect>) {
         let (since, count) = self.failure.as_ref().map_or((now, 1), |failure| (failure.since, failure.count + 1));
-        effects.push(Effect::Note(Note::WatchFailed(self.collection.kind)));
+        effects.push(Effect::Note(Note::WatchFailed(self.collection.kind.clone())));
         if count == FAILING_AFTER {
-            effects.push(Effect::Note(Note::WatchKeepsFailing(self.collection.kind, error.clone())));
+            effects.push(Effect::Note(Note::WatchKeepsFailing(self.collection.kind.clone(), error.clone())));
         }
         // The first cause stays, so that a status that quotes it is written once.
         self.state = match std::mem::replace(&mut self.state, WatchState::Syncing) {
-            WatchState::Failing(cause) if now.duration_since(since) >= LOST_AFTER => WatchState::Lost(cause),
-            known @ (WatchState::Failing(_) | WatchState::Lost(_)) => known,
-            _ if count >= FAILING_AFTER || error.code() == Some(403) => WatchState::Failing(error.to_string()),
+            WatchState::Failing(cause) | WatchState::Refused(cause) if now.duration_since(since) >= LOST_AFTER => {
+                WatchState::Lost(cause)
+            }
+            known @ (WatchState::Failing(_) | WatchState::Refused(_) | WatchState::Lost(_)) => known,
+            _ if error.code() == Some(403) => WatchState::Refused(error.to_string()),
+            _ if count >= FAILING_AFTER => WatchState::Failing(error.to_string()),
             _ => WatchState::Syncing,
         };
         self.failure = Some(Failure { since, count, last: error });

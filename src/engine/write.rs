@@ -5,24 +5,23 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::{Map, Value, json, value::RawValue};
 
-use super::Target;
-use crate::{
-    api::{Text, object::Key, rule::HealthRuleStatus, status::FoldedStatus},
-    hubs::Stored,
-};
+use super::{kinds::HubKind, ours, stored::Stored, target::Target};
+use crate::api::{Text, object::Key, rule::HealthRuleStatus, status::FoldedStatus};
 
 pub struct Write {
     pub target: Target,
+    pub kind: HubKind,
     /// The `resourceVersion` that the object must still have.
     pub over: Text,
-    /// A JSON Patch for a Manifest, and the object with its whole status for the rest.
     pub body: Vec<u8>,
-    pub(super) content: Content,
+    pub content: Content,
 }
 
-pub(super) enum Content {
+pub enum Content {
+    /// The body is the object with this whole status.
     Folded(Arc<FoldedStatus>),
-    Workload(Value),
+    /// The body is a JSON Patch that sets this value. Null removes it.
+    Patched(Value),
     Rule,
 }
 
@@ -33,26 +32,26 @@ pub struct Version {
 }
 
 impl Write {
-    pub(super) fn of_status(target: Target, stored: &Stored, status: Arc<FoldedStatus>) -> Self {
+    pub(super) fn of_status(target: Target, kind: HubKind, stored: &Stored, status: Arc<FoldedStatus>) -> Self {
         let body = whole_status(&target, stored, &*status);
-        Self { target, over: stored.resource_version.clone(), body, content: Content::Folded(status) }
+        Self { target, kind, over: stored.resource_version.clone(), body, content: Content::Folded(status) }
     }
 
     pub(super) fn of_rule(key: &Key, stored: &Stored, status: &HealthRuleStatus) -> Self {
         let target = Target::Rule(key.clone());
         let body = whole_status(&target, stored, status);
-        Self { target, over: stored.resource_version.clone(), body, content: Content::Rule }
+        Self { target, kind: ours::RULES, over: stored.resource_version.clone(), body, content: Content::Rule }
     }
 
-    /// A JSON Patch, since a merge would leave the old status's fields behind. Null removes the status.
-    pub(super) fn of_workload(key: &Key, over: &Text, status: Value) -> Self {
-        let change = match &status {
-            Value::Null => json!({"op": "remove", "path": "/template/status"}),
-            _ => json!({"op": "add", "path": "/template/status", "value": status}),
+    /// A JSON Patch, since a merge would leave the old value's fields behind. Null removes the field.
+    pub fn of_field(target: Target, over: &Text, path: &str, value: Value) -> Self {
+        let change = match &value {
+            Value::Null => json!({"op": "remove", "path": path}),
+            _ => json!({"op": "add", "path": path, "value": value}),
         };
         let patch = json!([{"op": "replace", "path": "/metadata/resourceVersion", "value": over}, change]);
         let body = patch.to_string().into_bytes();
-        Self { target: Target::Workload(key.clone()), over: over.clone(), body, content: Content::Workload(status) }
+        Self { kind: target.reconciler().kind, target, over: over.clone(), body, content: Content::Patched(value) }
     }
 }
 

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Content, Delivery, Feed, Fleet, GRACE, Ledger, MarkKey, Problem, Timer, Tracker, View, progress};
+use super::{
+    Content, Delivery, Feed, Freshness, GRACE, IntendedClusters, Ledger, MarkKey, Problem, Timer, Tracker, View,
+    progress,
+};
 use crate::{
     api::{
         Reason, Text,
@@ -16,8 +19,8 @@ use crate::{
 
 /// The rows of an application, before any object's terms are applied to them.
 #[derive(Clone)]
-pub struct Assessment {
-    pub fleet: Fleet,
+pub struct Rows {
+    pub fleet: IntendedClusters,
     pub feeds: Vec<AssessedFeed>,
     pub ledger: Ledger,
     pub timer: Timer,
@@ -35,7 +38,7 @@ pub struct AssessedFeed {
 
 #[derive(Clone)]
 pub struct Row {
-    /// An index into `Fleet::members`.
+    /// An index into `IntendedClusters::members`.
     pub member: usize,
     pub verdict: Verdict,
     /// The cluster has reported on the feed.
@@ -59,10 +62,10 @@ pub struct Row {
     pub since: Option<Timestamp>,
 }
 
-impl Assessment {
+impl Rows {
     /// Of something that has no rows at all.
     pub fn blocked(problem: Problem, now: Timestamp) -> Self {
-        let fleet = Fleet { blocker: Some(problem), ..Fleet::default() };
+        let fleet = IntendedClusters { blocker: Some(problem), ..IntendedClusters::default() };
         Self { fleet, feeds: Vec::new(), ledger: Ledger::default(), timer: Timer::new(now) }
     }
 
@@ -109,12 +112,12 @@ impl Row {
 }
 
 /// `tracker` is the one that the view was built with.
-pub fn assess(view: View, mut tracker: Tracker, rules: &Rules) -> Assessment {
+pub fn assess(view: View, mut tracker: Tracker, rules: &Rules) -> Rows {
     let feeds = view.feeds.iter().map(|feed| assess_feed(feed, &view.fleet, &mut tracker, rules)).collect();
-    Assessment { fleet: view.fleet, feeds, ledger: tracker.after, timer: tracker.timer }
+    Rows { fleet: view.fleet, feeds, ledger: tracker.after, timer: tracker.timer }
 }
 
-fn assess_feed(feed: &Feed, fleet: &Fleet, tracker: &mut Tracker, rules: &Rules) -> AssessedFeed {
+fn assess_feed(feed: &Feed, fleet: &IntendedClusters, tracker: &mut Tracker, rules: &Rules) -> AssessedFeed {
     let mut deliveries = feed.slots.iter().filter_map(|slot| slot.delivery());
     let has_status_somewhere = deliveries.any(|delivery| delivery.resource.observation.status().is_some());
     let mut rows = Vec::new();
@@ -137,7 +140,8 @@ fn assess_feed(feed: &Feed, fleet: &Fleet, tracker: &mut Tracker, rules: &Rules)
 }
 
 fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracker: &mut Tracker, rules: &Rules) -> Row {
-    let (resource, observation) = (delivery.resource, &delivery.resource.observation);
+    let resource = delivery.resource;
+    let observation = &delivery.resource.observation;
     let unjudged = why_not_judged(delivery);
     let is_current = unjudged.is_none();
     let mut verdict = unjudged.unwrap_or_else(|| resource.outcome.limit(health::judge(observation, rules)));
@@ -210,15 +214,15 @@ fn why_not_judged(delivery: &Delivery) -> Option<Verdict> {
 /// An operator that has not written a status yet looks the same as one that never will, so it gets a grace per spec.
 fn status_may_still_come(delivery: &Delivery, tracker: &mut Tracker) -> bool {
     tracker.check(MarkKey::of(delivery.report, delivery.resource), |before, after, timer| {
-        after.spec = Some(delivery.resource.sent().spec_digest().short());
-        after.marker = None;
-        let since = if before.spec == after.spec {
-            before.awaited_since
+        let spec = delivery.resource.sent().spec_digest().short();
+        let since = if before.freshness.spec() == Some(spec) {
+            before.freshness.awaited_since()
         } else {
             Some(delivery.report.sent_at.map_or(timer.now, |sent_at| sent_at.min(timer.now)))
         };
-        after.awaited_since = since.filter(|since| timer.is_within(GRACE, *since));
-        after.awaited_since.is_some()
+        let awaited_since = since.filter(|since| timer.is_within(GRACE, *since));
+        after.freshness = Freshness::Silent { spec, awaited_since };
+        awaited_since.is_some()
     })
 }
 

@@ -2,73 +2,38 @@
 
 use std::{cmp::Reverse, collections::HashMap};
 
-use jiff::Timestamp;
-
-use super::{AssessedFeed, Basis, Fleet, Tally, Terms};
+use super::{AssessedFeed, Basis, IntendedClusters, NewCondition, Terms, tally::Tally};
 use crate::{
     api::{
         Reason,
-        status::{Condition, Health, READY, ResourceId, State, whole_second},
+        status::{Condition, Health, READY, ResourceId, State},
     },
-    report::{Verdict, printable},
+    report::Verdict,
 };
 
-/// An Event's note may have no more.
-const MAX_MESSAGE_BYTES: usize = 1024;
 const CAUSES_SHOWN: usize = 3;
 const NAMES_SHOWN: usize = 3;
 
-/// Something that is wrong with the object as a whole.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
-    pub reason: Reason,
-    pub message: String,
-}
-
-impl Problem {
-    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self { reason, message: message.into() }
-    }
-
-    pub fn target_missing(target: &ResourceId) -> Self {
-        Self::new(Reason::TargetMissing, format!("there is no {target}"))
-    }
-}
-
-/// A condition that still lacks its generation and time.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Claim {
-    pub type_: &'static str,
-    pub holds: bool,
-    pub reason: Reason,
-    pub message: String,
-}
-
-impl Claim {
-    /// The transition time moves only when the status does.
-    pub fn condition(&self, previous: &[Condition], generation: i64, now: Timestamp) -> Condition {
-        let unchanged = previous.iter().find(|old| old.type_ == self.type_ && old.holds() == self.holds);
-        Condition {
-            type_: self.type_.to_owned(),
-            status: if self.holds { "True" } else { "False" }.to_owned(),
-            reason: self.reason.clone(),
-            message: printable(&self.message, MAX_MESSAGE_BYTES),
-            observed_generation: generation,
-            last_transition_time: unchanged.map_or(whole_second(now), |old| old.last_transition_time),
-        }
-    }
-}
-
-pub fn of(fleet: &Fleet, feeds: &[AssessedFeed], tally: &Tally, terms: &Terms, basis: Basis) -> Vec<Condition> {
+pub fn of(
+    fleet: &IntendedClusters,
+    feeds: &[AssessedFeed],
+    tally: &Tally,
+    terms: &Terms,
+    basis: Basis,
+) -> Vec<Condition> {
     let is_ready = tally.state == State::Ready;
-    let ready =
-        Claim { type_: READY, holds: is_ready, reason: reason(tally), message: message(fleet, feeds, tally, terms) };
-    let mut claims = vec![ready.clone()];
+    let ready = NewCondition {
+        type_: READY,
+        is_true: is_ready,
+        reason: reason(tally),
+        message: message(fleet, feeds, tally, terms),
+    };
+    let mut conditions = vec![ready.clone()];
     if !is_ready {
-        claims.push(Claim { type_: tally.state.as_str(), holds: true, ..ready });
+        conditions.push(NewCondition { type_: tally.state.as_str(), is_true: true, ..ready });
     }
-    let claims = claims.iter().chain(&terms.claims);
-    claims.map(|claim| claim.condition(&basis.previous.conditions, terms.generation, basis.now)).collect()
+    let conditions = conditions.iter().chain(&terms.conditions);
+    conditions.map(|claim| claim.condition(&basis.previous.conditions, terms.generation, basis.now)).collect()
 }
 
 fn reason(tally: &Tally) -> Reason {
@@ -93,7 +58,7 @@ pub fn name_some(names: &[impl AsRef<str>]) -> String {
     }
 }
 
-fn message(fleet: &Fleet, feeds: &[AssessedFeed], tally: &Tally, terms: &Terms) -> String {
+fn message(fleet: &IntendedClusters, feeds: &[AssessedFeed], tally: &Tally, terms: &Terms) -> String {
     let mut count = format!("{} clusters healthy", tally.summary.ready);
     if fleet.total() > 0 && tally.required != fleet.total() {
         count += &format!(" ({} required)", tally.required);
@@ -147,7 +112,7 @@ impl std::fmt::Display for Cause {
 }
 
 /// The clusters that share a cause; worst first, then in the order of the rows.
-fn group_by_cause<'a>(fleet: &'a Fleet, feeds: &[AssessedFeed]) -> Vec<(Cause, Vec<&'a str>)> {
+fn group_by_cause<'a>(fleet: &'a IntendedClusters, feeds: &[AssessedFeed]) -> Vec<(Cause, Vec<&'a str>)> {
     let mut groups: Vec<(Cause, Vec<&str>)> = Vec::new();
     let mut positions = HashMap::new();
     for (member, cause) in fleet.members.iter().zip(worst_causes(fleet, feeds)) {
@@ -163,7 +128,7 @@ fn group_by_cause<'a>(fleet: &'a Fleet, feeds: &[AssessedFeed]) -> Vec<(Cause, V
 }
 
 /// For each member; `None` for a Healthy one.
-pub fn worst_causes(fleet: &Fleet, feeds: &[AssessedFeed]) -> Vec<Option<Cause>> {
+pub fn worst_causes(fleet: &IntendedClusters, feeds: &[AssessedFeed]) -> Vec<Option<Cause>> {
     let mut worst: Vec<_> = fleet.members.iter().map(|member| Some((None, member.outage.as_ref()?))).collect();
     for feed in feeds {
         for row in feed.rows.iter().filter(|row| !feed.is_ignored || row.is_behind) {

@@ -4,7 +4,7 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use serde::Serialize;
 
-use super::{AssessedFeed, Fleet, Row};
+use super::{AssessedFeed, IntendedClusters, Row};
 use crate::api::{
     json::int32,
     status::{ClusterRow, Counters, FeedStatus, FeedSummary, FoldedStatus, Health, Version},
@@ -20,7 +20,7 @@ const MAX_VERSIONS: usize = 5;
 type Placed<'a> = (usize, &'a Row);
 
 /// Adds the feeds to a status that has everything else.
-pub fn fill(status: &mut FoldedStatus, fleet: &Fleet, feeds: &[AssessedFeed], room: usize, max_rows: usize) {
+pub fn fill(status: &mut FoldedStatus, fleet: &IntendedClusters, feeds: &[AssessedFeed], room: usize, max_rows: usize) {
     let mut room = room.saturating_sub(size_of(status));
     for feed in feeds {
         let head = feed.without_rows(fleet);
@@ -46,12 +46,12 @@ pub fn fill(status: &mut FoldedStatus, fleet: &Fleet, feeds: &[AssessedFeed], ro
 
 impl AssessedFeed {
     /// The worst of its clusters, those without a row included.
-    pub fn health(&self, fleet: &Fleet) -> Health {
+    pub fn health(&self, fleet: &IntendedClusters) -> Health {
         fleet.worst_with(self.rows.iter().map(|row| row.verdict.health))
     }
 
     /// With every row, under the clusters' full names.
-    pub fn in_full(&self, fleet: &Fleet) -> FeedStatus {
+    pub fn in_full(&self, fleet: &IntendedClusters) -> FeedStatus {
         let named =
             |row: &Row| ClusterRow { cluster_name: fleet.members[row.member].name.clone(), ..wire_row(fleet, row) };
         let feed_status_details = self.rows.iter().map(named).collect();
@@ -77,7 +77,7 @@ impl AssessedFeed {
             .collect()
     }
 
-    fn without_rows(&self, fleet: &Fleet) -> FeedStatus {
+    fn without_rows(&self, fleet: &IntendedClusters) -> FeedStatus {
         let feed_status_summary = FeedSummary {
             available: !self.rows.is_empty() && self.rows.iter().all(|row| row.available),
             replica_status: self.rows.iter().map(|row| row.counters).fold(Counters::default(), Counters::plus),
@@ -94,13 +94,13 @@ impl AssessedFeed {
     }
 }
 
-fn all_fit(fleet: &Fleet, rows: &[Placed], room: usize) -> bool {
+fn all_fit(fleet: &IntendedClusters, rows: &[Placed], room: usize) -> bool {
     // The estimate usually settles it, and spares encoding every row twice.
     rows.iter().map(|(_, row)| greatest_size(fleet, row)).sum::<usize>() <= room
         || rows.iter().map(|(_, row)| size_of(&wire_row(fleet, row))).sum::<usize>() <= room
 }
 
-fn keep_the_worst(rows: &mut Vec<Placed>, fleet: &Fleet, max_rows: usize, mut room: usize) {
+fn keep_the_worst(rows: &mut Vec<Placed>, fleet: &IntendedClusters, max_rows: usize, mut room: usize) {
     rows.retain(|(_, row)| !row.verdict.is_healthy());
     // By member before feed, so that every feed gets its share.
     rows.sort_by_key(|(position, row)| (Reverse(row.verdict.health), row.member, *position));
@@ -114,7 +114,7 @@ fn keep_the_worst(rows: &mut Vec<Placed>, fleet: &Fleet, max_rows: usize, mut ro
     rows.sort_by_key(|(position, row)| (*position, row.member));
 }
 
-fn wire_row(fleet: &Fleet, row: &Row) -> ClusterRow {
+fn wire_row(fleet: &IntendedClusters, row: &Row) -> ClusterRow {
     let member = &fleet.members[row.member];
     ClusterRow {
         cluster_id: member.id.clone(),
@@ -130,7 +130,7 @@ fn wire_row(fleet: &Fleet, row: &Row) -> ClusterRow {
     }
 }
 
-fn greatest_size(fleet: &Fleet, row: &Row) -> usize {
+fn greatest_size(fleet: &IntendedClusters, row: &Row) -> usize {
     let texts = fleet.members[row.member].label.len()
         + row.verdict.reason.as_str().len()
         + 6 * (row.verdict.message.len() + row.revision().map_or(0, |revision| revision.len()));

@@ -1,4 +1,4 @@
-//! A view → rows, summary and conditions. It names no hub, and has no client, lock or clock.
+//! A view → rows, summary and conditions. It names no hub, and has no client or clock.
 //!
 //! A fold has two steps. [`assess`] gives each resource in each cluster a row. [`conclude`] applies one object's
 //! [`Terms`] to those rows, and makes its status.
@@ -8,73 +8,36 @@ mod conditions;
 mod details;
 mod ledger;
 mod policy;
+mod problem;
 mod progress;
 mod release;
 mod since;
 mod tally;
+mod terms;
 mod tracker;
 mod view;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 
 use self::tally::Tally;
 pub use self::{
-    assess::{AssessedFeed, Assessment, Row, assess},
-    conditions::{Cause, Claim, Problem, name_some, worst_causes},
+    assess::{AssessedFeed, Row, Rows, assess},
+    conditions::{Cause, name_some, worst_causes},
     details::MAX_OBJECT_BYTES,
-    ledger::{Ledger, Mark, MarkKey, ScheduleMark},
+    ledger::{Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, ScheduleMark},
     policy::{Policy, Trust},
-    release::{Release, ReleaseMark},
+    problem::{NewCondition, Problem},
+    release::Release,
+    terms::{Basis, Settings, Terms},
     tracker::{GRACE, Timer, Tracker},
-    view::{Content, Delivery, Feed, Fleet, Member, Slot, View},
+    view::{Content, Delivery, Feed, IntendedClusters, Member, Slot, View},
 };
-use crate::api::{
-    Text,
-    status::{FoldedStatus, Health, State},
-};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Settings {
-    pub stall_after: SignedDuration,
-    pub max_details: usize,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { stall_after: SignedDuration::from_secs(10), max_details: 500 }
-    }
-}
-
-/// What the object that gets the status asks of it.
-#[derive(Default)]
-pub struct Terms {
-    pub generation: i64,
-    pub policy: Policy,
-    pub release: Release,
-    /// What is wrong with the object's own spec.
-    pub invalid: Option<Problem>,
-    /// To end the message with.
-    pub remark: Option<String>,
-    /// Conditions to add after Ready and its companion.
-    pub claims: Vec<Claim>,
-    pub known_clusters: Vec<Text>,
-    /// The size that the status may take.
-    pub room: usize,
-}
-
-/// What a fold takes over from the one before it.
-#[derive(Clone, Copy)]
-pub struct Basis<'a> {
-    pub previous: &'a FoldedStatus,
-    pub ledger: &'a Ledger,
-    pub settings: Settings,
-    pub now: Timestamp,
-}
+use crate::api::status::{FoldedStatus, Health, State};
 
 pub struct Folded {
     pub status: FoldedStatus,
     pub ledger: Ledger,
-    pub fleet: Fleet,
+    pub fleet: IntendedClusters,
     /// Every row, also those that `status` leaves out.
     pub feeds: Vec<AssessedFeed>,
     /// Of each member of the fleet.
@@ -87,7 +50,7 @@ pub struct Folded {
 
 impl Folded {
     /// How many clusters must change their health before Ready can change.
-    pub fn slack(&self) -> usize {
+    pub fn clusters_to_flip(&self) -> usize {
         let healthy = self.cluster_health.iter().filter(|health| **health == Health::Healthy).count();
         match self.status.state() {
             Some(State::Ready) => healthy.saturating_sub(self.required) + 1,
@@ -101,8 +64,8 @@ impl Folded {
     }
 }
 
-pub fn conclude(assessment: Assessment, terms: &Terms, basis: Basis) -> Folded {
-    let Assessment { fleet, mut feeds, mut ledger, mut timer } = assessment;
+pub fn conclude(assessment: Rows, terms: &Terms, basis: Basis) -> Folded {
+    let Rows { fleet, mut feeds, mut ledger, mut timer } = assessment;
     for feed in &mut feeds {
         terms.policy.apply_to(feed);
     }

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::{Delivery, MarkKey, Tracker};
+use super::{Delivery, MarkKey, Progress, Tracker};
 use crate::{
     api::{Reason, status::Health},
     report::{Digest, Kind, Observation, Verdict},
@@ -18,20 +18,21 @@ pub fn failure(delivery: &Delivery, judged: Option<&Verdict>, tracker: &mut Trac
     if !sent.kind.is_replicated() && sent.kind != Kind::DaemonSet {
         return None;
     }
-    let spec = Some(sent.spec_digest().short());
+    let spec = sent.spec_digest().short();
     let running = observation.running_replicas();
     tracker.check(MarkKey::of(delivery.report, delivery.resource), |before, after, timer| {
-        if before.ran_at == spec {
-            after.ran_at = spec;
+        if before.progress.ran_at() == Some(spec) {
+            after.progress = Progress::Ran { spec };
         }
         let verdict = judged?;
         if verdict.is_healthy() {
-            after.ran_at = if running.is_some_and(|count| count > 0) { spec } else { None };
+            after.progress =
+                if running.is_some_and(|count| count > 0) { Progress::Ran { spec } } else { Progress::Unseen };
         }
         if verdict.health != Health::Progressing {
             return None;
         }
-        if after.ran_at == spec && running == Some(0) {
+        if after.progress.ran_at() == Some(spec) && running == Some(0) {
             return Some(
                 Verdict::degraded(Reason::NoReplicasAvailable, "was running, and now has no replica available")
                     .starting_with_a_verb(),
@@ -39,10 +40,12 @@ pub fn failure(delivery: &Delivery, judged: Option<&Verdict>, tracker: &mut Trac
         }
 
         let deadline = untimed_deadline(observation)?;
-        after.counters = Some(counters_digest(observation).short());
-        let since =
-            if before.counters == after.counters { before.counters_since.unwrap_or(timer.now) } else { timer.now };
-        after.counters_since = Some(since);
+        let counters = counters_digest(observation).short();
+        let since = match before.progress {
+            Progress::Timed { counters: earlier, since, .. } if earlier == counters => since,
+            _ => timer.now,
+        };
+        after.progress = Progress::Timed { ran_at: after.progress.ran_at(), counters, since };
         if timer.is_within(deadline, since) {
             return None;
         }

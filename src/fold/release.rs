@@ -2,14 +2,14 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{AssessedFeed, Fleet, Problem, Row, Timer};
+use super::{AssessedFeed, IntendedClusters, Problem, ReleaseMark, Row, Timer};
 use crate::{
     api::{
         Reason, Text,
         annotations::REVISION,
         status::{Health, PastRelease, ReleaseOutcome, State, whole_second},
     },
-    report::{Digest, ShortDigest, Verdict},
+    report::{Digest, Verdict},
 };
 
 const MAX_HISTORY: usize = 10;
@@ -21,20 +21,12 @@ pub struct Release {
     pub deadline: Option<SignedDuration>,
 }
 
-/// How far one revision, or one generation of a gate without any, has come.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct ReleaseMark {
-    pub id: Option<ShortDigest>,
-    pub started_at: Option<Timestamp>,
-    pub healthy_since: Option<Timestamp>,
-    pub ready_at: Option<Timestamp>,
-}
-
 impl Release {
     /// Makes every copy with another stamp wait. Returns the problem if no feed has a stamp at all.
-    pub(super) fn require_revision(&self, fleet: &Fleet, feeds: &mut [AssessedFeed]) -> Option<Problem> {
+    pub(super) fn require_revision(&self, fleet: &IntendedClusters, feeds: &mut [AssessedFeed]) -> Option<Problem> {
         let wanted = self.revision.as_ref()?;
-        let (mut has_stamp, mut is_behind) = (false, vec![false; fleet.members.len()]);
+        let mut has_stamp = false;
+        let mut is_behind = vec![false; fleet.members.len()];
         for feed in feeds.iter_mut().filter(|feed| feed.is_stamped()) {
             has_stamp = true;
             for row in &mut feed.rows {
@@ -79,7 +71,8 @@ impl Release {
 
         let mut soaking = None;
         if state == State::Ready {
-            let (since, soak) = (*mark.healthy_since.get_or_insert(timer.now), self.soak.unwrap_or_default());
+            let since = *mark.healthy_since.get_or_insert(timer.now);
+            let soak = self.soak.unwrap_or_default();
             if !timer.is_within(soak, since) {
                 mark.ready_at = Some(timer.now);
                 return None;

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::{AssessedFeed, Basis, Fleet};
+use super::{AssessedFeed, Basis, IntendedClusters};
 use crate::api::status::whole_second;
 
 /// A row keeps the time of the last status for as long as its health stays the same.
-pub fn date_rows(fleet: &Fleet, feeds: &mut [AssessedFeed], basis: Basis) {
+pub fn date_rows(fleet: &IntendedClusters, feeds: &mut [AssessedFeed], basis: Basis) {
     let mut before = HashMap::new();
     for feed in &basis.previous.aggregated_statuses {
         for row in &feed.feed_status_details {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{AssessedFeed, Basis, Fleet, Ledger, Problem, Terms, Timer};
+use super::{AssessedFeed, Basis, IntendedClusters, Ledger, Problem, Terms, Timer};
 use crate::api::{
     Reason,
     json::int32,
@@ -24,7 +24,7 @@ pub struct Tally {
 
 impl Tally {
     pub fn new(
-        fleet: &Fleet,
+        fleet: &IntendedClusters,
         feeds: &[AssessedFeed],
         terms: &Terms,
         problem: Option<Problem>,
@@ -49,11 +49,19 @@ impl Tally {
 }
 
 /// How many clusters have been Degraded for `--stall-after`.
-fn count_stalled(fleet: &Fleet, can_stall: &[bool], basis: Basis, ledger: &mut Ledger, timer: &mut Timer) -> usize {
+fn count_stalled(
+    fleet: &IntendedClusters,
+    can_stall: &[bool],
+    basis: Basis,
+    ledger: &mut Ledger,
+    timer: &mut Timer,
+) -> usize {
     // A ledger can be too large to store. The stored condition then shows that the time is up.
-    let was_stalled =
-        basis.previous.condition(STALLED).is_some_and(|stalled| stalled.holds() && stalled.reason == Reason::Degraded)
-            && basis.ledger.degraded.is_empty();
+    let was_stalled = basis
+        .previous
+        .condition(STALLED)
+        .is_some_and(|stalled| stalled.is_true() && stalled.reason == Reason::Degraded)
+        && basis.ledger.degraded.is_empty();
     let first_seen = if was_stalled { LONG_AGO } else { timer.now };
     let mut stalled = 0;
     for (member, can_stall) in fleet.members.iter().zip(can_stall) {
@@ -70,7 +78,7 @@ fn count_stalled(fleet: &Fleet, can_stall: &[bool], basis: Basis, ledger: &mut L
 }
 
 /// The health of each member, and whether it is Degraded in a way that may stall.
-fn clusters(fleet: &Fleet, feeds: &[AssessedFeed]) -> (Vec<Health>, Vec<bool>) {
+fn clusters(fleet: &IntendedClusters, feeds: &[AssessedFeed]) -> (Vec<Health>, Vec<bool>) {
     // A cluster that was sent nothing is not running the application.
     let without_rows = if feeds.is_empty() { Health::Progressing } else { Health::Healthy };
     let outages = fleet.members.iter().map(|member| member.outage.as_ref());
@@ -90,7 +98,7 @@ fn clusters(fleet: &Fleet, feeds: &[AssessedFeed]) -> (Vec<Health>, Vec<bool>) {
     (health, can_stall)
 }
 
-fn summarise(fleet: &Fleet, cluster_health: &[Health]) -> Summary {
+fn summarise(fleet: &IntendedClusters, cluster_health: &[Health]) -> Summary {
     let count = |health: Health| cluster_health.iter().filter(|other| **other == health).count();
     let mut worst = fleet.worst_with(cluster_health.iter().copied());
     if fleet.blocker.is_some() {
@@ -109,7 +117,7 @@ fn summarise(fleet: &Fleet, cluster_health: &[Health]) -> Summary {
     }
 }
 
-impl Fleet {
+impl IntendedClusters {
     /// The worst of the members' health and that of the clusters which have no row.
     pub(super) fn worst_with(&self, members: impl Iterator<Item = Health>) -> Health {
         let lost = (!self.lost.is_empty()).then_some(Health::Unknown);

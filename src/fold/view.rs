@@ -8,13 +8,13 @@ use crate::{
 
 #[derive(Default)]
 pub struct View<'a> {
-    pub fleet: Fleet,
+    pub fleet: IntendedClusters,
     pub feeds: Vec<Feed<'a>>,
 }
 
 /// The clusters that should run an application.
 #[derive(Clone, Default)]
-pub struct Fleet {
+pub struct IntendedClusters {
     /// The clusters that get rows, in the order of the rows.
     pub members: Vec<Member>,
     /// Dead clusters that the scheduler has unbound.
@@ -49,7 +49,7 @@ pub struct Feed<'a> {
 }
 
 pub struct Slot<'a> {
-    /// An index into `Fleet::members`.
+    /// An index into `IntendedClusters::members`.
     pub member: usize,
     pub content: Content<'a>,
 }
@@ -73,6 +73,13 @@ pub struct Delivery<'a> {
     pub advice: Option<&'static str>,
 }
 
+impl View<'_> {
+    /// Of something that has no rows at all.
+    pub fn blocked(problem: Problem) -> Self {
+        Self { fleet: IntendedClusters { blocker: Some(problem), ..IntendedClusters::default() }, feeds: Vec::new() }
+    }
+}
+
 impl Feed<'_> {
     pub fn new(id: ResourceId) -> Self {
         Self { id, revision: None, slots: Vec::new() }
@@ -85,7 +92,7 @@ impl<'a> Delivery<'a> {
     }
 }
 
-impl Fleet {
+impl IntendedClusters {
     pub fn total(&self) -> usize {
         self.members.len() + self.lost.len() + self.unnamed
     }

@@ -5,9 +5,15 @@ use std::cell::RefCell;
 use serde_json::Value;
 
 use crate::{
-    api::{json::Json, status::ResourceId},
+    api::{
+        json::Json,
+        status::{Health, ResourceId},
+    },
     report::{Partial, Verdict},
 };
+
+/// What a rule made of an object, with its own words if it has any.
+pub type Answer = (Health, Option<String>);
 
 pub struct Facts<'a> {
     pub api_version: &'a str,
@@ -62,6 +68,21 @@ impl<'a> Facts<'a> {
         }
         self.gaps.borrow_mut().push(format!(r#"conditions[?(@.type=="{name}")].{member}"#));
         None
+    }
+
+    pub fn note_gap(&self, path: &str) {
+        let mut gaps = self.gaps.borrow_mut();
+        if !gaps.iter().any(|known| known == path) {
+            gaps.push(path.to_owned());
+        }
+    }
+
+    pub fn gaps(&self) -> Vec<String> {
+        self.gaps.borrow().clone()
+    }
+
+    pub fn partial(&self) -> Option<&'a Partial> {
+        self.partial
     }
 
     /// Turns Healthy into Unknown if a needed field was not reported.

@@ -110,7 +110,8 @@ fn without_status() -> Verdict {
 
 /// A user's rule may be for a kind that never has a status. If it finds fault, the status is more likely still to come.
 fn judge_empty(sent: &Sent, body: &Value, rule: Option<&Rule>) -> Verdict {
-    let (status, rule) = (Value::Object(Default::default()), rule.filter(|rule| !rule.is_bundled() && !sent.is_cut));
+    let status = Value::Object(Default::default());
+    let rule = rule.filter(|rule| !rule.is_bundled() && !sent.is_cut);
     match rule.map(|rule| rule.judge(&Facts::new(&sent.id, body, &status, None))) {
         Some(verdict) if verdict.is_healthy() => without_status(),
         Some(verdict) if verdict.health == Health::Suspended => verdict,

@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use wildmatch::WildMatch;
 
 use super::{
-    cel::{CelError, Tests},
+    cel::{FieldError, Tests},
     facts::Facts,
     generic,
     lua::{LuaError, Script},
-    reads::{self, Read},
+    reads::Read,
 };
 use crate::{
     api::{Reason, Text, rule::HealthRuleSpec, status::Health},
@@ -34,8 +34,8 @@ enum Compiled {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum RuleError {
-    #[error("{0}: {1}")]
-    Cel(&'static str, CelError),
+    #[error(transparent)]
+    Cel(#[from] FieldError),
     #[error("lua: {0}")]
     Lua(#[from] LuaError),
     #[error("it needs either current or lua")]
@@ -43,9 +43,6 @@ pub enum RuleError {
     #[error("lua takes the place of the CEL fields; remove one or the other")]
     TwoLanguages,
 }
-
-/// What a rule made of an object, with its own words if it has any.
-pub(super) type Answer = (Health, Option<String>);
 
 impl Rule {
     pub fn new(name: &str, spec: HealthRuleSpec) -> Self {
@@ -92,21 +89,27 @@ impl Rule {
         self.compiled().as_ref().err()
     }
 
-    /// The parts of a status that its verdict depends on.
+    /// The parts of a status that a source should report for it.
     pub fn reads(&self) -> &[Read] {
-        self.reads.get_or_init(|| match &self.spec.lua {
-            Some(script) => reads::of_lua(script),
-            None => reads::of_cel(Tests::sources(&self.spec).map(|(_, _, source)| source)),
+        self.reads.get_or_init(|| match self.compiled() {
+            Ok(Compiled::Cel(tests)) => tests.reads(),
+            Ok(Compiled::Lua(script)) => script.likely_reads(),
+            Err(_) => Vec::new(),
         })
     }
 
     pub(super) fn judge(&self, facts: &Facts) -> Verdict {
         let answer = match self.compiled() {
-            Ok(Compiled::Cel(tests)) => tests.judge(facts),
+            Ok(Compiled::Cel(tests)) => {
+                for read in self.reads() {
+                    read.note_if_unreported(facts);
+                }
+                tests.judge(facts).map_err(RuleError::from)
+            }
             Ok(Compiled::Lua(script)) => script.judge(facts).map_err(RuleError::from),
             Err(error) => return self.failure(error),
         };
-        let gaps = if facts.is_partial() { reads::gaps(self.reads(), facts) } else { Vec::new() };
+        let gaps = facts.gaps();
         // The rule has taken the gaps for absent fields. Its answer stands only if what was reported bears it out.
         let is_borne_out = |health: Health| health != Health::Healthy && generic::has_bad_sign(facts);
         match answer {
@@ -140,7 +143,7 @@ impl Rule {
             Some(_) if Tests::sources(&self.spec).next().is_some() => Err(RuleError::TwoLanguages),
             Some(source) => Ok(Compiled::Lua(Script::compile(source)?)),
             None if self.spec.current.is_none() => Err(RuleError::NoTest),
-            None => Tests::compile(&self.spec).map(Compiled::Cel),
+            None => Ok(Compiled::Cel(Tests::compile(&self.spec)?)),
         })
     }
 }

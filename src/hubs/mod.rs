@@ -1,57 +1,68 @@
 //! Each hub's kinds, and how its objects become a view to fold. No client and no clock.
 
-mod application;
 pub mod cloudevents;
 pub mod clusternet;
-mod clusters;
-pub mod counter;
-mod finding;
-pub mod gate;
-mod grouped;
-mod index;
-pub mod karmada;
-mod kinds;
+mod karmada;
 pub mod kubefleet;
 pub mod ocm;
-pub mod ours;
-pub mod rollup;
-mod selector;
-mod stored;
-mod watch;
+pub mod works;
 
-use std::sync::Arc;
-
-pub use self::{
-    application::{Application, ApplicationKind, singulars},
-    clusters::Clusters,
-    finding::Finding,
-    gate::Gate,
-    grouped::Links,
-    index::Index,
-    kinds::{HubKind, KindSpec, Role},
-    stored::Stored,
-    watch::{Signal, WatchState},
+use self::{
+    cloudevents::CloudEvents,
+    clusternet::{Clusternet, WorkloadMode},
+    karmada::Karmada,
+    kubefleet::KubeFleet,
+    ocm::Ocm,
+    works::WorkHub,
 };
-use crate::{api::gate::Source, report::Cluster};
+use crate::engine::{Config, Engine, Hubs, Mode};
 
-/// A system that sends applications to clusters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Hub {
-    Clusternet,
-    /// One that sends works.
-    Works(Source),
+pub const DEFAULT_RESERVED_NAMESPACE: &str = "clusternet-reserved";
+
+/// Every hub that statusfold knows.
+pub fn all(options: &Options) -> Hubs {
+    Hubs::new(vec![
+        Box::new(Clusternet::new(options.reserved_namespace.clone(), options.workload_mode)),
+        Box::new(WorkHub::new(Ocm::default())),
+        Box::new(WorkHub::new(KubeFleet::default())),
+        Box::new(WorkHub::new(Karmada::default())),
+        Box::new(WorkHub::new(CloudEvents::new(options.has_event_driver, options.source_id.clone()))),
+    ])
 }
 
-/// A new version of an object, reduced to what a fold needs. `None` says that it is gone, or of no concern.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Change {
-    Rule(Option<Box<ours::RuleObject>>),
-    Gate(Option<Box<Gate>>),
-    Cluster(Hub, Option<Box<Cluster>>),
-    Work(Source, Option<Arc<rollup::Work>>),
-    Clusternet(clusternet::Change),
-    Ocm(ocm::Change),
-    KubeFleet(kubefleet::Change),
-    Karmada(karmada::Change),
-    Resync(cloudevents::Resync),
+/// The flags that concern one hub alone.
+#[derive(Clone)]
+pub struct Options {
+    pub reserved_namespace: String,
+    pub workload_mode: WorkloadMode,
+    pub has_event_driver: bool,
+    /// The source whose CloudEvents are read.
+    pub source_id: Option<String>,
 }
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            reserved_namespace: DEFAULT_RESERVED_NAMESPACE.to_owned(),
+            workload_mode: WorkloadMode::default(),
+            has_event_driver: false,
+            source_id: None,
+        }
+    }
+}
+
+/// All that an engine is made from.
+#[derive(Clone, Default)]
+pub struct Setup {
+    pub config: Config,
+    pub options: Options,
+}
+
+impl Setup {
+    pub fn engine(&self, mode: Mode) -> Engine {
+        Engine::new(self.config.clone(), all(&self.options), mode)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -81,7 +81,7 @@ impl Cluster {
             }
             None => "the cluster has not reported whether it is ready".to_owned(),
         };
-        (!condition.holds()).then(|| Verdict::unknown(Reason::ClusterNotReady, message))
+        (!condition.is_true()).then(|| Verdict::unknown(Reason::ClusterNotReady, message))
     }
 
     /// Sets our own timer for a new version of the cluster's object.

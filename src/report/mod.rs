@@ -23,7 +23,7 @@ pub use self::{
     observation::{
         Evidence, Observation, Partial, Reading, Status, lags_behind, newest_generation, observed_generation,
     },
-    pool::{Parcel, Pool, RuledKinds},
+    pool::{Pool, RuledKinds, SentObjects},
     secrets::without_secrets,
     sent::{MAX_KEPT_BYTES, Sent, id_of},
     text::{printable, shell_word, with_causes},
@@ -38,7 +38,7 @@ pub struct Report {
     /// Differs when the delivery is deleted and created again.
     pub identity: Digest,
     /// The delivery's own generation.
-    pub revision: i64,
+    pub generation: i64,
     pub sent_at: Option<Timestamp>,
     pub reported_at: Option<Timestamp>,
     pub resources: Box<[Resource]>,
@@ -48,7 +48,7 @@ pub struct Report {
 
 /// How to tell whether a report is about the spec that was last sent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Dating {
+pub enum FreshnessCheck {
     /// The source says so, through `Outcome::Outdated`.
     #[default]
     Stated,
@@ -68,7 +68,7 @@ pub enum Dating {
 pub struct Resource {
     pub observation: Arc<Observation>,
     pub outcome: Outcome,
-    pub dating: Dating,
+    pub freshness_check: FreshnessCheck,
     pub drift: Option<Box<Drift>>,
 }
 
@@ -101,25 +101,25 @@ impl Report {
     /// Whether the hub dates the last change of spec after the last report. The same second is not after.
     pub fn predates_spec(&self) -> bool {
         let (Some(sent_at), Some(reported_at)) = (self.sent_at, self.reported_at) else { return false };
-        self.revision > 1 && sent_at > reported_at
+        self.generation > 1 && sent_at > reported_at
     }
 
     /// Whether this is the same delivery as `old`, with another spec.
     pub fn is_new_spec_of(&self, old: &Self) -> bool {
-        self.identity == old.identity && self.revision != old.revision
+        self.identity == old.identity && self.generation != old.generation
     }
 
     /// Equal but for the time of the report, which moves with every heartbeat in a status.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
-        (self.identity, self.revision, self.sent_at, self.predates_spec())
-            == (other.identity, other.revision, other.sent_at, other.predates_spec())
+        (self.identity, self.generation, self.sent_at, self.predates_spec())
+            == (other.identity, other.generation, other.sent_at, other.predates_spec())
             && (&self.resources, &self.unreadable) == (&other.resources, &other.unreadable)
     }
 }
 
 impl Resource {
     pub fn new(observation: Arc<Observation>, outcome: Outcome) -> Self {
-        Self { observation, outcome, dating: Dating::Stated, drift: None }
+        Self { observation, outcome, freshness_check: FreshnessCheck::Stated, drift: None }
     }
 
     pub fn sent(&self) -> &Sent {

@@ -142,7 +142,8 @@ impl Evidence {
         if kind != Kind::Custom {
             drop_transition_times(&mut status);
         }
-        let (counters, marker) = (counters_of(kind, &status), marker_of(kind, &status));
+        let counters = counters_of(kind, &status);
+        let marker = marker_of(kind, &status);
         let mut json = status.to_string();
         let is_cut = json.len() > MAX_KEPT_BYTES;
         if is_cut {

@@ -16,12 +16,12 @@ const MAX_ALIASES: usize = 7000;
 pub type RuledKinds = BTreeSet<(String, String)>;
 
 /// The objects of one delivery, in order; `None` for one that cannot be read.
-pub type Parcel = Box<[Option<Arc<Sent>>]>;
+pub type SentObjects = Box<[Option<Arc<Sent>>]>;
 
 #[derive(Default)]
 pub struct Pool {
     ruled: RuledKinds,
-    parcels: Shared<Parcel>,
+    deliveries: Shared<SentObjects>,
     by_encoding: Shared<Sent>,
     sent: Shared<Sent>,
     observations: Shared<Observation>,
@@ -41,12 +41,18 @@ impl Pool {
     }
 
     /// Unpacks only an encoding that is not in use already: most updates change the status alone.
-    pub fn parcel(&mut self, encoding: &str, unpack: impl FnOnce(&mut Self) -> Option<Parcel>) -> Option<Arc<Parcel>> {
+    pub fn sent_objects(
+        &mut self,
+        encoding: &str,
+        unpack: impl FnOnce(&mut Self) -> Option<SentObjects>,
+    ) -> Option<Arc<SentObjects>> {
         let key = Digest::of(encoding);
-        self.parcels.get(key).or_else(|| unpack(self).map(|parcel| self.parcels.put(key, Arc::new(parcel))))
+        self.deliveries
+            .get(key)
+            .or_else(|| unpack(self).map(|sent_objects| self.deliveries.put(key, Arc::new(sent_objects))))
     }
 
-    /// The same for one object, since an override usually changes few of a parcel's.
+    /// The same for one object, since an override usually changes few of a delivery's.
     pub fn sent_encoded(&mut self, encoding: &str, decode: impl FnOnce() -> Option<Value>) -> Option<Arc<Sent>> {
         let key = Digest::of(encoding);
         if let Some(sent) = self.by_encoding.get(key) {

@@ -66,7 +66,9 @@ impl Sent {
 
     /// An object of which only the name is known.
     pub fn named(id: ResourceId) -> Self {
-        let (key, kind, none) = (key_of(&id), Kind::of(&id), Digest::default());
+        let key = key_of(&id);
+        let kind = Kind::of(&id);
+        let none = Digest::default();
         Self {
             id,
             kind,
@@ -122,7 +124,8 @@ impl Sent {
 
 pub fn id_of(object: &Value) -> Option<ResourceId> {
     let metadata = &object["metadata"];
-    let (api_version, kind) = (object["apiVersion"].as_str()?, object["kind"].as_str()?);
+    let api_version = object["apiVersion"].as_str()?;
+    let kind = object["kind"].as_str()?;
     Some(ResourceId::new(api_version, kind, metadata["namespace"].text(), metadata["name"].as_str()?))
 }
 

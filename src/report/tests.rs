@@ -22,7 +22,8 @@ fn volatile_fields_and_key_order_make_no_new_copy() {
     let mut probed = rollout(3, 3, 1);
     probed["conditions"][0]["lastUpdateTime"] = json!("2026-01-01T00:00:00Z");
 
-    let (plain, noisy) = (pool.sent(deployment("web:1", 3)).unwrap(), pool.sent(noisy).unwrap());
+    let plain = pool.sent(deployment("web:1", 3)).unwrap();
+    let noisy = pool.sent(noisy).unwrap();
     let first = pool.observe(plain, Reading::Whole(rollout(3, 3, 1)));
     let second = pool.observe(noisy, Reading::Whole(probed));
 
@@ -86,7 +87,9 @@ fn a_cluster_with_a_wrong_clock_is_timed_by_ours() {
             ..Cluster::default()
         }
     };
-    let (mut slow, mut slow_again, mut fast) = (beat(10), beat(20), beat(900_000));
+    let mut slow = beat(10);
+    let mut slow_again = beat(20);
+    let mut fast = beat(900_000);
     slow.time_heartbeat(None, now);
     slow_again.time_heartbeat(Some(&slow), now);
     fast.time_heartbeat(None, now);

@@ -13,12 +13,12 @@ pub struct Verdict {
     pub can_stall: bool,
     pub reason: Reason,
     pub message: Text,
-    joint: Joint,
+    phrasing: Phrasing,
 }
 
 /// How a message follows the name of its resource in a sentence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum Joint {
+enum Phrasing {
     /// "Deployment web: quota exceeded"
     Colon,
     /// "Deployment web has 1 of 3 replicas available"
@@ -31,12 +31,12 @@ impl Verdict {
     /// The message may come from a cluster.
     pub fn new(health: Health, reason: Reason, message: impl AsRef<str>) -> Self {
         let message = printable(message.as_ref(), MAX_MESSAGE_BYTES).into();
-        Self { health, can_stall: health == Health::Degraded, reason, message, joint: Joint::Colon }
+        Self { health, can_stall: health == Health::Degraded, reason, message, phrasing: Phrasing::Colon }
     }
 
     pub fn healthy() -> Self {
         let (reason, message) = Default::default();
-        Self { health: Health::Healthy, can_stall: false, reason, message, joint: Joint::Colon }
+        Self { health: Health::Healthy, can_stall: false, reason, message, phrasing: Phrasing::Colon }
     }
 
     pub fn suspended(reason: Reason, message: impl AsRef<str>) -> Self {
@@ -57,7 +57,7 @@ impl Verdict {
 
     /// For a count such as "1 of 3 replicas available".
     pub fn counted(reason: Reason, message: impl AsRef<str>) -> Self {
-        Self { joint: Joint::Has, ..Self::progressing(reason, message) }
+        Self { phrasing: Phrasing::Has, ..Self::progressing(reason, message) }
     }
 
     pub fn paused(message: &str) -> Self {
@@ -89,8 +89,8 @@ impl Verdict {
     }
 
     pub fn undated() -> Self {
-        let message = "the work was edited, and its report does not say which spec it is about. On OCM, add the rules that \
-                       `statusfold feedback` prints; on Karmada, gate on a StatusGate or use trust-source";
+        let message = "the work was edited, and its report does not say which spec it is about. Gate on a StatusGate, \
+                       add the rules that `statusfold feedback` prints if the hub takes any, or use trust-source";
         Self::unknown(Reason::RevisionUnverifiable, message)
     }
 
@@ -107,7 +107,7 @@ impl Verdict {
     }
 
     pub fn starting_with_a_verb(self) -> Self {
-        Self { joint: Joint::Space, ..self }
+        Self { phrasing: Phrasing::Space, ..self }
     }
 
     pub fn never_stalling(self) -> Self {
@@ -120,10 +120,10 @@ impl Verdict {
 
     /// The message as a sentence about `resource`.
     pub fn about(&self, resource: impl std::fmt::Display) -> String {
-        match self.joint {
-            Joint::Colon => format!("{resource}: {}", self.message),
-            Joint::Has => format!("{resource} has {}", self.message),
-            Joint::Space => format!("{resource} {}", self.message),
+        match self.phrasing {
+            Phrasing::Colon => format!("{resource}: {}", self.message),
+            Phrasing::Has => format!("{resource} has {}", self.message),
+            Phrasing::Space => format!("{resource} {}", self.message),
         }
     }
 }

@@ -19,12 +19,14 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tower::{BoxError, ServiceBuilder};
 
-use super::{credentials, leader::LABEL};
+use super::credentials;
 use crate::{
     api::{HubError, NAME, Refusal, json::Json},
     report::{printable, with_causes},
 };
 
+/// On every Lease of ours, so that `doctor` finds them in any namespace.
+pub const LABEL: &str = "app.kubernetes.io/name";
 pub const JSON: &str = "application/json";
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);

@@ -12,7 +12,7 @@ use crate::api::{
 
 impl Client {
     /// `None` if the kind is not served.
-    pub async fn plural_of(&self, names: &Names) -> Result<Option<String>, HubError> {
+    pub async fn plural_of(&self, names: &Names<'_>) -> Result<Option<String>, HubError> {
         let group = self.get(&api_path(&names.api_version())).await?.unwrap_or_default();
         let mut resources = group["resources"].items().iter().filter(|resource| resource["kind"] == names.kind);
         Ok(resources
@@ -26,8 +26,8 @@ impl Client {
             let resource_attributes =
                 Some(ResourceAttributes { verb, group, resource, namespace, ..ResourceAttributes::default() });
             let spec = SelfSubjectAccessReviewSpec { resource_attributes, ..SelfSubjectAccessReviewSpec::default() };
-            let (reviews, review) =
-                (self.all(), SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() });
+            let reviews = self.all();
+            let review = SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };
             let answer = self.typed(CALL_TIMEOUT, reviews.create(&PostParams::default(), &review)).await?;
             if !answer.status.is_some_and(|status| status.allowed) {
                 return Ok(false);

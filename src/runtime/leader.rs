@@ -10,7 +10,10 @@ use k8s_openapi::{
 use kube::{Api, api::PostParams};
 use tokio::sync::watch;
 
-use super::{client::Client, writer::WRITE_TIMEOUT};
+use super::{
+    client::{Client, LABEL},
+    writer::WRITE_TIMEOUT,
+};
 use crate::api::{HubError, NAME, json::int32};
 
 const LEASE_DURATION: Duration = Duration::from_secs(15);
@@ -21,8 +24,6 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 const STANDBY_TAKES: Duration = Duration::from_secs(4);
 const BLIND_TERM: Duration = Duration::from_secs(60);
 const CALL_TIMEOUT: Duration = Duration::from_secs(3);
-/// On every Lease of ours, so that `doctor` finds them in any namespace.
-pub const LABEL: &str = "app.kubernetes.io/name";
 
 pub struct Elector {
     client: Client,
@@ -59,7 +60,8 @@ impl Elector {
     /// Returns only if the first attempt shows that this can never work, as without permission.
     pub async fn campaign(&mut self, is_blind: watch::Receiver<bool>) -> HubError {
         let mut gave_way_at: Option<Instant> = None;
-        let (mut is_first, mut is_failing) = (true, false);
+        let mut is_first = true;
+        let mut is_failing = false;
         loop {
             // A standby may see what we cannot. If none takes over, we lead again, to say that statuses are unverified.
             if *is_blind.borrow() && self.is_holder() && gave_way_at.is_none_or(|at| at.elapsed() > BLIND_TERM) {
@@ -123,7 +125,8 @@ impl Elector {
                 }
             }
         };
-        let (before, now) = (lease.spec.take().unwrap_or_default(), Some(MicroTime(Timestamp::now())));
+        let before = lease.spec.take().unwrap_or_default();
+        let now = Some(MicroTime(Timestamp::now()));
         lease.spec = Some(LeaseSpec {
             holder_identity: Some(self.identity.clone()),
             lease_duration_seconds: Some(int32(LEASE_DURATION.as_secs())),

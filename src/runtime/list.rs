@@ -127,7 +127,8 @@ fn take<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<(T, &'a [u8]), Stop> {
 fn however_a_list_is_cut_its_readable_items_come_out_and_a_list_that_is_cut_off_fails() {
     let list = r#"{"kind":"List","items":[{"metadata":{"name":7}},{"metadata":{"name":"é\"]"},"status":[-1.5e3,true]}, {"metadata":{"name":"b"}}],"metadata":{"continue":"c"}}"#;
     let decode = |text: &[u8], size: usize| {
-        let (mut decoder, mut names) = (ListDecoder::default(), Vec::new());
+        let mut decoder = ListDecoder::default();
+        let mut names = Vec::new();
         let mut note = |object: &Object| names.push(object.metadata.name.to_string());
         text.chunks(size).try_for_each(|chunk| decoder.push(chunk, &mut note))?;
         let next = decoder.finish(&mut note)?.r#continue;

@@ -1,6 +1,10 @@
 //! The engine's hands and clock: the API client, watches, writes, the Lease, metrics, probes and the event driver.
 
-#![allow(clippy::disallowed_methods, reason = "the runtime is what reads the clock")]
+#![allow(
+    clippy::disallowed_methods,
+    clippy::disallowed_types,
+    reason = "the runtime is what has the clock and the clients"
+)]
 
 pub mod client;
 mod credentials;
@@ -10,6 +14,7 @@ pub mod leader;
 mod list;
 mod metrics;
 mod probes;
+pub mod reader;
 pub mod reporter;
 pub mod run;
 pub mod server;

@@ -3,10 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use super::metrics::Metrics;
-use crate::{
-    engine::{Event, Note, Skip, Target},
-    hubs::{HubKind, clusternet::kinds::SUBSCRIPTIONS, ours::ROLLUPS},
-};
+use crate::engine::{Event, Note, Role, Skip, Target, WatchedKind, ours::ROLLUPS};
 
 #[derive(Default)]
 pub struct Reporter {
@@ -14,7 +11,6 @@ pub struct Reporter {
     /// For the page: the targets that have been folded since it last looked. `None` collects nothing.
     pub folded: Option<BTreeSet<Target>>,
     has_warned_of_stock_crd: bool,
-    has_warned_of_old_crd: bool,
 }
 
 impl Reporter {
@@ -39,13 +35,11 @@ impl Reporter {
                     metrics.observe_latency(kind, latency);
                 }
             }
-            Note::WriteFailed { target, error, .. } if error.is_conflict() => {
-                metrics.count_write(target.kind(), "conflict")
-            }
-            Note::WriteFailed { target, error, failures } => {
-                metrics.count_write(target.kind(), "error");
+            Note::WriteFailed { kind, error, .. } if error.is_conflict() => metrics.count_write(kind, "conflict"),
+            Note::WriteFailed { kind, target, error, failures } => {
+                metrics.count_write(kind, "error");
                 if failures.is_power_of_two() {
-                    tracing::warn!(kind = target.kind().names.kind, object = %target.key(), %error, failures, "a write failed; retrying");
+                    tracing::warn!(kind = kind.names.kind, object = %target.key(), %error, failures, "a write failed; retrying");
                 }
             }
             Note::Skipped(kind, Skip::Held) => metrics.count_skip(kind, "held"),
@@ -57,22 +51,15 @@ impl Reporter {
                 } else if is_first {
                     tracing::warn!(
                         object = %target.key(),
-                        "something else overwrites this status, most likely Clusternet's own aggregator; it is repaired each time. \
-                         Remove the label apps.clusternet.io/subs.name from Descriptions (Clusternet v0.17 or later); see `statusfold doctor`"
+                        "something else overwrites this status; it is repaired each time. {}See `statusfold doctor`",
+                        target.reconciler().if_overwritten
                     );
                 }
             }
-            Note::StockCrd => {
+            Note::StockCrd(kind) => {
                 if !std::mem::replace(&mut self.has_warned_of_stock_crd, true) {
                     tracing::warn!(
-                        "the Subscription CRD is not extended, so health and conditions are dropped; run `statusfold crds install`"
-                    );
-                }
-            }
-            Note::OldCrd => {
-                if !std::mem::replace(&mut self.has_warned_of_old_crd, true) {
-                    tracing::warn!(
-                        "a CRD is from an earlier release, so it drops new fields; run `statusfold crds install`"
+                        "the CRD {kind} is not extended, so health and conditions are dropped; run `statusfold crds install`"
                     );
                 }
             }
@@ -81,24 +68,24 @@ impl Reporter {
                     folded.insert(target);
                 }
             }
-            Note::Standing(target, standing) => metrics.applications().set(&target, standing.as_deref()),
+            Note::Gauges(target, standing) => metrics.applications().set(&target, standing.as_deref()),
             Note::BecameReady(kind, duration) => metrics.observe_rollout(&kind, duration),
-            Note::WatchIsCurrent(kind, is_current) => metrics.set_watch_stale(kind, !is_current),
-            Note::WatchFailed(kind) => metrics.count_watch_error(kind),
+            Note::WatchIsCurrent(kind, is_current) => metrics.set_watch_stale(&kind, !is_current),
+            Note::WatchFailed(kind) => metrics.count_watch_error(&kind),
             Note::WatchKeepsFailing(kind, error) => {
                 tracing::warn!(%kind, %error, "cannot watch; what depends on it is unverified until it recovers");
             }
             Note::WatchRecovered(kind) => tracing::info!(%kind, "watching again"),
-            Note::WatchStopped(kind) => metrics.watch_stopped(kind),
+            Note::WatchStopped(kind) => metrics.watch_stopped(&kind),
             Note::NotInstalled(kind) => warn_not_installed(kind),
         }
     }
 }
 
-fn warn_not_installed(kind: HubKind) {
-    if kind == SUBSCRIPTIONS {
-        tracing::warn!("the CRD {kind} is not installed; install Clusternet, or ignore this on another kind of hub");
-    } else if kind == ROLLUPS {
+fn warn_not_installed(kind: WatchedKind) {
+    if kind.spec.hub.is_some() && kind.spec.role == Role::Subject {
+        tracing::warn!("the CRD {kind} is not installed; install its hub, or ignore this on another kind of hub");
+    } else if kind.spec == ROLLUPS {
         tracing::warn!("statusfold's own CRDs are not installed; run `statusfold crds install`");
     } else {
         tracing::debug!(%kind, "not installed");

@@ -21,11 +21,12 @@ use super::{
 };
 use crate::{
     api::HubError,
-    engine::{Config, Engine, Input, Mode},
+    engine::{Input, Mode, ours::is_essential},
+    hubs::Setup,
 };
 
 pub struct Options {
-    pub config: Config,
+    pub setup: Setup,
     pub driver: Option<Arc<Driver>>,
     /// The namespace of the Lease; `None` writes without an election.
     pub election_namespace: Option<String>,
@@ -49,10 +50,11 @@ pub enum RunError {
 
 /// Runs until SIGTERM or SIGINT.
 pub async fn run(client: Client, options: Options) -> Result<(), RunError> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let manager = options.config.manager();
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let manager = options.setup.config.manager();
     let mut elector = options.election_namespace.map(|namespace| Elector::new(client.clone(), &namespace, manager));
-    let session = Session::new(client, Engine::new(options.config, Mode::Follow), options.driver);
+    let session = Session::new(client, options.setup.engine(Mode::Follow), options.driver);
     let (unready, readiness) = watch::channel(session.engine.unreadiness());
     let metrics = probes::metrics_routes(session.reporter.metrics.clone());
     let _servers = [
@@ -103,7 +105,9 @@ impl Controller {
         self.session.settle().await;
         let engine = &self.session.engine;
         // The trouble of another hub's kinds is reported on the rollups that need them.
-        for (_, error) in engine.start_errors().filter(|(kind, _)| kind.source().is_none() && kind.is_essential()) {
+        for (_, error) in
+            engine.start_errors().filter(|(kind, _)| engine.always_watches(kind) && is_essential(kind.spec))
+        {
             if matches!(error.code(), Some(401 | 403)) || (error.code().is_none() && !engine.has_reached_hub()) {
                 return Err(if error.code() == Some(403) {
                     RunError::Forbidden(error.clone())
@@ -130,7 +134,7 @@ impl Controller {
                 }
                 _ = measure.tick() => {
                     self.is_blind.send_replace(self.session.engine.is_blind());
-                    self.session.reporter.metrics.set_queue_depths(self.session.engine.waiting());
+                    self.session.reporter.metrics.set_queue_depths(&self.session.engine);
                 }
             }
         }

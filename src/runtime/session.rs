@@ -14,19 +14,19 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{
     client::Client,
     events::Driver,
+    reader,
     reporter::Reporter,
     watch::{Sink, Watch},
     writer,
 };
 use crate::{
     api::Text,
-    engine::{Collection, Effect, Engine, Input, Now, WatchId},
-    hubs::{Signal, clusternet::kinds::MANIFESTS},
+    engine::{Collection, Effect, Engine, Input, Now, Reduce, Signal, WatchId},
     report::{Digest, Pool, RuledKinds},
 };
 
 const MAX_EVENTS_IN_FLIGHT: usize = 16;
-const MAX_FETCHES_IN_FLIGHT: usize = 4;
+const MAX_READS_IN_FLIGHT: usize = 4;
 
 pub struct Session {
     pub engine: Engine,
@@ -38,10 +38,10 @@ pub struct Session {
     watches: HashMap<WatchId, Running>,
     sender: mpsc::Sender<(WatchId, Signal)>,
     signals: mpsc::Receiver<(WatchId, Signal)>,
-    /// Writes and judgements, each of which ends in an input.
-    jobs: FuturesUnordered<LocalBoxFuture<'static, Input>>,
+    /// Reads, writes and judgements.
+    jobs: FuturesUnordered<LocalBoxFuture<'static, Vec<Input>>>,
     events: FuturesUnordered<LocalBoxFuture<'static, ()>>,
-    fetch_slots: Arc<Semaphore>,
+    read_slots: Arc<Semaphore>,
     /// One for each rule that is running.
     rule_turns: HashMap<Digest, Arc<Semaphore>>,
 }
@@ -66,7 +66,7 @@ impl Session {
             signals,
             jobs: FuturesUnordered::new(),
             events: FuturesUnordered::new(),
-            fetch_slots: Arc::new(Semaphore::new(MAX_FETCHES_IN_FLIGHT)),
+            read_slots: Arc::new(Semaphore::new(MAX_READS_IN_FLIGHT)),
             rule_turns: HashMap::new(),
         };
         session.handle(Input::Tick);
@@ -90,7 +90,11 @@ impl Session {
         };
         tokio::select! {
             Some((id, signal)) = self.signals.recv() => self.handle(Input::Watch(id, signal)),
-            Some(input) = self.jobs.next() => self.handle(input),
+            Some(inputs) = self.jobs.next() => {
+                for input in inputs {
+                    self.handle(input);
+                }
+            }
             Some(()) = self.events.next() => {}
             () = timer => {}
         }
@@ -111,8 +115,8 @@ impl Session {
 
     /// Lets the writes and Events in flight end, and starts no more.
     pub(super) async fn drain(&mut self) {
-        while let Some(input) = self.jobs.next().await {
-            if matches!(input, Input::Written(..)) {
+        while let Some(inputs) = self.jobs.next().await {
+            for input in inputs.into_iter().filter(|input| matches!(input, Input::Written(..))) {
                 self.handle(input);
             }
         }
@@ -128,19 +132,24 @@ impl Session {
 
     fn carry_out(&mut self, effect: Effect) {
         match effect {
-            Effect::StartWatch { id, collection, ruled } => self.start_watch(id, collection, ruled),
-            Effect::StopWatch(id) => drop(self.watches.remove(&id)),
+            Effect::StartWatch { id, collection, reduce, ruled } => self.start_watch(id, collection, reduce, ruled),
+            Effect::StopWatch(id) => {
+                self.watches.remove(&id);
+            }
             Effect::Relist(id) => {
                 if let Some(running) = self.watches.get(&id) {
                     running.relist.notify_one();
                 }
             }
-            Effect::ExpectClusters(clusters) => drop(self.expected_clusters.send_replace(clusters)),
+            Effect::ExpectClusters(clusters) => {
+                self.expected_clusters.send_replace(clusters);
+            }
             Effect::Write(write) => {
-                let (client, manager) = (self.client.clone(), self.engine.config().manager().to_owned());
+                let client = self.client.clone();
+                let manager = self.engine.config().manager().to_owned();
                 self.jobs.push(Box::pin(async move {
                     let result = writer::send(&client, &write, &manager).await;
-                    Input::Written(write, result)
+                    vec![Input::Written(write, result)]
                 }));
             }
             Effect::Judge(judgement) => {
@@ -148,18 +157,20 @@ impl Session {
                 let turn =
                     self.rule_turns.entry(judgement.rule()).or_insert_with(|| Arc::new(Semaphore::new(1))).clone();
                 self.jobs.push(Box::pin(async move {
-                    let (_turn, target) = (turn.acquire().await, judgement.target.clone());
+                    let _turn = turn.acquire().await;
+                    let target = judgement.target.clone();
                     // If a rule panics here, it panics again in the fold. A restart is better than one frozen status.
-                    tokio::task::spawn_blocking(move || judgement.run()).await.unwrap_or(Input::Judged(target))
+                    vec![tokio::task::spawn_blocking(move || judgement.run()).await.unwrap_or(Input::Judged(target))]
                 }));
             }
-            Effect::Fetch(fetch) => {
-                let (client, slots) = (self.client.clone(), self.fetch_slots.clone());
+            Effect::Read(asker, read) => {
+                let client = self.client.clone();
+                let slots = self.read_slots.clone();
                 self.jobs.push(Box::pin(async move {
                     let _slot = slots.acquire().await;
-                    let manifest =
-                        client.find(&MANIFESTS.names.path(&fetch.manifest.namespace), &fetch.manifest.name).await;
-                    Input::Predicted(fetch.predict(manifest.ok().flatten().as_ref()))
+                    let (answer, error) = reader::run(&client, read).await;
+                    let pause = error.map(|error| error.retry_after()).unwrap_or_default();
+                    vec![Input::Throttled(pause), Input::Read(asker, answer)]
                 }));
             }
             Effect::Event(event) => {
@@ -172,14 +183,16 @@ impl Session {
         }
     }
 
-    fn start_watch(&mut self, id: WatchId, collection: Collection, ruled: RuledKinds) {
-        let (sink, pool, relist) = (Sink::new(id, self.sender.clone()), Pool::new(ruled), Arc::new(Notify::new()));
+    fn start_watch(&mut self, id: WatchId, collection: Collection, reduce: Reduce, ruled: RuledKinds) {
+        let sink = Sink::new(id, self.sender.clone());
+        let pool = Pool::new(ruled);
+        let relist = Arc::new(Notify::new());
         let task = match &self.driver {
-            Some(driver) if !collection.kind.is_from_api() => {
+            Some(driver) if !collection.kind.spec.is_from_api() => {
                 let metrics = self.reporter.metrics.clone();
                 tokio::spawn(driver.clone().run(pool, self.expected_clusters.subscribe(), sink, metrics))
             }
-            _ => tokio::spawn(Watch::new(self.client.clone(), collection, pool, relist.clone(), sink).run()),
+            _ => tokio::spawn(Watch::new(self.client.clone(), collection, reduce, pool, relist.clone(), sink).run()),
         };
         self.watches.insert(id, Running { relist, _task: AbortOnDropHandle::new(task) });
     }

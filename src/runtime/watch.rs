@@ -19,13 +19,8 @@ use super::{
     list::{ListDecoder, ListMetadata},
 };
 use crate::{
-    api::{
-        HubError,
-        names::collection_path,
-        object::{Key, Object},
-    },
-    engine::{Collection, WatchId, back_off},
-    hubs::{Change, Role, Signal},
+    api::{HubError, names::collection_path, object::Object},
+    engine::{Collection, Form, Reduce, Role, Signal, Update, WatchId, back_off},
     report::Pool,
 };
 
@@ -61,6 +56,7 @@ pub struct Watch {
     client: Client,
     collection: Collection,
     plural: String,
+    reduce: Reduce,
     pool: Pool,
     /// Asks for a new list.
     relist: Arc<Notify>,
@@ -84,8 +80,15 @@ enum Ending {
 }
 
 impl Watch {
-    pub fn new(client: Client, collection: Collection, pool: Pool, relist: Arc<Notify>, sink: Sink) -> Self {
-        Self { client, plural: collection.kind.names.plural.to_owned(), collection, pool, relist, sink }
+    pub fn new(
+        client: Client,
+        collection: Collection,
+        reduce: Reduce,
+        pool: Pool,
+        relist: Arc<Notify>,
+        sink: Sink,
+    ) -> Self {
+        Self { client, plural: collection.kind.names().plural.to_owned(), collection, reduce, pool, relist, sink }
     }
 
     /// Runs until its task is aborted.
@@ -118,20 +121,20 @@ impl Watch {
     async fn is_not_served(&self, error: &HubError) -> bool {
         match error.code() {
             Some(404) => true,
-            Some(403) => self.client.plural_of(&self.collection.kind.names).await == Ok(None),
+            Some(403) => self.client.plural_of(&self.collection.kind.names()).await == Ok(None),
             _ => false,
         }
     }
 
     async fn until_served(&self) {
-        let seconds = match self.collection.kind.role {
+        let seconds = match self.collection.kind.spec.role {
             Role::Template => 60,
             Role::Intent => 10,
             _ => 3,
         };
         loop {
             tokio::time::sleep(Duration::from_secs(seconds)).await;
-            if self.client.plural_of(&self.collection.kind.names).await != Ok(None) {
+            if self.client.plural_of(&self.collection.kind.names()).await != Ok(None) {
                 return;
             }
         }
@@ -139,7 +142,7 @@ impl Watch {
 
     /// Returns when a new list is needed.
     async fn list_and_watch(&mut self) -> Result<(), HubError> {
-        if self.collection.kind.role == Role::Template {
+        if self.collection.kind.spec.role == Role::Template {
             self.find_template_kind().await?;
         }
         let mut version = self.list().await?;
@@ -155,7 +158,8 @@ impl Watch {
 
     /// A template that we may not read is as good as absent, and asking first keeps refusals out of the audit log.
     async fn find_template_kind(&mut self) -> Result<(), HubError> {
-        let (names, absent) = (self.collection.kind.names, || HubError::refused(404, "it is not served to us"));
+        let names = self.collection.kind.names();
+        let absent = || HubError::refused(404, "it is not served to us");
         self.plural = self.client.plural_of(&names).await?.ok_or_else(absent)?;
         let is_allowed = self.client.may_watch(names.group, &self.plural, &self.collection.narrowing.namespace).await?;
         if is_allowed { Ok(()) } else { Err(absent()) }
@@ -163,30 +167,20 @@ impl Watch {
 
     fn url(&self, parameters: &[(&str, &str)]) -> String {
         let Collection { kind, narrowing } = &self.collection;
-        let labels = [kind.selector, &narrowing.labels]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join(",");
-        let name = if narrowing.name.is_empty() { String::new() } else { format!("metadata.name={}", narrowing.name) };
-        let all =
-            parameters.iter().copied().chain([("labelSelector", labels.as_str()), ("fieldSelector", name.as_str())]);
-        let query = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(all.filter(|(_, value)| !value.is_empty()))
-            .finish();
-        format!("{}?{query}", collection_path(&kind.names.api_version(), &narrowing.namespace, &self.plural))
+        let query = narrowing.query(kind.spec.selector, parameters);
+        format!("{}?{query}", collection_path(&kind.names().api_version(), &narrowing.namespace, &self.plural))
     }
 
     fn accept(&self, shape: &str) -> String {
-        if self.collection.kind.metadata_only {
+        if self.collection.kind.spec.form == Form::Metadata {
             format!("{JSON};as={shape};g=meta.k8s.io;v=v1")
         } else {
             JSON.to_owned()
         }
     }
 
-    fn change(&mut self, object: &Object) -> (Key, Change) {
-        (object.metadata.key(), (self.collection.kind.reduce)(Some(object), &mut self.pool))
+    fn change(&mut self, object: &Object) -> Update {
+        Update { key: object.metadata.key(), change: (self.reduce)(Some(object), &mut self.pool), is_gone: false }
     }
 
     async fn version_of(&self, url: &str) -> Result<String, HubError> {
@@ -226,7 +220,8 @@ impl Watch {
 
     /// A page that is throttled is asked for again, or a long list would never end.
     async fn page(&mut self, parameters: &[(&str, &str)]) -> Result<ListMetadata, HubError> {
-        let (url, accept) = (self.url(parameters), self.accept("PartialObjectMetadataList"));
+        let url = self.url(parameters);
+        let accept = self.accept("PartialObjectMetadataList");
         let mut tries = 1;
         let mut body = loop {
             match self.client.open(Call { accept: &accept, timeout: LIST_TIMEOUT, ..Call::get(&url) }).await {
@@ -242,7 +237,9 @@ impl Watch {
             }
         };
 
-        let (client, mut decoder, mut changes) = (self.client.clone(), ListDecoder::default(), Vec::new());
+        let client = self.client.clone();
+        let mut decoder = ListDecoder::default();
+        let mut changes = Vec::new();
         while let Some(frame) = client.typed(LIST_TIMEOUT, async { body.frame().await.transpose() }).await? {
             let data = frame.data_ref().map_or(&[][..], |data| data);
             decoder
@@ -267,9 +264,11 @@ impl Watch {
         ]);
         let accept = self.accept("PartialObjectMetadata");
         let mut body = self.client.open(Call { accept: &accept, ..Call::get(&url) }).await?.into_body();
-        let (started, relist) = (Instant::now(), self.relist.clone());
+        let started = Instant::now();
+        let relist = self.relist.clone();
         let ends = started + Duration::from_secs(WATCH_SECONDS);
-        let (mut pending, mut last_heard) = (Vec::new(), None);
+        let mut pending = Vec::new();
+        let mut last_heard = None;
         loop {
             let frame = tokio::select! {
                 biased;
@@ -300,7 +299,8 @@ impl Watch {
     }
 
     async fn deliver(&mut self, lines: &[u8], version: &mut String) -> Result<(), HubError> {
-        let (mut changes, mut result) = (Vec::new(), Ok(()));
+        let mut changes = Vec::new();
+        let mut result = Ok(());
         // The strict check is much faster than the lossy one.
         let text = str::from_utf8(lines).map_or_else(|_| String::from_utf8_lossy(lines), Cow::Borrowed);
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
@@ -317,7 +317,11 @@ impl Watch {
             version.replace_range(.., &object.metadata.resource_version);
             match r#type {
                 "BOOKMARK" => {}
-                "DELETED" => changes.push((object.metadata.key(), self.collection.kind.removal())),
+                "DELETED" => changes.push(Update {
+                    key: object.metadata.key(),
+                    change: (self.reduce)(None, &mut self.pool),
+                    is_gone: true,
+                }),
                 _ => changes.push(self.change(&object)),
             }
         }

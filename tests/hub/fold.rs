@@ -78,7 +78,7 @@ fn the_stock_crd_gets_stock_fields_once_and_the_rest_when_it_is_extended() {
     until("Ready 1/1", || state(&hub, SHOP));
     assert!(statusfold(&hub, "crds install").1.lines().all(|line| line.ends_with("unchanged")));
 
-    hub.kubectl(&["apply", "--server-side", "--force-conflicts", "-f", &in_repository("crds/stand-ins")]);
+    hub.kubectl(&["apply", "--server-side", "--force-conflicts", "-f", &in_repository("tests/testbed/crds")]);
     until("unseen", || state(&hub, SHOP));
     fleet.afflict("a", Trouble::Refuses("quota"));
     until(Value::Null, || hub.get(SHOP)["status"]["completedReleases"].clone());

@@ -1,6 +1,6 @@
 //! The built program against a real etcd and kube-apiserver.
 
-#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic as tests do")]
 
 mod commands;

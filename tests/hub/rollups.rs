@@ -5,7 +5,7 @@ use crate::support::*;
 #[test]
 fn each_driver_starts_when_its_api_appears_on_a_hub_without_clusternet() {
     let hub = Hub::start();
-    hub.kubectl(&["delete", "-f", &in_repository("crds/stand-ins")]);
+    hub.kubectl(&["delete", "-f", &in_repository("tests/testbed/crds")]);
     hub.apply_crds(in_repository("crds").as_ref());
     let _controller = controller(&hub, &[]);
     assert!(

@@ -1,6 +1,6 @@
 //! `cargo test --test interop`: our resync request is answered by OCM's own SDK, and its events are read. It needs Go.
 
-#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic as tests do")]
 
 use std::{path::Path, process::Command, sync::LazyLock};

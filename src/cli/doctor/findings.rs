@@ -8,27 +8,23 @@ use crate::{
         Reason,
         status::{READY, WORKLOAD_SYNCED},
     },
-    engine::{Engine, Target},
-    hubs::{Finding, clusternet::doctor, ours},
+    engine::{Engine, Finding, Target, ours},
+    hubs::clusternet::doctor,
 };
 
 /// For a caller who may not read CRDs.
 pub fn unextended(engine: &Engine) -> Option<Finding> {
-    let mut subscriptions = engine.index().clusternet.subscriptions.values();
-    subscriptions.any(|subscription| !subscription.stored.is_extended()).then(doctor::stock_crd)
+    let is_stock = |target: &Target| engine.stored(target).is_some_and(|stored| !stored.is_extended());
+    engine.subjects().iter().any(is_stock).then(doctor::stock_crd)
 }
 
 pub fn of_objects(engine: &Engine, now: Timestamp) -> Vec<Finding> {
     let mut found = Vec::new();
-    for target in engine.subjects().iter().filter(|target| engine.sees_inputs_of(target)) {
+    for target in engine.subjects().iter().filter(|target| engine.sees(target)) {
         found.extend(of_subject(engine, target, now));
     }
-    if engine.sees_clusternet() {
-        found.extend(doctor::of_agents(&engine.index().clusternet, now));
-        found.extend(doctor::abandoned_statuses(&engine.index().clusternet));
-    }
-    found.extend(doctor::rival(&engine.index().clusternet));
-    for key in engine.index().rules.keys() {
+    found.extend(engine.findings(now));
+    for key in engine.rule_keys() {
         if let Some(problem) = engine.rules().named(&key.name).and_then(|rule| rule.problem()) {
             found.push(Finding::new(
                 format!("The HealthRule {key} does not compile, so its kind is Unknown: {problem}"),
@@ -57,33 +53,6 @@ fn of_subject(engine: &Engine, target: &Target, now: Timestamp) -> Vec<Finding> 
                 ));
             }
         }
-        if let Target::Subscription(key) = target {
-            found.extend(doctor::of_rows(key, &picture.status, &engine.index().clusternet));
-        }
-    }
-    let index = &engine.index().clusternet;
-    if let Target::Subscription(key) = target
-        && let Some(subscription) = index.subscriptions.get(key)
-    {
-        let synced = subscription.stored.status.condition(WORKLOAD_SYNCED);
-        let is_kept = subscription.intent.asks_for_workload_status
-            || synced.is_some_and(|synced| synced.reason != Reason::StatusLeftBehind);
-        if !is_kept {
-            found.extend(doctor::statuses_left_behind(subscription, index));
-        } else if let Some(hold) = engine.hold(key, now).filter(|hold| hold.reason != Reason::AwaitingRender) {
-            let fix = if hold.reason == Reason::StagedOverride {
-                "When it is time to roll that out, add an annotation to one of the feeds. \
-                 Or run with --workload-status=always."
-            } else {
-                "Mend the override as the message says, or run with --workload-status=always to accept a render."
-            };
-            let problem = format!(
-                "the source workloads' statuses are held, and may be green ({}): {}",
-                hold.reason, hold.message
-            );
-            found.push(Finding::new(about(&problem), fix));
-        }
-        found.extend(doctor::of_subscription(key, subscription, index));
     }
     found
 }

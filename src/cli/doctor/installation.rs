@@ -9,16 +9,10 @@ use kube::api::PostParams;
 
 use crate::{
     api::{HubError, NAME, crds},
-    cli::{
-        crds::{crd_names, live_crd},
-        output,
-    },
-    engine::Engine,
+    cli::{crds::live_crd, output},
+    engine::{Engine, Finding, HubKind, Role, WatchState},
     fold::name_some,
-    hubs::{
-        Finding, HubKind, KindSpec, Role, WatchState,
-        clusternet::{self, kinds},
-    },
+    hubs::clusternet::{self, kinds},
     report::Kind,
     runtime::{
         client::{CALL_TIMEOUT, Client},
@@ -26,13 +20,12 @@ use crate::{
     },
 };
 
-pub async fn definitions(client: &Client, engine: &Engine) -> Result<Vec<Finding>, HubError> {
+pub async fn definitions(client: &Client) -> Result<Vec<Finding>, HubError> {
     let mut found = Vec::new();
     let subscriptions = live_crd(client, &kinds::SUBSCRIPTIONS.to_string()).await?;
     if subscriptions.is_some_and(|crd| !clusternet::crds::extension_patch(&crd).is_empty()) {
         found.push(clusternet::doctor::stock_crd());
     }
-    found.extend(stand_ins(client, engine).await?);
     for wanted in crds::ours() {
         let name = crds::name_of(&wanted);
         if live_crd(client, name).await?.is_none_or(|live| !crds::upgrade_patch(&live, &wanted).is_empty()) {
@@ -45,30 +38,8 @@ pub async fn definitions(client: &Client, engine: &Engine) -> Result<Vec<Finding
     Ok(found)
 }
 
-/// Deleting a CRD deletes its objects, so stand-ins are a finding only while they hold none.
-async fn stand_ins(client: &Client, engine: &Engine) -> Result<Option<Finding>, HubError> {
-    let stand_ins = crd_names(client, clusternet::crds::STAND_IN_LABEL).await?;
-    if stand_ins.is_empty() {
-        return Ok(None);
-    }
-    let all = crd_names(client, "").await?;
-    let Some(other) = clusternet::crds::objection_to_stand_ins(&all) else { return Ok(None) };
-    for kind in kinds::ALL.iter().filter(|kind| stand_ins.contains(&kind.to_string())) {
-        let list = client.get(&format!("{}?limit=1", kind.names.path(""))).await?.unwrap_or_default();
-        if !engine.sees_clusternet() || list["items"].get(0).is_some() {
-            return Ok(None);
-        }
-    }
-    Ok(Some(Finding::new(
-        format!(
-            "Stand-ins for Clusternet's CRDs are installed beside {other}. They are empty, and can take over names such as `kubectl get subscriptions`."
-        ),
-        format!("kubectl delete crd -l {}", clusternet::crds::STAND_IN_LABEL),
-    )))
-}
-
 /// Asks the hub what each installed controller's service account may do.
-pub async fn permissions(client: &Client, engine: &Engine) -> Result<Vec<Finding>, HubError> {
+pub async fn permissions(client: &Client, engine: &Engine, reserved: &str) -> Result<Vec<Finding>, HubError> {
     let mut found = Vec::new();
     for deployment in client.list_ours::<Deployment>().await? {
         let home = deployment.metadata.namespace.unwrap_or_default();
@@ -77,7 +48,7 @@ pub async fn permissions(client: &Client, engine: &Engine) -> Result<Vec<Finding
         let mut arguments = pod.containers.iter().flat_map(|container| container.args.iter().flatten());
         let writes_workloads = !arguments.any(|argument| argument == "--workload-status=off");
         let mut denied = Vec::new();
-        for need in needs(engine, &home, writes_workloads) {
+        for need in needs(engine, &home, reserved, writes_workloads) {
             if !is_allowed(client, &user, &home, &need).await? {
                 let [verb, resource, subresource] =
                     [need.verb, need.resource, need.subresource].map(Option::unwrap_or_default);
@@ -85,14 +56,14 @@ pub async fn permissions(client: &Client, engine: &Engine) -> Result<Vec<Finding
             }
         }
         let mut unseen = Vec::new();
-        for kind in engine.index().karmada.template_kinds() {
+        for kind in engine.watch_states().templates() {
             let (Kind::Custom, Some(plural)) =
-                (Kind::named(kind.names.group, kind.names.kind), client.plural_of(&kind.names).await?)
+                (Kind::named(kind.names().group, kind.names().kind), client.plural_of(&kind.names()).await?)
             else {
                 continue;
             };
-            if !is_allowed(client, &user, &home, &need("watch", kind.names.group, &plural, "")).await? {
-                unseen.push(format!("{plural}.{}", kind.names.group));
+            if !is_allowed(client, &user, &home, &need("watch", kind.names().group, &plural, "")).await? {
+                unseen.push(format!("{plural}.{}", kind.names().group));
             }
         }
         if !unseen.is_empty() {
@@ -116,15 +87,15 @@ fn need(verb: &str, group: &str, resource: &str, namespace: &str) -> ResourceAtt
     ResourceAttributes { verb, group, resource, namespace, ..ResourceAttributes::default() }
 }
 
-fn needs(engine: &Engine, home: &str, writes_workloads: bool) -> Vec<ResourceAttributes> {
+fn needs(engine: &Engine, home: &str, reserved: &str, writes_workloads: bool) -> Vec<ResourceAttributes> {
     let on_kind = |verb: &str, kind: HubKind| {
-        let namespace = if kind == kinds::MANIFESTS { &engine.config().scope.reserved_namespace } else { "" };
+        let namespace = if kind.role == Role::Workload { reserved } else { "" };
         need(verb, kind.names.group, kind.names.plural, namespace)
     };
     let is_in_use =
-        |kind: &HubKind| !matches!(engine.index().watch_state(kind), WatchState::Unwatched | WatchState::NotInstalled);
+        |kind: &HubKind| !matches!(engine.watch_states().of(*kind), WatchState::Unwatched | WatchState::NotInstalled);
     let mut needs = Vec::new();
-    for kind in KindSpec::all().filter(is_in_use) {
+    for kind in engine.hubs().kinds().filter(is_in_use) {
         needs.extend([on_kind("list", kind), on_kind("watch", kind)]);
         match kind.role {
             Role::Subject => {
@@ -147,7 +118,8 @@ async fn is_allowed(client: &Client, user: &str, home: &str, need: &ResourceAttr
         resource_attributes: Some(need.clone()),
         ..SubjectAccessReviewSpec::default()
     };
-    let (reviews, review) = (client.all(), SubjectAccessReview { spec, ..SubjectAccessReview::default() });
+    let reviews = client.all();
+    let review = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
     let answer = client.typed(CALL_TIMEOUT, reviews.create(&PostParams::default(), &review)).await?;
     Ok(answer.status.is_some_and(|status| status.allowed))
 }

@@ -6,11 +6,14 @@ mod installation;
 use clap::Args;
 use jiff::Timestamp;
 
-use super::{Failure, HubArgs, ReservedNamespace, output, view};
+use super::{
+    args::{Failure, HubArgs, ReservedNamespace},
+    output, view,
+};
 use crate::{
     api::HubError,
-    engine::{Config, Discovery, Engine, Mode, Scope},
-    hubs::Finding,
+    engine::{Config, Discovery, Finding, Mode, WatchScope},
+    hubs::Setup,
     runtime::session::Session,
 };
 
@@ -25,11 +28,9 @@ pub struct Doctor {
 impl Doctor {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
         let client = hub.connect().await?;
-        let config = Config {
-            scope: Scope { discovery: Discovery::AsFallback, ..Scope::whole_hub(self.reserved.reserved_namespace) },
-            ..Config::default()
-        };
-        let mut session = Session::new(client.clone(), Engine::new(config, Mode::Follow), None);
+        let scope = WatchScope { discovery: Discovery::AsFallback, ..WatchScope::whole_hub() };
+        let setup = Setup { config: Config { scope, ..Config::default() }, options: self.reserved.options() };
+        let mut session = Session::new(client.clone(), setup.engine(Mode::Follow), None);
         session.settle().await;
         let engine = &session.engine;
         if let Some((_, error)) = engine.start_errors().find(|(_, error)| error.code() != Some(403)) {
@@ -47,13 +48,16 @@ impl Doctor {
                 "Run doctor as the hub's operator. The controller's own role, in deploy/rbac.yaml, is enough.",
             ));
         }
-        match optional("the CRDs", installation::definitions(&client, engine).await)? {
+        match optional("the CRDs", installation::definitions(&client).await)? {
             Some(of_crds) => found.extend(of_crds),
             None => found.extend(findings::unextended(engine)),
         }
         found.extend(
-            optional("the controller's permissions", installation::permissions(&client, engine).await)?
-                .unwrap_or_default(),
+            optional(
+                "the controller's permissions",
+                installation::permissions(&client, engine, &self.reserved.reserved_namespace).await,
+            )?
+            .unwrap_or_default(),
         );
         found.extend(optional("the Leases", installation::leadership(&client, engine).await)?.unwrap_or_default());
         found.extend(findings::of_objects(engine, Timestamp::now()));

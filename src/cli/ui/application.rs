@@ -3,8 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    Fleet,
-    frame::{Page, badge, cluster_link, counted, standing, time},
+    frame::{Fleet, Page, badge, cluster_link, counted, standing, time},
     server::Query,
 };
 use crate::{
@@ -23,7 +22,8 @@ pub fn page(fleet: &Fleet, query: &Query) -> Option<Page> {
         *picture.id.namespace == *query.get("namespace") && picture.short_name() == query.get("name")
     };
     let picture = fleet.pictures.values().find(is_asked_for)?;
-    let (outline, status) = (Outline::of(picture, false), &picture.status);
+    let outline = Outline::of(picture, false);
+    let status = &picture.status;
     let summary = status.summary.clone().unwrap_or_default();
     let since = status.condition(picture.state().as_str()).map(|condition| condition.last_transition_time);
     let content = html! {
@@ -75,7 +75,8 @@ fn progress(replicas: Option<Replicas>) -> Markup {
 }
 
 fn cause(group: &Group) -> Markup {
-    let (first, health) = (group.first, group.health());
+    let first = group.first;
+    let health = group.health();
     html! {
         div.cause.(health) {
             p.totals {

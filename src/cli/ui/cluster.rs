@@ -3,8 +3,7 @@
 use maud::{Markup, html};
 
 use super::{
-    Fleet,
-    frame::{Page, application_link, badge, cluster_link, counted, paged},
+    frame::{Fleet, Page, application_link, badge, cluster_link, counted, paged},
     server::Query,
 };
 use crate::{api::status::Health, engine::ClusterPicture};

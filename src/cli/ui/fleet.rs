@@ -8,9 +8,9 @@ use std::{
 use maud::{Markup, html};
 
 use super::{
-    Fleet,
     frame::{
-        Page, application_address, application_link, badge, cluster_link, counted, notice, paged, shape, standing,
+        Fleet, Page, application_address, application_link, badge, cluster_link, counted, notice, paged, shape,
+        standing,
     },
     server::Query,
 };

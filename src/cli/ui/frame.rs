@@ -1,13 +1,22 @@
 //! What every view shares: the frame around it, and the small parts that show a health.
 
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, html};
 
 use super::server::Query;
 use crate::{
     api::status::{Health, State, whole_second},
-    engine::Picture,
+    engine::{Engine, Picture, Target},
 };
+
+/// What the views are drawn from.
+pub struct Fleet<'a> {
+    pub engine: &'a Engine,
+    pub pictures: &'a BTreeMap<Target, Picture>,
+    pub age: Age,
+}
 
 /// How far the data can be believed.
 pub enum Age {
@@ -137,7 +146,8 @@ pub fn paged<'a, T>(
 ) -> (&'a [T], Markup) {
     let last = all.len().saturating_sub(1) / size;
     let number = query.get(parameter).parse().unwrap_or(0).min(last);
-    let (start, end) = (number * size, all.len().min((number + 1) * size));
+    let start = number * size;
+    let end = all.len().min((number + 1) * size);
     let address = |number: usize| query.clone().with(parameter, number).at(path);
     let links = html! {
         @if last > 0 {

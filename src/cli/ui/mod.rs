@@ -14,18 +14,18 @@ use jiff::Timestamp;
 use tokio::{net::TcpListener, sync::mpsc};
 
 use self::{
-    frame::{Age, Page},
+    frame::{Age, Fleet, Page},
     server::{Query, Reply, Request},
 };
 use super::{
-    Failure, FoldArgs, HubArgs, ReservedNamespace,
+    args::{Failure, FoldArgs, HubArgs, ReservedNamespace, namespace},
     fold::Dump,
     live::Live,
-    namespace,
     output::{self, Format},
 };
 use crate::{
-    engine::{Config, Discovery, Engine, Input, Mode, Picture, Scope, Target},
+    engine::{Discovery, Input, Mode, Picture, Target, WatchScope},
+    hubs::Options,
     runtime::session::Session,
 };
 
@@ -59,18 +59,11 @@ fn loopback(text: &str) -> Result<SocketAddr, &'static str> {
     }
 }
 
-/// What the views are drawn from.
-struct Fleet<'a> {
-    engine: &'a Engine,
-    pictures: &'a BTreeMap<Target, Picture>,
-    age: Age,
-}
-
 impl Ui {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
         if !self.filename.is_empty() {
-            let scope = Scope { discovery: Discovery::On, ..Scope::default() };
-            let dump = Dump::read(&self.filename, None, Config { scope, ..self.fold.config() })?;
+            let scope = WatchScope { discovery: Discovery::On, ..WatchScope::default() };
+            let dump = Dump::read(&self.filename, None, &self.fold.setup(scope, Options::default()))?;
             let engine = &dump.snapshot.engine;
             let pictures = engine
                 .subjects()
@@ -83,10 +76,9 @@ impl Ui {
             }
             return Ok(0);
         }
-        let mut scope =
-            Scope { discovery: Discovery::On, ..Scope::whole_hub(self.reserved.reserved_namespace.clone()) };
+        let mut scope = WatchScope { discovery: Discovery::On, ..WatchScope::whole_hub() };
         scope.namespaces.extend(self.namespace.clone());
-        let engine = Engine::new(Config { scope, ..self.fold.config() }, Mode::Follow);
+        let engine = self.fold.setup(scope, self.reserved.options()).engine(Mode::Follow);
         let mut session = Session::new(hub.connect().await?, engine, None);
         session.reporter.folded = Some(Default::default());
         let (_server, requests) = self.listen().await?;
@@ -104,7 +96,8 @@ impl Ui {
 }
 
 async fn follow(mut live: Live, mut requests: mpsc::Receiver<Request>) {
-    let (mut pictures, mut has_listed) = (BTreeMap::new(), false);
+    let mut pictures = BTreeMap::new();
+    let mut has_listed = false;
     loop {
         if !has_listed && live.engine().has_settled() {
             has_listed = true;

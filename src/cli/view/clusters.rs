@@ -2,10 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    Style,
-    layout::{symbol, table, wrap},
-};
+use super::layout::{Style, symbol, table, wrap};
 use crate::{api::status::Health, engine::ClusterPicture, report::printable};
 
 const MAX_CAUSE_BYTES: usize = 100;

@@ -1,16 +1,13 @@
 //! One object in full: feeds and clusters, worst first, with the clusters that share a cause together.
 
-use super::{
-    Picture, Style,
-    layout::{bar, symbol, wrap},
-};
+use super::layout::{Style, bar, symbol, table, wrap};
 use crate::{
     api::{
         Reason,
         status::{Health, PastRelease, READY, Version},
     },
     cli::outline::{FeedOutline, Group, Outline, describe_version},
-    engine::Replicas,
+    engine::{Picture, Replicas},
     report::printable,
 };
 
@@ -21,9 +18,10 @@ const MAX_FEEDS: usize = 20;
 const INDENT: &str = "      ";
 
 pub fn detail(picture: &Picture, style: Style) -> String {
-    let (status, summary) = (&picture.status, picture.status.summary.clone().unwrap_or_default());
+    let status = &picture.status;
+    let summary = picture.status.summary.clone().unwrap_or_default();
     let name = printable(&picture.id.to_string(), 512);
-    let health = if status.holds(READY) { Health::Healthy } else { picture.health() };
+    let health = if status.is_true(READY) { Health::Healthy } else { picture.health() };
     let mut text = format!("{name}: {}\n", style.paint(health, picture.state().as_str()));
     let counts =
         Health::WORST_FIRST.into_iter().filter(|health| *health != Health::Healthy && summary.count(*health) > 0);
@@ -75,10 +73,7 @@ fn history(releases: &[PastRelease], style: Style) -> String {
         let ready_at = release.ready_at.map(|time| time.to_string()).unwrap_or_default();
         vec![release.revision.to_string(), format!("{:?}", release.outcome), release.started_at.to_string(), ready_at]
     };
-    format!(
-        "\n{}",
-        super::table(&["REVISION", "OUTCOME", "STARTED", "READY"], releases.iter().map(row).collect(), style)
-    )
+    format!("\n{}", table(&["REVISION", "OUTCOME", "STARTED", "READY"], releases.iter().map(row).collect(), style))
 }
 
 /// One cell per cluster, in the order of the rows and in blocks of ten.
@@ -112,7 +107,8 @@ fn replicas(replicas: Option<Replicas>, cells: usize) -> String {
 
 fn feed_lines(feed: &FeedOutline, style: Style) -> String {
     let name = printable(&format!("{}{}", feed.id, if feed.is_ignored { " (ignored)" } else { "" }), 512);
-    let (health, progress) = (feed.health, replicas(feed.replicas, 20));
+    let health = feed.health;
+    let progress = replicas(feed.replicas, 20);
     let gap = if name.len() + health.as_str().len() + progress.len() + 2 > style.width && !progress.is_empty() {
         "\n"
     } else {
@@ -140,7 +136,8 @@ fn version_line(version: &Version, style: Style) -> String {
 }
 
 fn cause_lines(group: &Group, style: Style) -> String {
-    let (first, health) = (group.first, group.health());
+    let first = group.first;
+    let health = group.health();
     let head = style.paint(health, &format!("{} {health}", symbol(health)));
     let mut text = format!("  {head} in {}{}\n", clusters(group.clusters.len()), replicas(group.replicas, 10));
     if first.reason != Reason::None || !first.message.is_empty() {

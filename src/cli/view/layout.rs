@@ -1,6 +1,7 @@
 //! Widths, wrapping, bars, colours and tables.
 
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use anstyle::AnsiColor;
+use unicode_width::UnicodeWidthStr;
 
 use crate::{api::status::Health, report::printable};
 
@@ -15,13 +16,14 @@ pub struct Style {
 impl Style {
     pub fn paint(self, health: Health, text: &str) -> String {
         let colour = match health {
-            Health::Healthy => 32,
-            Health::Suspended => 36,
-            Health::Progressing => 33,
-            Health::Unknown => 35,
-            Health::Degraded => 31,
-        };
-        if self.has_colour { format!("\x1b[{colour}m{text}\x1b[0m") } else { text.to_owned() }
+            Health::Healthy => AnsiColor::Green,
+            Health::Suspended => AnsiColor::Cyan,
+            Health::Progressing => AnsiColor::Yellow,
+            Health::Unknown => AnsiColor::Magenta,
+            Health::Degraded => AnsiColor::Red,
+        }
+        .on_default();
+        if self.has_colour { format!("{colour}{text}{colour:#}") } else { text.to_owned() }
     }
 }
 
@@ -47,22 +49,9 @@ pub fn bar(done: i32, total: i32, cells: usize) -> String {
 
 /// Lines of at most `width` columns, the first after `first` and the others after `rest`.
 pub fn wrap(text: &str, first: &str, rest: &str, width: usize) -> String {
-    let (mut lines, mut line, mut is_empty) = (String::new(), first.to_owned(), true);
-    for word in printable(text, usize::MAX).split(' ').filter(|word| !word.is_empty()) {
-        if !is_empty && line.width() + 1 + word.width() > width {
-            lines += &(std::mem::replace(&mut line, rest.to_owned()) + "\n");
-        } else if !is_empty {
-            line.push(' ');
-        }
-        for c in word.chars() {
-            if line.width() + c.width().unwrap_or(0) > width && line.len() > rest.len() {
-                lines += &(std::mem::replace(&mut line, rest.to_owned()) + "\n");
-            }
-            line.push(c);
-        }
-        is_empty = false;
-    }
-    lines + line.trim_end() + "\n"
+    let options = textwrap::Options::new(width).initial_indent(first).subsequent_indent(rest);
+    // Names have hyphens, and must stay whole to be copied.
+    textwrap::fill(&printable(text, usize::MAX), options.word_splitter(textwrap::WordSplitter::NoHyphenation)) + "\n"
 }
 
 /// A column named HEALTH is coloured.

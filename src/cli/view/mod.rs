@@ -14,8 +14,7 @@ pub use self::{
 };
 use crate::{
     api::status::{Health, READY},
-    engine::Picture,
-    hubs::Finding,
+    engine::{Difference, Finding, Picture},
     report::printable,
 };
 
@@ -62,7 +61,7 @@ pub fn progress(picture: &Picture, is_live: bool, style: Style) -> String {
         return format!("{}: {}: {message}\n", picture.short_name(), picture.state().as_str());
     }
     let summary = picture.status.summary.clone().unwrap_or_default();
-    let health = if picture.status.holds(READY) { Health::Healthy } else { picture.health() };
+    let health = if picture.status.is_true(READY) { Health::Healthy } else { picture.health() };
     let head = format!(
         "{} {} {}",
         picture.short_name(),
@@ -72,12 +71,13 @@ pub fn progress(picture: &Picture, is_live: bool, style: Style) -> String {
     format!("{head}\n{}", wrap(&message, "  ", "  ", style.width))
 }
 
-/// Each row has a cluster, then resource, path, value in the cluster and value on the hub.
-pub fn differences(rows: &[(String, [String; 4])], unread: usize, style: Style) -> String {
+pub fn differences(rows: &[Difference], unread: usize, style: Style) -> String {
     let mut text = String::new();
-    for group in rows.chunk_by(|(a, [a_resource, ..]), (b, [b_resource, ..])| (a, a_resource) == (b, b_resource)) {
+    for group in rows.chunk_by(|a, b| a.cluster == b.cluster && a.resource == b.resource) {
         let shown = if style.is_wide { group.len() } else { 5 };
-        for (position, (cluster, [resource, path, in_member, in_hub])) in group.iter().take(shown).enumerate() {
+        for (position, Difference { cluster, resource, path, in_member, in_hub }) in
+            group.iter().take(shown).enumerate()
+        {
             if position == 0 {
                 text += &format!("\n{}", wrap(&format!("{resource} differs in {cluster}"), "", "  ", style.width));
             }

@@ -3,7 +3,7 @@ use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
 use super::*;
-use crate::{engine::Config, fixtures::*};
+use crate::{fixtures::*, hubs::Setup};
 
 const PLAIN: Style = Style { width: 80, has_colour: false, is_wide: false };
 
@@ -12,7 +12,7 @@ fn picture_of(hub: &mut MemoryHub) -> Picture {
 }
 
 fn outage() -> Picture {
-    let mut hub = MemoryHub::ready(&["berlin", "lima", "osaka", "perth"], Config::default());
+    let mut hub = MemoryHub::ready(&["berlin", "lima", "osaka", "perth"], Setup::default());
     hub.patch_subject(json!({"metadata": {"creationTimestamp": THEN}}));
     hub.report("lima", &rollout(1, 3, 1));
     hub.report("perth", &rollout(1, 3, 1));
@@ -39,7 +39,7 @@ fn detail_of_a_thousand_clusters_fits_80_columns() {
     let mut hub = MemoryHub::subscribed(
         &[deployment("web:1", 30)],
         &names.iter().map(String::as_str).collect::<Vec<_>>(),
-        Config::default(),
+        Setup::default(),
     );
     for (n, name) in (0..).zip(&names) {
         hub.report(name, &if n % 250 == 7 { stuck(30, 1) } else { rollout(if n > 880 { n % 30 } else { 30 }, 30, 1) });
@@ -64,15 +64,14 @@ fn progress_on_a_terminal_and_in_a_log() {
 
 #[test]
 fn drift_with_its_values() {
-    let mut hub = MemoryHub::new(rollup("KubeFleet"), Config::default());
+    let mut hub = MemoryHub::new(rollup("KubeFleet"), Setup::default());
     let [mut work, cluster] = work_and_cluster("KubeFleet", "lima", &deployment("web:1", 3), &rollout(3, 3, 1));
     let drifts = json!([{"path": "/spec/replicas", "valueInMember": "5\x1b[2J", "valueInHub": "3"}]);
     work["status"]["manifestConditions"][0]["driftDetails"] =
         json!({"firstDriftedObservedTime": THEN, "observedDrifts": drifts});
     hub.put(&work);
     hub.put(&cluster);
-    let values: Vec<_> =
-        crate::hubs::kubefleet::differing_values(&work).into_iter().map(|values| ("lima".to_owned(), values)).collect();
+    let values: Vec<_> = crate::hubs::kubefleet::differences("lima", &work);
     assert_snapshot!(detail(&picture_of(&mut hub), PLAIN) + &differences(&values, 2, PLAIN));
 }
 

@@ -9,15 +9,15 @@ use jiff::SignedDuration;
 
 use self::verdict::{Ending, Judge, Terms};
 use super::{
-    Failure, FoldArgs, HubArgs, ReservedNamespace,
+    args::{Failure, FoldArgs, HubArgs, ReservedNamespace, namespace},
     live::{Live, LiveError},
-    name, namespace,
+    name,
     output::{self, Screen},
     stored, view,
 };
 use crate::{
     api::{Text, parse_duration},
-    engine::{Config, Picture, Scope, Target},
+    engine::{Picture, Target, WatchScope},
     report::revision_text,
     runtime::client::Client,
 };
@@ -80,7 +80,8 @@ impl Wait {
         let [soak, progress_deadline] =
             [self.soak, self.progress_deadline].map(|span| span.map(SignedDuration::unsigned_abs));
         let mut judge = Judge::new(Terms { revision: self.revision.clone(), soak, progress_deadline });
-        let (mut screen, style) = (Screen::new(true), output::style(None));
+        let mut screen = Screen::new(true);
+        let style = output::style(None);
         loop {
             let is_late = Instant::now() >= deadline;
             match reader.look(&client).await? {
@@ -116,14 +117,12 @@ impl Wait {
 
     async fn open(&self, client: &Client) -> Result<Reader, Failure> {
         let targets = name::targets(&self.name, self.namespace.as_deref().unwrap_or(client.namespace()))?;
-        let scope = Scope::whole_hub(self.reserved.reserved_namespace.clone());
-        let config = Config { scope, revision: self.revision.clone(), ..self.fold.config() };
+        let mut setup = self.fold.setup(WatchScope::whole_hub(), self.reserved.options());
+        setup.config.revision = self.revision.clone();
         let stored_target = match &targets[..] {
             [target @ Target::Gate(key)] if !key.namespace.is_empty() => target,
-            _ => match (Live::open_one(client, &targets, &config).await, &targets[..]) {
-                (Ok((mut live, target)), _)
-                    if !live.engine().index().gates.values().any(|gate| gate.reads_events()) =>
-                {
+            _ => match (Live::open_one(client, &targets, &setup).await, &targets[..]) {
+                (Ok((mut live, target)), _) if !live.engine().has_gate_on_events() => {
                     live.follow();
                     return Ok(Reader::Live(Box::new(live), target));
                 }
@@ -156,7 +155,7 @@ impl Reader {
             Self::Live(live, target) if live.engine().awaits_rules(target) => Ok(Look::Judging),
             Self::Live(live, target) => Ok(match live.picture(target)? {
                 Some(picture) => {
-                    let gate = live.engine().index().gates.get(target.key());
+                    let gate = live.engine().gate(target);
                     Look::Picture(Box::new(picture), gate.and_then(|gate| gate.release.revision.clone()))
                 }
                 None => Look::Unseen(live.engine().unreadiness().unwrap_or_default()),

@@ -10,10 +10,9 @@ use crate::{
         status::{READY, State},
     },
     engine::Picture,
-    hubs::Hub,
 };
 
-/// On these hubs an edit shows in no object that we watch until a controller has noticed it.
+/// On some hubs an edit shows in no object that we watch until a controller has noticed it.
 const HUB_NOTICES_AN_EDIT: Duration = Duration::from_millis(1500);
 
 pub struct Terms {
@@ -74,7 +73,7 @@ impl Judge {
             let turned_at = picture.status.condition(READY).map(|ready| ready.last_transition_time);
             self.ready_since.take_if(|(_, known)| *known != turned_at);
             let (since, _) = *self.ready_since.get_or_insert((elapsed, turned_at));
-            let may_lack_an_edit = self.terms.revision.is_none() && matches!(picture.hub, Some(Hub::Works(_)));
+            let may_lack_an_edit = self.terms.revision.is_none() && picture.may_lack_an_edit;
             if let Some(soak) = self.terms.soak.filter(|soak| elapsed < since + *soak) {
                 remark = format!("  soaking for {} s\n", soak.as_secs());
             } else if !may_lack_an_edit || is_last || elapsed >= HUB_NOTICES_AN_EDIT {

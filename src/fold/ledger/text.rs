@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
-use super::{Ledger, Mark, MarkKey, ReleaseMark, ScheduleMark};
+use super::marks::{Accepted, Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, ScheduleMark};
 use crate::report::ShortDigest;
 
 const VERSION: &str = "1";
@@ -26,7 +26,7 @@ impl Ledger {
         if *self == Self::default() {
             return String::new();
         }
-        let selections: [fn(&Mark) -> bool; 3] = [|_| true, |mark| mark.awaited_since.is_some(), |_| false];
+        let selections: [fn(&Mark) -> bool; 3] = [|_| true, |mark| mark.freshness.awaited_since().is_some(), |_| false];
         let mut texts = selections.into_iter().map(|keep| self.encode_only(keep));
         let header_alone = || format!("{VERSION};{};;", join(&self.header()));
         texts.find(|text| text.len() <= max_bytes).unwrap_or_else(header_alone)
@@ -110,45 +110,72 @@ const MARK_NUMBERS: usize = 12;
 
 impl Mark {
     fn numbers(&self) -> [u64; MARK_NUMBERS] {
+        let asked = match self.render {
+            Render::Accepted { asked, .. } => Some(asked),
+            Render::Unseen | Render::First { .. } => None,
+        };
+        let [text, inputs, outlived_since] = match self.failure {
+            Failure::None => [0; 3],
+            Failure::Current { text, inputs } => [text.get(), inputs.get(), 0],
+            Failure::Outlived { text, inputs, since } => [text.get(), inputs.get(), of_time(Some(since))],
+        };
+        let [counters, counters_since] = match self.progress {
+            Progress::Timed { counters, since, .. } => [counters.get(), of_time(Some(since))],
+            Progress::Unseen | Progress::Ran { .. } => [0; 2],
+        };
         [
-            of_digest(self.spec),
-            of_digest(self.marker),
-            of_time(self.awaited_since),
-            of_digest(self.template),
-            of_digest(self.copy),
-            of_digest(self.failure),
-            of_digest(self.failed_inputs),
-            of_time(self.leftover_since),
-            of_digest(self.superseded),
-            of_digest(self.ran_at),
-            of_digest(self.counters),
-            of_time(self.counters_since),
+            of_digest(self.freshness.spec()),
+            of_digest(self.freshness.marker()),
+            of_time(self.freshness.awaited_since()),
+            of_digest(asked),
+            of_digest(self.render.copy()),
+            text,
+            inputs,
+            outlived_since,
+            of_digest(self.freshness.accepted().and_then(|accepted| accepted.superseded)),
+            of_digest(self.progress.ran_at()),
+            counters,
+            counters_since,
         ]
     }
 
     fn from_numbers(numbers: [u64; MARK_NUMBERS]) -> Self {
-        Self {
-            spec: ShortDigest::new(numbers[0]),
-            marker: ShortDigest::new(numbers[1]),
-            awaited_since: to_time(numbers[2]),
-            template: ShortDigest::new(numbers[3]),
-            copy: ShortDigest::new(numbers[4]),
-            failure: ShortDigest::new(numbers[5]),
-            failed_inputs: ShortDigest::new(numbers[6]),
-            leftover_since: to_time(numbers[7]),
-            superseded: ShortDigest::new(numbers[8]),
-            ran_at: ShortDigest::new(numbers[9]),
-            counters: ShortDigest::new(numbers[10]),
-            counters_since: to_time(numbers[11]),
-        }
+        let digest = |position: usize| ShortDigest::new(numbers[position]);
+        let time = |position: usize| to_time(numbers[position]);
+        let accepted = |spec, marker| Accepted { spec, marker, superseded: digest(8) };
+        let freshness = match (digest(0), digest(1), time(2)) {
+            (None, None, _) => Freshness::Unseen,
+            (None, Some(marker), _) => Freshness::Undated { marker },
+            (Some(spec), None, awaited_since) => Freshness::Silent { spec, awaited_since },
+            (Some(spec), Some(marker), None) => Freshness::Accepted(accepted(spec, marker)),
+            (Some(spec), Some(marker), Some(since)) => Freshness::Awaited { accepted: accepted(spec, marker), since },
+        };
+        let render = match (digest(3), digest(4)) {
+            (_, None) => Render::Unseen,
+            (None, Some(copy)) => Render::First { copy },
+            (Some(asked), Some(copy)) => Render::Accepted { asked, copy },
+        };
+        let failure = match (digest(5), digest(6), time(7)) {
+            (Some(text), Some(inputs), None) => Failure::Current { text, inputs },
+            (Some(text), Some(inputs), Some(since)) => Failure::Outlived { text, inputs, since },
+            _ => Failure::None,
+        };
+        let progress = match (digest(9), digest(10), time(11)) {
+            (ran_at, Some(counters), Some(since)) => Progress::Timed { ran_at, counters, since },
+            (Some(spec), ..) => Progress::Ran { spec },
+            _ => Progress::Unseen,
+        };
+        Self { freshness, render, failure, progress }
     }
 }
 
 /// One resource's distinct marks, then runs of their numbers in the order of the reports. 0 stands for no mark.
 /// Each mark comes with the position of its report.
 fn encode_column<'a>(marks: impl Iterator<Item = (u64, &'a Mark)>, reports: u64) -> String {
-    let (mut table, mut numbers) = (Vec::new(), HashMap::new());
-    let (mut runs, mut next): (Vec<[u64; 2]>, u64) = (Vec::new(), 0);
+    let mut table = Vec::new();
+    let mut numbers = HashMap::new();
+    let mut runs: Vec<[u64; 2]> = Vec::new();
+    let mut next: u64 = 0;
     for (position, mark) in marks {
         if position > next {
             runs.push([0, position - next]);
@@ -237,7 +264,7 @@ mod tests {
         assert_eq!(ledger.schedule.spec_hash, 0xb);
         assert_eq!(ledger.degraded[&ShortDigest::new(0xd).unwrap()].as_millisecond(), 0xe);
         assert_eq!(
-            ledger.marks.iter().map(|(key, mark)| (*key, mark.awaited_since)).collect::<Vec<_>>(),
+            ledger.marks.iter().map(|(key, mark)| (*key, mark.freshness.awaited_since())).collect::<Vec<_>>(),
             [(key(0xf, 1), None), (key(0xf, 3), to_time(3))]
         );
     }
@@ -245,8 +272,10 @@ mod tests {
     #[test]
     fn awaited_copies_are_the_last_to_be_dropped() {
         let mark = |report| Mark {
-            spec: ShortDigest::new(report),
-            awaited_since: to_time(u64::from(report == 7)),
+            freshness: Freshness::Silent {
+                spec: ShortDigest::new(report).unwrap(),
+                awaited_since: to_time(u64::from(report == 7)),
+            },
             ..Mark::default()
         };
         let ledger =

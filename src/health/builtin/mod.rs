@@ -1,18 +1,17 @@
 //! The rules for Kubernetes' own kinds, and for Helm releases.
 
+mod check;
 mod pod;
 mod replicas;
 
 use serde_json::Value;
 
+use self::check::{Checked, fail_if};
 use super::facts::Facts;
 use crate::{
     api::{Reason, json::Json, status::Health},
     report::{Kind, Verdict},
 };
-
-/// `Err` ends a rule with the first thing that is amiss.
-type Checked = Result<(), Verdict>;
 
 pub fn needs_status(kind: Kind, spec: &Value) -> bool {
     match kind {
@@ -45,17 +44,13 @@ pub fn judge(kind: Kind, facts: &Facts) -> Verdict {
     checked.err().unwrap_or_else(Verdict::healthy)
 }
 
-fn fail_if(is_amiss: bool, verdict: impl FnOnce() -> Verdict) -> Checked {
-    if is_amiss { Err(verdict()) } else { Ok(()) }
-}
-
 fn job(facts: &Facts) -> Checked {
     let failed = facts.status.condition("Failed");
-    fail_if(failed.holds(), || Verdict::degraded(Reason::JobFailed, failed.explanation()))?;
-    if facts.needed_condition("Complete", "status").is_none_or(Json::holds) {
+    fail_if(failed.is_true(), || Verdict::degraded(Reason::JobFailed, failed.explanation()))?;
+    if facts.needed_condition("Complete", "status").is_none_or(Json::is_true) {
         return Ok(());
     }
-    fail_if(facts.status.condition("Suspended").holds(), || Verdict::paused("is suspended"))?;
+    fail_if(facts.status.condition("Suspended").is_true(), || Verdict::paused("is suspended"))?;
     let counts = ["active", "succeeded", "failed"]
         .into_iter()
         .filter_map(|name| Some(format!(", {} {name}", facts.count(name)?)));
@@ -109,7 +104,8 @@ fn autoscaler(facts: &Facts) -> Checked {
     // An autoscaler that has no metrics is still able to scale, so only this reason tells.
     facts.needed_condition("ScalingActive", "reason");
     let Some(_) = facts.needed_condition("AbleToScale", "status") else { return Ok(()) };
-    let is_able = conditions.iter().any(|c| c.holds() && (c["type"] == "AbleToScale" || c["type"] == "ScalingLimited"));
+    let is_able =
+        conditions.iter().any(|c| c.is_true() && (c["type"] == "AbleToScale" || c["type"] == "ScalingLimited"));
     let is_working_unseen = conditions.is_empty() && facts.count("desiredReplicas").is_some_and(|count| count > 0);
     fail_if(!is_able && !is_working_unseen, || {
         Verdict::progressing(Reason::AwaitingAutoscaler, "not able to scale yet")
@@ -131,7 +127,7 @@ fn disruption_budget(facts: &Facts) -> Checked {
 
 fn api_service(facts: &Facts) -> Checked {
     let Some(available) = facts.needed_condition("Available", "status") else { return Ok(()) };
-    fail_if(!available.holds(), || {
+    fail_if(!available.is_true(), || {
         Verdict::progressing(Reason::NotAvailable, format!("not available: {}", available.explanation()))
     })
 }
@@ -139,14 +135,14 @@ fn api_service(facts: &Facts) -> Checked {
 fn definition(facts: &Facts) -> Checked {
     let [terminating, names, schema] =
         ["Terminating", "NamesAccepted", "NonStructuralSchema"].map(|name| facts.status.condition(name));
-    fail_if(terminating.holds(), Verdict::terminating)?;
+    fail_if(terminating.is_true(), Verdict::terminating)?;
     fail_if(names.is_denied(), || Verdict::degraded(Reason::DefinitionRefused, names.explanation()))?;
-    fail_if(schema.holds(), || Verdict::degraded(Reason::DefinitionRefused, schema.explanation()))?;
+    fail_if(schema.is_true(), || Verdict::degraded(Reason::DefinitionRefused, schema.explanation()))?;
     let Some(established) = facts.needed_condition("Established", "status") else { return Ok(()) };
     fail_if(established.is_denied() && established["reason"] != "Installing", || {
         Verdict::degraded(Reason::DefinitionRefused, established.explanation())
     })?;
-    fail_if(!established.holds(), || Verdict::progressing(Reason::NotEstablished, "not established yet"))
+    fail_if(!established.is_true(), || Verdict::progressing(Reason::NotEstablished, "not established yet"))
 }
 
 fn helm_release(facts: &Facts) -> Checked {

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Checked, Facts, fail_if};
+use super::check::{Checked, fail_if};
 use crate::{
     api::{Reason, json::Json},
+    health::facts::Facts,
     report::Verdict,
 };
 
@@ -39,7 +40,7 @@ pub fn pod(facts: &Facts) -> Checked {
     fail_if(phase != "Running" || !runs_for_ever, || {
         Verdict::progressing(Reason::PodPending, format!("its phase is {phase:?}"))
     })?;
-    if facts.needed_condition("Ready", "status").is_none_or(Json::holds) {
+    if facts.needed_condition("Ready", "status").is_none_or(Json::is_true) {
         return Ok(());
     }
     let has_restarted = containers().any(|container| container["lastState"]["terminated"].is_object());

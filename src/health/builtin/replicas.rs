@@ -1,8 +1,9 @@
 //! The kinds that run a number of pods.
 
-use super::{Checked, Facts, fail_if};
+use super::check::{Checked, fail_if};
 use crate::{
     api::{Reason, json::Json},
+    health::facts::Facts,
     report::Verdict,
 };
 
@@ -13,7 +14,7 @@ pub fn deployment(facts: &Facts) -> Checked {
     fail_if(facts.spec["paused"] == true, || Verdict::paused("is paused"))?;
     fail_if(progressing["reason"] == "ProgressDeadlineExceeded", || {
         let counts = facts.count("availableReplicas").map(|count| format!(", {count} of {desired} replicas available"));
-        let cause = if failure.holds() { format!(": {}", failure.explanation()) } else { String::new() };
+        let cause = if failure.is_true() { format!(": {}", failure.explanation()) } else { String::new() };
         Verdict::degraded(
             Reason::ProgressDeadlineExceeded,
             format!("exceeded its progress deadline{}{cause}", counts.unwrap_or_default()),
@@ -29,11 +30,11 @@ pub fn deployment(facts: &Facts) -> Checked {
         .and_then(|()| no_surplus(facts, desired))
         .and_then(|()| running(Some(desired), desired.saturating_add(lacking), "available"));
     // A refused pod explains the counts, and the controller keeps trying until its deadline.
-    fail_if(counted.is_err() && failure.holds(), || {
+    fail_if(counted.is_err() && failure.is_true(), || {
         Verdict::progressing(Reason::ReplicaFailure, failure.explanation())
     })?;
     counted?;
-    let is_unavailable = !available["status"].is_null() && !available.holds();
+    let is_unavailable = !available["status"].is_null() && !available.is_true();
     fail_if(is_unavailable, || Verdict::progressing(Reason::ReplicasUnavailable, available.explanation()))?;
     let is_rolling = progressing["reason"].as_str().is_some_and(|reason| reason != "NewReplicaSetAvailable");
     fail_if(is_rolling, || Verdict::progressing(Reason::RollingOut, progressing.explanation()))
@@ -48,7 +49,8 @@ pub fn stateful_set(facts: &Facts) -> Checked {
     if strategy["type"] == "OnDelete" {
         return Ok(());
     }
-    let (current, update) = (facts.status["currentRevision"].text(), facts.status["updateRevision"].text());
+    let current = facts.status["currentRevision"].text();
+    let update = facts.status["updateRevision"].text();
     // Old servers drop updatedReplicas once the revisions agree.
     if !current.is_empty() && current == update && facts.count("currentReplicas") == Some(desired) {
         return Ok(());
@@ -60,7 +62,7 @@ pub fn stateful_set(facts: &Facts) -> Checked {
 
 pub fn replica_set(facts: &Facts) -> Checked {
     let failure = facts.status.condition("ReplicaFailure");
-    fail_if(failure.holds(), || Verdict::degraded(Reason::ReplicaFailure, failure.explanation()))?;
+    fail_if(failure.is_true(), || Verdict::degraded(Reason::ReplicaFailure, failure.explanation()))?;
     running(facts.needed_count("availableReplicas"), desired(facts), "available")
 }
 
@@ -86,7 +88,7 @@ fn desired(facts: &Facts) -> i64 {
     let was_scaled = has_rolled_out || facts.count("observedGeneration").is_some_and(|generation| generation > 1);
     let lacks_none = facts.count("unavailableReplicas") == Some(0) || facts.kind == "StatefulSet";
     match facts.count("replicas") {
-        Some(0) if was_scaled && lacks_none && !facts.status.condition("ReplicaFailure").holds() => 0,
+        Some(0) if was_scaled && lacks_none && !facts.status.condition("ReplicaFailure").is_true() => 0,
         running => running.unwrap_or(0).max(1),
     }
 }

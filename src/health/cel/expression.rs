@@ -1,16 +1,20 @@
 //! Compiles one CEL expression. The `cel` crate has no cost limit, so the expression is rewritten to pay for every loop
 //! before it runs, and for every value that it builds.
 
+use std::collections::BTreeSet;
+
 use cel::{
     IdedExpr,
     common::ast::{CallExpr, EntryExpr, Expr, LiteralValue},
 };
 
 use super::{
-    CelError, MAX_NESTING, MAX_SOURCE_BYTES,
+    error::{CelError, MAX_NESTING, MAX_SOURCE_BYTES},
+    evaluator::Evaluator,
     functions::{AT_MOST, CHARGE, ENV, MATCHES, compiled_pattern},
-    scope::Scope,
+    reads,
 };
+use crate::health::reads::Read;
 
 /// A pattern that is not a literal may have to be compiled at each call.
 const COST_OF_A_NEW_PATTERN: i64 = 2000;
@@ -28,7 +32,10 @@ const MAX_FILLER_BYTES: i64 = 64;
 const PARSER_STACK_BYTES: usize = 128 << 20;
 
 #[derive(Debug)]
-pub struct Expression(pub IdedExpr);
+pub struct Expression {
+    pub tree: IdedExpr,
+    pub reads: BTreeSet<Read>,
+}
 
 impl Expression {
     pub fn compile(source: &str) -> Result<Self, CelError> {
@@ -41,8 +48,9 @@ impl Expression {
                 Some(error) => CelError::Syntax { line: error.pos.0, column: error.pos.1, problem: error.msg },
                 None => CelError::Internal,
             })?;
+            let as_written = tree.clone();
             meter(&mut tree, &VARIABLES.map(str::to_owned), 0)?;
-            Ok(Self(tree))
+            Ok(Self { tree, reads: reads::of(&as_written) })
         };
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, parse);
@@ -127,7 +135,7 @@ fn check_exists(call: &CallExpr) -> Result<(), CelError> {
         _ => Box::new(number(0)),
     });
     let trial = CallExpr { func_name: call.func_name.clone(), target, args: vec![number(0); call.args.len()] };
-    match Scope::new(&[])?.evaluate(&IdedExpr { id: 0, expr: Expr::Call(trial) }) {
+    match Evaluator::new(&[])?.evaluate(&IdedExpr { id: 0, expr: Expr::Call(trial) }) {
         Err(CelError::UnknownFunction(_)) => Err(CelError::UnknownFunction(call.func_name.clone())),
         _ => Ok(()),
     }

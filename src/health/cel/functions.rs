@@ -11,7 +11,7 @@ use std::{
 use cel::{Context, Env, ExecutionError, Value, extensions};
 use regex::{Regex, RegexBuilder};
 
-use super::{CelError, MAX_COST};
+use super::error::{CelError, MAX_COST};
 
 // No CEL source can spell these names.
 pub const CHARGE: &str = "@charge";
@@ -93,7 +93,8 @@ pub fn compiled_pattern(source: &str) -> Option<Arc<Regex>> {
         return Some(known.clone());
     }
     let pattern = RegexBuilder::new(source).size_limit(MAX_PATTERN_BYTES).dfa_size_limit(MAX_PATTERN_BYTES).build();
-    let (pattern, mut cache) = (Arc::new(pattern.ok()?), cache());
+    let pattern = Arc::new(pattern.ok()?);
+    let mut cache = cache();
     if cache.len() >= MAX_CACHED_PATTERNS {
         cache.clear();
     }

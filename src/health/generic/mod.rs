@@ -74,7 +74,7 @@ fn starter(facts: &Facts) -> String {
     let condition = facts.status["conditions"]
         .items()
         .iter()
-        .find(|condition| condition.holds() && is_word(condition["type"].text()));
+        .find(|condition| condition.is_true() && is_word(condition["type"].text()));
     let field =
         facts.status.as_object().into_iter().flatten().find(|(name, value)| is_word(name) && is_word(value.text()));
     let test = match (condition, field) {
@@ -149,7 +149,7 @@ fn condition_signs(facts: &Facts) -> Vec<Verdict> {
     let nested =
         parts(status).filter(|(name, _)| !has_own_conditions || PER_PARENT.contains(name)).map(|(_, part)| part);
     for holder in std::iter::once(status).chain(nested) {
-        let is_ready = ["Ready", "Available", "Healthy"].iter().any(|name| holder.condition(name).holds());
+        let is_ready = ["Ready", "Available", "Healthy"].iter().any(|name| holder.condition(name).is_true());
         for condition in holder["conditions"].items() {
             let Some(mut health) = condition_health(condition, is_ready, facts.kind) else { continue };
             if PRINCIPAL.contains(&condition["type"].text())
@@ -173,7 +173,8 @@ fn condition_signs(facts: &Facts) -> Vec<Verdict> {
 }
 
 fn condition_health(condition: &Value, is_ready: bool, kind: &str) -> Option<Health> {
-    let (name, reason) = (condition["type"].text(), condition["reason"].text());
+    let name = condition["type"].text();
+    let reason = condition["reason"].text();
     let is_principal = PRINCIPAL.contains(&name);
     let named = if is_principal { Some(Health::Healthy) } else { phase_health(name, kind) };
     let cause = meaning(reason);
@@ -188,22 +189,22 @@ fn condition_health(condition: &Value, is_ready: bool, kind: &str) -> Option<Hea
     match named? {
         // These say that something is going on, not that it is well; False is often just "idle".
         Health::Healthy if name == "Running" || name == "Active" => None,
-        Health::Healthy if condition.holds() => Some(Health::Healthy),
+        Health::Healthy if condition.is_true() => Some(Health::Healthy),
         Health::Healthy if condition.is_denied() => {
             (is_principal || !is_ready || cause == Some(Health::Degraded)).then_some(unmet)
         }
         Health::Healthy => (is_principal || !is_ready).then_some(Health::Progressing),
         // As on a Deployment, Progressing can stay True when all is done, and False can mean that it gave up.
-        Health::Progressing if name == "Progressing" && condition.holds() => {
+        Health::Progressing if name == "Progressing" && condition.is_true() => {
             (cause != Some(Health::Healthy)).then_some(unmet)
         }
         Health::Progressing if name == "Progressing" => cause.filter(|cause| *cause == Health::Degraded),
-        Health::Progressing if condition.holds() => {
+        Health::Progressing if condition.is_true() => {
             Some(if name.starts_with("Not") { unmet } else { Health::Progressing })
         }
         // Some operators list an error as a condition with no status, and remove it when it is over.
         Health::Degraded if condition["status"].is_null() => Some(Health::Degraded),
-        other => condition.holds().then_some(other),
+        other => condition.is_true().then_some(other),
     }
 }
 

@@ -2,36 +2,20 @@
 
 #![cfg_attr(not(feature = "lua"), allow(dead_code))]
 
+mod error;
+mod likely;
 #[cfg(feature = "lua")]
 mod sandbox;
 
 use serde_json::{Value, json};
 
-use super::{facts::Facts, rule::Answer};
+pub use self::error::LuaError;
+use self::error::MAX_SOURCE_BYTES;
+use super::{
+    facts::{Answer, Facts},
+    reads::Read,
+};
 use crate::api::status::Health;
-
-const MAX_SOURCE_BYTES: usize = 64 << 10;
-const MAX_INSTRUCTIONS: u32 = 5_000_000;
-const MAX_MEMORY_BYTES: usize = 16 << 20;
-
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum LuaError {
-    #[error("longer than the limit of {} KiB", MAX_SOURCE_BYTES >> 10)]
-    TooLong,
-    #[error("exceeded the limit of {MAX_INSTRUCTIONS} instructions")]
-    TooSlow,
-    #[error("exceeded the limit of {} MiB of memory", MAX_MEMORY_BYTES >> 20)]
-    TooLarge,
-    #[error("{0}")]
-    Failed(String),
-    #[error(
-        "the script must return a table whose status is Healthy, Progressing, Suspended, Degraded, Missing or Unknown"
-    )]
-    NoStatus,
-    #[cfg(not(feature = "lua"))]
-    #[error("this statusfold was built without the feature lua")]
-    NotBuilt,
-}
 
 #[derive(Debug)]
 pub struct Script(String);
@@ -45,16 +29,20 @@ impl Script {
         Ok(Self(source.to_owned()))
     }
 
+    pub fn likely_reads(&self) -> Vec<Read> {
+        likely::reads(&self.0)
+    }
+
     pub fn judge(&self, facts: &Facts) -> Result<Answer, LuaError> {
         let mut object = facts.body.as_object().cloned().unwrap_or_default();
         let has_status = facts.status.as_object().is_some_and(|status| !status.is_empty());
         object.entry("metadata").or_insert(json!({}));
         object.insert("apiVersion".into(), json!(facts.api_version));
         object.insert("kind".into(), json!(facts.kind));
-        if has_status {
+        if has_status || facts.is_partial() {
             object.insert("status".into(), facts.status.clone());
         }
-        let (status, message) = sandbox::run(&self.0, &Value::Object(object))?;
+        let (status, message) = sandbox::run(&self.0, &Value::Object(object), facts)?;
         let health = match status.as_str() {
             "Healthy" => Health::Healthy,
             "Suspended" => Health::Suspended,
@@ -69,14 +57,33 @@ impl Script {
 
 #[cfg(not(feature = "lua"))]
 mod sandbox {
-    use super::{LuaError, Value};
+    use super::{Facts, LuaError, Value};
 
     pub fn check(_: &str) -> Result<(), LuaError> {
         Err(LuaError::NotBuilt)
     }
 
-    pub fn run(_: &str, _: &Value) -> Result<(String, Option<String>), LuaError> {
+    pub fn run(_: &str, _: &Value, _: &Facts) -> Result<(String, Option<String>), LuaError> {
         Err(LuaError::NotBuilt)
+    }
+}
+
+#[cfg(all(test, feature = "lua"))]
+#[test]
+fn a_run_notes_each_unreported_field_that_it_touches() {
+    let id = crate::api::status::ResourceId::new("example.com/v1", "Widget", "", "");
+    let status = json!({"phase": "Up", "sync": {"state": "Done"}});
+    let partial = crate::report::Partial { fields: vec!["phase".into(), "sync.state".into(), "absent".into()] };
+    for (reads, gaps) in [
+        ("local s = obj.status; local _ = {s.phase, s.sync.state, s.absent}", vec![]),
+        ("local _ = obj['sta' .. 'tus'].message", vec!["message"]),
+        ("local _ = obj.status.sync.error", vec!["sync.error"]),
+        ("for _ in pairs(obj.status) do end", vec!["*"]),
+        ("next(obj.status.sync)", vec!["sync.*"]),
+    ] {
+        let facts = Facts::new(&id, &Value::Null, &status, Some(&partial));
+        Script::compile(&format!("{reads}; return {{status = 'Healthy'}}")).unwrap().judge(&facts).unwrap();
+        assert_eq!(facts.gaps(), gaps, "{reads}");
     }
 }
 

@@ -1,11 +1,16 @@
 //! Runs one script in an interpreter of its own, under limits.
 
-use std::{cell::Cell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 
 use mlua::{ChunkMode, Function, HookTriggers, Lua, LuaOptions, LuaSerdeExt, SerializeOptions, StdLib, Value, VmState};
 
-use super::{LuaError, MAX_INSTRUCTIONS, MAX_MEMORY_BYTES};
+use super::error::{LuaError, MAX_INSTRUCTIONS, MAX_MEMORY_BYTES};
+use crate::health::facts::Facts;
 
+const MAX_GAPS: usize = 8;
 const INSTRUCTIONS_PER_CHECK: u32 = 1000;
 
 /// Argo CD's Lua is 5.1 with `goto`. This is 5.2, given back the functions that it lost.
@@ -36,15 +41,49 @@ end
 dofile, loadfile, load, loadstring, module, package, coroutine, newproxy, collectgarbage, string.dump = nil
 "#;
 
+/// Stands between a script and a status of which only some fields were reported, and notes each other one that the
+/// script touches.
+const WATCH_STATUS: &str = r#"
+local is_reported, has_reported_part, note_gap = ...
+local behind = {}
+local function watched(fields, prefix)
+  local function whole() note_gap(prefix .. "*") return fields end
+  local proxy = setmetatable({}, {
+    __metatable = false,
+    __index = function(_, key)
+      local path, value = prefix .. tostring(key), fields[key]
+      if is_reported(path) then return value end
+      if path ~= "conditions" and has_reported_part(path) then return watched(value or {}, path .. ".") end
+      note_gap(path)
+      return value
+    end,
+    __pairs = function() return pairs(whole()) end,
+    __ipairs = function() return ipairs(whole()) end,
+    __len = function() return #whole() end,
+  })
+  behind[proxy] = whole
+  return proxy
+end
+for _, name in ipairs({"next", "rawget", "rawlen"}) do
+  local raw = _G[name]
+  _G[name] = function(value, ...) return raw(behind[value] and behind[value]() or value, ...) end
+end
+obj.status = watched(obj.status, "")
+"#;
+
 pub fn check(source: &str) -> Result<(), LuaError> {
     let lua = Lua::new_with(StdLib::NONE, LuaOptions::new()).map_err(described)?;
     load(&lua, source).map(drop).map_err(described)
 }
 
 /// The status and the message that the script returns.
-pub fn run(source: &str, object: &serde_json::Value) -> Result<(String, Option<String>), LuaError> {
+pub fn run(source: &str, object: &serde_json::Value, facts: &Facts) -> Result<(String, Option<String>), LuaError> {
     let spent = Rc::new(Cell::new(0));
-    let result = run_counting(source, object, &spent);
+    let gaps = Rc::new(RefCell::new(Vec::new()));
+    let result = run_counting(source, object, facts, &spent, &gaps);
+    for gap in gaps.borrow().iter() {
+        facts.note_gap(gap);
+    }
     if spent.get() > MAX_INSTRUCTIONS {
         return Err(LuaError::TooSlow);
     }
@@ -54,14 +93,33 @@ pub fn run(source: &str, object: &serde_json::Value) -> Result<(String, Option<S
 fn run_counting(
     source: &str,
     object: &serde_json::Value,
+    facts: &Facts,
     spent: &Rc<Cell<u32>>,
+    gaps: &Rc<RefCell<Vec<String>>>,
 ) -> mlua::Result<Option<(String, Option<String>)>> {
     let lua = Lua::new_with(StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::OS, LuaOptions::new())?;
-    let (seen, counted) = (spent.clone(), spent.clone());
+    let seen = spent.clone();
+    let counted = spent.clone();
     lua.load(PRELUDE).call::<()>(lua.create_function(move |_, ()| Ok(seen.get() > MAX_INSTRUCTIONS))?)?;
     let as_in_argo_cd = SerializeOptions::new().set_array_metatable(false).serialize_unit_to_null(false);
     lua.globals().set("obj", lua.to_value_with(object, as_in_argo_cd)?)?;
 
+    if let Some(partial) = facts.partial() {
+        let [whole, in_part] = [partial.clone(), partial.clone()];
+        let gaps = gaps.clone();
+        let note_gap = move |_: &Lua, path: String| {
+            let mut gaps = gaps.borrow_mut();
+            if gaps.len() < MAX_GAPS && !gaps.contains(&path) {
+                gaps.push(path);
+            }
+            Ok(())
+        };
+        lua.load(WATCH_STATUS).call::<()>((
+            lua.create_function(move |_, path: String| Ok(whole.has(&path)))?,
+            lua.create_function(move |_, path: String| Ok(in_part.has_part_of(&path)))?,
+            lua.create_function(note_gap)?,
+        ))?;
+    }
     lua.set_memory_limit(MAX_MEMORY_BYTES)?;
     lua.set_hook(HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK), move |_, _| {
         counted.set(counted.get().saturating_add(INSTRUCTIONS_PER_CHECK));

@@ -8,14 +8,13 @@ use serde::Deserialize;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::store::Spec;
 use crate::{
     api::{
         Text,
         json::Json,
         object::{Key, Labels},
     },
-    hubs::{ocm::Snapshot, rollup::Work},
+    hubs::{ocm::Snapshot, works::Work},
     report::{Digest, Pool, Report, stamp_in},
 };
 
@@ -172,7 +171,7 @@ pub fn key_of(cluster: &str, id: &str) -> Result<Key, Malformed> {
 
 impl Parts<'_> {
     pub fn update(&self, key: Key, sequence: i64, version: i64, pool: &mut Pool) -> Update {
-        let work = (!self.status.condition("Deleted").holds()).then(|| self.work(&key, version, pool));
+        let work = (!self.status.condition("Deleted").is_true()).then(|| self.work(&key, version, pool));
         Update { key, sequence, version, work }
     }
 
@@ -251,4 +250,11 @@ impl ResyncRequest {
     pub fn time(&self) -> Timestamp {
         self.time
     }
+}
+
+/// The source's newest spec, where a list or an overheard event tells.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spec {
+    pub version: i64,
+    pub is_deleting: bool,
 }

@@ -3,27 +3,36 @@
 #![cfg_attr(not(all(feature = "mqtt", feature = "grpc")), allow(dead_code))]
 
 mod codec;
+mod notice;
 mod round;
 mod saved;
 mod store;
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::{BTreeSet, HashSet};
 
 #[cfg(feature = "grpc")]
 pub use self::codec::BUNDLES;
+use self::{codec::has_work_name, notice::Resync};
 pub use self::{
-    codec::{Envelope, Malformed, ResyncRequest, has_work_name},
+    codec::{Envelope, Malformed, ResyncRequest},
+    notice::{Link, Notice},
     round::Recovery,
     saved::is_saved_event,
     store::Store,
 };
 use super::{
-    Change, Hub, HubKind, KindSpec, Role, Signal,
-    rollup::{Intents, Work},
+    ocm,
+    works::{EventState, Intent, Owner, Surroundings, Work, WorkSource, itself, work_change},
 };
-use crate::api::{Text, gate::Source, names::Names, object::Key};
+use crate::{
+    api::{gate::Source, names::Names, object::Key, status::ResourceId},
+    engine::{
+        Application, ApplicationKind, Form, HubId, HubInfo, HubKind, KindSpec, Narrowing, Read, Role, WatchedKind,
+    },
+};
 
-/// No API server serves these. The event driver decodes them, and signals the engine as a watch does.
+const HUB: HubId = HubId("CloudEvents");
+
 pub const WORKS: HubKind = &KindSpec {
     names: Names {
         group: "io.open-cluster-management.works",
@@ -31,87 +40,105 @@ pub const WORKS: HubKind = &KindSpec {
         kind: "ManifestBundle",
         plural: "manifestbundles",
     },
-    hub: Some(Hub::Works(Source::CloudEvents)),
+    hub: Some(HUB),
     role: Role::Report,
     selector: "",
-    metadata_only: false,
+    form: Form::Events,
     if_missing: "the stored status of a CloudEvents rollup is shown",
-    reduce: |_, _| Change::Work(Source::CloudEvents, None),
 };
 
-/// What the store has to tell.
-#[derive(Debug, PartialEq)]
-pub enum Notice {
-    /// By cluster and resource id; `None` once the work is gone.
-    Work(Key, Option<Arc<Work>>),
-    /// The cluster has told of every work that it has.
-    Answered(Text),
-    Link(Link),
-    /// How many events met which end, since the last notice.
-    Counted(&'static str, u64),
-}
+pub struct CloudEvents(EventState);
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Link {
-    /// Before the first resync has settled. Nothing is known yet, so nothing is written.
-    Starting,
-    Down(String),
-    Resyncing,
-    Up,
-    /// Up, and a complete list shows which works exist, so no cluster is waited for.
-    Listed,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Resync {
-    Answered(Text),
-    /// Whether a complete list stands in for every cluster's answer.
-    Listed(bool),
-}
-
-impl Notice {
-    pub fn into_signals(self) -> Vec<Signal> {
-        let resync = |resync| Signal::Changes(vec![(Key::default(), Change::Resync(resync))]);
-        match self {
-            Self::Work(key, work) => vec![Signal::Changes(vec![(key, Change::Work(Source::CloudEvents, work))])],
-            Self::Answered(cluster) => vec![resync(Resync::Answered(cluster))],
-            Self::Link(Link::Starting) => vec![Signal::Restarted],
-            Self::Link(Link::Down(cause)) => vec![Signal::CutOff(cause), resync(Resync::Listed(false))],
-            Self::Link(Link::Resyncing) => vec![Signal::Resyncing],
-            Self::Link(Link::Up) => vec![Signal::Resumed],
-            Self::Link(Link::Listed) => vec![resync(Resync::Listed(true)), Signal::Resumed],
-            Self::Counted(..) => Vec::new(),
-        }
-    }
-}
-
-#[derive(Debug, Default, PartialEq)]
-pub struct Index {
-    answered: HashSet<Text>,
-    is_listed: bool,
-}
-
-impl Index {
-    pub fn apply(&mut self, resync: Resync) {
-        match resync {
-            Resync::Answered(cluster) => drop(self.answered.insert(cluster)),
-            Resync::Listed(is_listed) => self.is_listed = is_listed,
-        }
-    }
-
-    pub fn has_answered(&self, cluster: &Text) -> bool {
-        self.is_listed || self.answered.contains(cluster)
-    }
-
-    /// For a rollup that names no clusters.
-    pub fn remark(&self) -> Option<String> {
-        let remark = "a cluster that has never spoken is not counted; name the clusters in spec.clusters";
-        (!self.is_listed).then(|| remark.to_owned())
+impl CloudEvents {
+    pub fn new(has_driver: bool, source_id: Option<String>) -> Self {
+        let is_id_of = move |key: &Key, work: &Work, name: &str| {
+            source_id.as_ref().is_some_and(|source_id| has_work_name(key, work, source_id, name))
+        };
+        let clusters = ocm::kinds::CLUSTERS;
+        Self(EventState {
+            has_driver,
+            clusters,
+            answered: HashSet::new(),
+            is_listed: false,
+            is_id_of: Box::new(is_id_of),
+        })
     }
 }
 
 /// Events tell of no owner.
-impl Intents for Index {}
+impl WorkSource for CloudEvents {
+    type Change = Resync;
+    const INFO: &'static HubInfo = &HubInfo {
+        id: HUB,
+        source: Some(Source::CloudEvents),
+        kinds: &[(WORKS, |_, _| work_change(None))],
+        templates: &[],
+        applications: &[],
+        any_kind: None,
+        reconcilers: &[],
+        answers_from: Some(ocm::kinds::HUB),
+    };
+    const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(HUB);
+    const RARE_KINDS: &'static [HubKind] = &[];
+
+    fn apply(&mut self, _: &WatchedKind, _: &Key, resync: Resync) -> Vec<Application> {
+        match resync {
+            Resync::Answered(cluster) => {
+                self.0.answered.insert(cluster);
+            }
+            Resync::Listed(is_listed) => self.0.is_listed = is_listed,
+            Resync::Forget => {
+                self.0.answered.clear();
+                self.0.is_listed = false;
+            }
+        }
+        Vec::new()
+    }
+
+    fn intent(&self, _: &Application, _: Surroundings) -> Intent {
+        Intent::default()
+    }
+
+    fn owners(&self) -> Vec<Application> {
+        Vec::new()
+    }
+
+    fn find(&self, _: &Application) -> Option<Owner<'_>> {
+        None
+    }
+
+    fn id(&self, application: &Application) -> ResourceId {
+        application.id()
+    }
+
+    fn parts(&self, application: &Application) -> BTreeSet<Application> {
+        itself(application)
+    }
+
+    fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
+        itself(owner)
+    }
+
+    fn listed_as(&self, owner: &Application) -> Option<Application> {
+        Some(owner.clone())
+    }
+
+    fn template_kinds(&self) -> Vec<WatchedKind> {
+        Vec::new()
+    }
+
+    fn read_differences(&self, _: &Work) -> Option<Read> {
+        None
+    }
+
+    fn narrow(&self, _: &WatchedKind, _: &Application) -> Vec<Narrowing> {
+        Vec::new()
+    }
+
+    fn events(&self) -> Option<&EventState> {
+        Some(&self.0)
+    }
+}
 
 #[cfg(test)]
 mod tests;

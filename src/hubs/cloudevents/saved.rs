@@ -4,9 +4,8 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
-    Store,
-    codec::{Envelope, Malformed, Parts, STRUCTURED, key_of},
-    store::Spec,
+    codec::{Envelope, Malformed, Parts, STRUCTURED, Spec, key_of},
+    store::Store,
 };
 use crate::api::json::Json;
 
@@ -45,7 +44,8 @@ impl Store {
 
     /// One resource bundle of Maestro's REST API.
     pub fn receive_item(&mut self, bundle: &Value, now: Timestamp) -> Result<(), Malformed> {
-        let (key, status) = (key_of(bundle["consumer_name"].text(), bundle["id"].text())?, &bundle["status"]);
+        let key = key_of(bundle["consumer_name"].text(), bundle["id"].text())?;
+        let status = &bundle["status"];
         let parts = Parts {
             metadata: &bundle["metadata"],
             manifests: &bundle["manifests"],

@@ -8,13 +8,13 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 
 use super::{
-    Link, Notice,
-    codec::{Envelope, Malformed, News, Update},
+    codec::{Envelope, Malformed, News, Spec, Update},
+    notice::{Link, Notice},
     round::{Cached, Recovery, Round},
 };
 use crate::{
     api::{Text, object::Key},
-    hubs::rollup::Work,
+    hubs::works::Work,
     report::{Pool, Report, Verdict},
 };
 
@@ -35,13 +35,6 @@ pub struct Store {
     dirty: BTreeSet<Key>,
     told: Link,
     counts: BTreeMap<&'static str, u64>,
-}
-
-/// The source's newest spec, where a list or an overheard event tells.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Spec {
-    pub version: i64,
-    pub is_deleting: bool,
 }
 
 struct Entry {
@@ -223,7 +216,8 @@ impl Store {
         if self.recovery == Recovery::List || now < round.started {
             return Vec::new();
         }
-        let (answered, age) = (round.take_answered(now), now.duration_since(round.started));
+        let answered = round.take_answered(now);
+        let age = now.duration_since(round.started);
         if round.has_settled(now) {
             self.link = Link::Up;
         }

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::api::Text;
 use crate::{fixtures::*, report::Pool};
 
 fn structured(event: &Value) -> Envelope {
@@ -159,7 +160,8 @@ fn an_agent_that_connects_after_our_request_is_asked_until_it_has_answered() {
 
 #[test]
 fn without_a_broadcast_topic_each_known_cluster_is_asked_once() {
-    let (mut store, expected) = (connected(Recovery::AskEach), BTreeSet::from(["a".into(), "b".into()]));
+    let mut store = connected(Recovery::AskEach);
+    let expected = BTreeSet::from(["a".into(), "b".into()]);
     assert_eq!(store.clusters_to_ask(&expected, at(0)), [Text::from("a"), "b".into()]);
     hear(&mut store, 1, "c", "web", 1, Some(3));
     assert_eq!(store.clusters_to_ask(&expected, at(1)), [Text::from("c")]);

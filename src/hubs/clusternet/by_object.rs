@@ -2,7 +2,7 @@
 
 use crate::{
     api::{Text, object::Key, status::ResourceId},
-    hubs::Links,
+    engine::Links,
     report::Digest,
 };
 

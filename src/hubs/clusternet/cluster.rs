@@ -10,7 +10,8 @@ use crate::{
 const DEFAULT_HEARTBEAT_SECONDS: i64 = 180;
 
 pub fn read(object: &Object) -> Cluster {
-    let (spec, status) = (object.spec.value(), object.status.value());
+    let spec = object.spec.value();
+    let status = object.status.value();
     let period = status["heartbeatFrequencySeconds"].as_i64().filter(|seconds| *seconds > 0);
     let patience = SignedDuration::from_secs(period.unwrap_or(DEFAULT_HEARTBEAT_SECONDS).saturating_mul(3));
     let written = object.metadata.writes().latest(|write| write.owns(&["status", "lastObservedTime"]));

@@ -14,7 +14,9 @@ use crate::{
         json::Json,
         object::{Key, Object, Part},
     },
-    report::{Dating, Digest, Outcome, Parcel, Pool, Reading, Report, Resource, Sent, Verdict, without_secrets},
+    report::{
+        Digest, FreshnessCheck, Outcome, Pool, Reading, Report, Resource, Sent, SentObjects, Verdict, without_secrets,
+    },
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,7 +29,7 @@ pub struct Description {
     /// It has the label that wakes Clusternet's own aggregator.
     pub wakes_rival: bool,
     /// Held so that the pool knows the same spec again.
-    parcel: Option<Arc<Parcel>>,
+    sent_objects: Option<Arc<SentObjects>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -96,13 +98,15 @@ impl Description {
     pub fn of(object: &Object, pool: &mut Pool) -> Option<Self> {
         let labels: Labels = object.metadata.labels.decode().filter(|labels: &Labels| !labels.owner.is_empty())?;
         let mut report = dated(object);
-        let parcel = pool.parcel(object.spec.json(), |pool| {
+        let sent_objects = pool.sent_objects(object.spec.json(), |pool| {
             let spec = object.spec.decode().filter(|spec: &Spec| spec.deployer != "Helm")?;
             Some(spec.raw.into_iter().flatten().map(|raw| pool.sent_encoded(raw.json(), || decode(raw))).collect())
         });
         let mut charts = Box::default();
-        match (&parcel, object.status.decode::<Status>()) {
-            (Some(parcel), Some(status)) => read(&mut report, parcel, &status, outcome_of(&status, parcel), pool),
+        match (&sent_objects, object.status.decode::<Status>()) {
+            (Some(sent_objects), Some(status)) => {
+                read(&mut report, sent_objects, &status, outcome_of(&status, sent_objects), pool)
+            }
             (Some(_), None) => {
                 report.unreadable =
                     Some(unreadable("the Description's phase, reason or manifestStatuses has the wrong type"))
@@ -113,7 +117,7 @@ impl Description {
             },
         }
         let wakes_rival = !labels.owner_name.is_empty();
-        Some(Self { owner: Digest::of(&*labels.owner), report, charts, wakes_rival, parcel })
+        Some(Self { owner: Digest::of(&*labels.owner), report, charts, wakes_rival, sent_objects })
     }
 }
 
@@ -122,10 +126,11 @@ fn chart_key(chart: &Value) -> Key {
 }
 
 fn dated(object: &Object) -> Report {
-    let (metadata, writes) = (&object.metadata, object.metadata.writes());
+    let metadata = &object.metadata;
+    let writes = object.metadata.writes();
     Report {
         identity: Digest::of_parts(metadata.identity()),
-        revision: metadata.generation,
+        generation: metadata.generation,
         sent_at: writes.of_spec().or(metadata.creation_timestamp),
         reported_at: writes.of_status(),
         ..Report::default()
@@ -140,10 +145,10 @@ fn decode(raw: Part) -> Option<Value> {
     serde_json::from_slice(&STANDARD.decode(raw.decode::<String>()?).ok()?).ok()
 }
 
-fn outcome_of(status: &Status, parcel: &Parcel) -> Outcome {
+fn outcome_of(status: &Status, sent_objects: &SentObjects) -> Outcome {
     match status.phase.as_deref().unwrap_or_default() {
         "Failure" => {
-            let has_secret = parcel.iter().any(|sent| sent.as_ref().is_none_or(|sent| sent.is_secret()));
+            let has_secret = sent_objects.iter().any(|sent| sent.as_ref().is_none_or(|sent| sent.is_secret()));
             let reason =
                 status.reason.as_deref().filter(|reason| !reason.is_empty()).unwrap_or("the agent gave no reason");
             Outcome::Failed(
@@ -156,11 +161,11 @@ fn outcome_of(status: &Status, parcel: &Parcel) -> Outcome {
     }
 }
 
-fn read(report: &mut Report, parcel: &Parcel, status: &Status, outcome: Outcome, pool: &mut Pool) {
-    let mut resources = Vec::with_capacity(parcel.len());
+fn read(report: &mut Report, sent_objects: &SentObjects, status: &Status, outcome: Outcome, pool: &mut Pool) {
+    let mut resources = Vec::with_capacity(sent_objects.len());
     let mut entries: Vec<&Entry> = status.entries().iter().collect();
     entries.sort_by_key(|entry| &entry.name);
-    for (index, sent) in parcel.iter().enumerate() {
+    for (index, sent) in sent_objects.iter().enumerate() {
         let Some(sent) = sent else {
             report.unreadable = Some(match &outcome {
                 Outcome::Failed(failure) => Box::new((**failure).clone()),
@@ -186,7 +191,7 @@ fn read(report: &mut Report, parcel: &Parcel, status: &Status, outcome: Outcome,
             }),
             Err(why_not) => pool.observe(sent.clone(), Reading::Missing(why_not)),
         };
-        resources.push(Resource { dating: Dating::ByMarker, ..Resource::new(observation, outcome) });
+        resources.push(Resource { freshness_check: FreshnessCheck::ByMarker, ..Resource::new(observation, outcome) });
     }
     // So that a feed finds its copies without a scan.
     resources.sort_by(|a, b| a.sent().id.name.cmp(&b.sent().id.name));
@@ -246,7 +251,7 @@ impl Release {
         Some(Self {
             owner: Digest::of(&*labels.owner),
             report: Report {
-                resources: [Resource { dating: Dating::ByLooseMarker, ..resource }].into(),
+                resources: [Resource { freshness_check: FreshnessCheck::ByLooseMarker, ..resource }].into(),
                 ..dated(object)
             },
             rendered: chart::release_digest(&options, &values.unwrap_or_default()),

@@ -5,16 +5,17 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::{
-    Chart, Index, Manifest, Override, Subscription,
+    chart::Chart,
+    index::Index,
+    manifest::Manifest,
+    overrides::Override,
     render::{Prediction, Recipe},
+    subscription::Subscription,
 };
 use crate::{
     api::{object::Key, status::ResourceId},
     report::{Digest, Sent},
 };
-
-/// By the key of their recipe.
-pub type Predictions = HashMap<Digest, Prediction>;
 
 /// A Manifest's template or a HelmChart, as far as predictions need it.
 #[derive(Clone, Copy)]
@@ -142,7 +143,8 @@ impl Index {
             }
         };
         for feed in intent.feeds.iter().filter(|feed| self.is_overridden(feed)) {
-            let (manifests, shares) = (self.manifests_of(feed), intent.shares(feed));
+            let manifests = self.manifests_of(feed);
+            let shares = intent.shares(feed);
             let chart = self.chart_of(feed);
             for (position, cluster) in intent.bound.iter().enumerate() {
                 if let Some((key, chart)) = chart {

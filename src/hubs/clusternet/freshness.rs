@@ -3,11 +3,11 @@
 
 use jiff::Timestamp;
 
-use super::{Intent, expected::Expected, render::Prediction};
+use super::{expected::Expected, render::Prediction, subscription::Intent};
 use crate::{
     api::Reason,
-    fold::{GRACE, Ledger, Mark, MarkKey, ScheduleMark, Timer, Tracker},
-    hubs::counter::{self, Freshness},
+    engine::counter::{self, Currency},
+    fold::{Failure, GRACE, Ledger, Mark, MarkKey, Render, ScheduleMark, Timer, Tracker},
     report::{Digest, Report, Resource, ShortDigest, Verdict},
 };
 
@@ -32,16 +32,15 @@ impl Checks<'_> {
             return Rendered::Yes;
         }
         let is_proven = is_predicted || expected.unstaged.iter().any(|prediction| prediction.allows(copy));
-        let asked = Some(expected.asked.short());
-        let copy = self.resource.sent().storable_digest(self.report.revision).short();
+        let asked = expected.asked.short();
+        let copy = self.resource.sent().storable_digest(self.report.generation).short();
         tracker.check(MarkKey::of(self.report, self.resource), |before, after, timer| {
-            if is_proven || before.template == asked || self.is_dated_later(expected, copy, before, timer) {
-                after.template = asked;
-                after.copy = Some(copy);
+            let was_accepted = matches!(before.render, Render::Accepted { asked: earlier, .. } if earlier == asked);
+            if is_proven || was_accepted || self.is_dated_later(expected, copy, before, timer) {
+                after.render = Render::Accepted { asked, copy };
                 return Rendered::Yes;
             }
-            after.template = before.template;
-            after.copy = before.copy;
+            after.render = before.render;
             Rendered::NotYet
         })
     }
@@ -50,7 +49,7 @@ impl Checks<'_> {
     fn is_dated_later(&self, expected: &Expected, copy: ShortDigest, before: &Mark, timer: &mut Timer) -> bool {
         let (Some(sent_at), Some(asked_at)) = (self.report.sent_at, expected.asked_at) else { return false };
         let has_another_share = expected.share.is_some() && expected.share != self.resource.sent().replicas;
-        if before.copy == Some(copy)
+        if before.render.copy() == Some(copy)
             || has_another_share
             || sent_at < asked_at
             || expected.render == Prediction::Unknown
@@ -58,7 +57,7 @@ impl Checks<'_> {
             return false;
         }
         // The times are cut to the second. Within one, a copy that was seen to change is taken to be the later.
-        let is_later = sent_at > asked_at || before.copy.is_some();
+        let is_later = sent_at > asked_at || before.render.copy().is_some();
         let is_staged_since = expected.newest_staged().is_some_and(|(_, rule)| rule.edited_at >= Some(sent_at));
         if matches!(expected.render, Prediction::Approximate(_)) || (is_later && is_staged_since) {
             return true;
@@ -71,12 +70,12 @@ impl Checks<'_> {
     pub fn old_report(&self, edited_at: Option<Timestamp>, tracker: &mut Tracker) -> Option<Verdict> {
         // A later write of the Description may have been for another feed, unless this one was edited since.
         let patience = if edited_at > self.report.reported_at { counter::UNCONFIRMED_AFTER } else { GRACE };
-        if let Freshness::Old(verdict) = counter::freshness(self.report, self.resource, patience, tracker) {
+        if let Currency::Old(verdict) = counter::freshness(self.report, self.resource, patience, tracker) {
             return Some(verdict);
         }
         // The agent writes nothing when an edit succeeds, so a kind with no counter can only be given time to fail.
         let has_counter = self.resource.observation.status().is_some_and(|status| status.marker.is_some());
-        if has_counter || self.report.revision <= 1 {
+        if has_counter || self.report.generation <= 1 {
             return None;
         }
         let sent_at = self.report.sent_at?;
@@ -95,24 +94,31 @@ impl Checks<'_> {
         let report = self.report;
         let follows_every_edit = report.sent_at.is_some() && report.reported_at > edited_at.max(report.sent_at);
         tracker.check(MarkKey::of(report, self.resource), |before, after, timer| {
-            after.failure = Some(Digest::of(&*failure.message).short());
-            after.failed_inputs = Some(inputs_digest.and_number(report.revision).short());
-            let since = if before.failure != after.failure {
-                if report.predates_spec() { report.sent_at } else { None }
-            } else if before.failed_inputs != after.failed_inputs && !follows_every_edit {
-                Some(timer.now)
-            } else {
-                before.leftover_since
+            let text = Digest::of(&*failure.message).short();
+            let inputs = inputs_digest.and_number(report.generation).short();
+            let (earlier, outlived_since) = match before.failure {
+                Failure::None => (None, None),
+                Failure::Current { text, inputs } => (Some((text, inputs)), None),
+                Failure::Outlived { text, inputs, since } => (Some((text, inputs)), Some(since)),
             };
-            after.leftover_since = since.filter(|since| timer.is_within(GRACE, *since));
-            after.leftover_since.is_some()
+            let since = match earlier.filter(|(earlier_text, _)| *earlier_text == text) {
+                None => report.sent_at.filter(|_| report.predates_spec()),
+                Some((_, earlier_inputs)) if earlier_inputs != inputs && !follows_every_edit => Some(timer.now),
+                Some(_) => outlived_since,
+            };
+            after.failure = match since.filter(|since| timer.is_within(GRACE, *since)) {
+                Some(since) => Failure::Outlived { text, inputs, since },
+                None => Failure::Current { text, inputs },
+            };
+            matches!(after.failure, Failure::Outlived { .. })
         })
     }
 }
 
 /// Waits for the scheduler's hash to move after a change of the Subscription's spec.
 pub fn schedule_is_old(intent: &Intent, tracker: &mut Tracker) -> Option<Verdict> {
-    let (current, before) = (schedule_mark(intent)?, tracker.before.schedule);
+    let current = schedule_mark(intent)?;
+    let before = tracker.before.schedule;
     let is_behind = match before.spec {
         None => intent.is_schedule_older,
         Some(_) => before.spec != current.spec && before.spec_hash == current.spec_hash,

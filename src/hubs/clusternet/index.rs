@@ -4,10 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 
 use kube::core::SelectorExt;
 
-use super::{Chart, Description, Manifest, Override, Predictions, Release, Subscription, by_object::ByObject};
+use super::{
+    by_object::ByObject,
+    chart::Chart,
+    description::{Description, Release},
+    manifest::Manifest,
+    overrides::Override,
+    render::Predictions,
+    subscription::Subscription,
+};
 use crate::{
     api::{Text, object::Key, status::ResourceId},
-    hubs::{Clusters, grouped::Grouped, index::put},
+    engine::{Clusters, Grouped, put},
     report::{Digest, Kind, Report},
 };
 

@@ -1,17 +1,29 @@
 //! What is watched on Clusternet.
 
-use super::{Change, Chart, Description, Manifest, Override, Release, Subscription, cluster};
+use std::time::Duration;
+
+use serde_json::Value;
+
 use crate::{
-    api::names::Names,
-    hubs::{self, ApplicationKind, Hub, HubKind, KindSpec, Role, kinds::unless_deleting},
+    api::{json::Json, names::Names, object::Key, status::ResourceId},
+    engine::{
+        Application, ApplicationKind, Form, HubId, HubKind, KindSpec, Naming, Rate, Reconciler, Role, Runs, Target,
+        Windows,
+    },
 };
 
-pub const ALL: &[HubKind] =
-    &[SUBSCRIPTIONS, DESCRIPTIONS, RELEASES, MANIFESTS, LOCALIZATIONS, GLOBALIZATIONS, CLUSTERS, CHARTS];
+pub const HUB: HubId = HubId("Clusternet");
 
-const HUB: Option<Hub> = Some(Hub::Clusternet);
+/// Lets a shard ask the server for its own Descriptions and HelmReleases only.
+pub const NAMESPACE_LABEL: &str = "apps.clusternet.io/subs.namespace";
 
-const fn apps(kind: &'static str, plural: &'static str) -> Names {
+pub const OWNER_LABEL: &str = "apps.clusternet.io/subs.uid";
+/// A Manifest is found by labels that start with this.
+pub const CONFIG_LABEL: &str = "apps.clusternet.io/config.";
+/// The agent reports only on objects with this label.
+pub const CREATOR_LABEL: &str = "clusternet.io/created-by";
+
+const fn apps(kind: &'static str, plural: &'static str) -> Names<'static> {
     Names { group: "apps.clusternet.io", version: "v1alpha1", kind, plural }
 }
 
@@ -20,73 +32,67 @@ pub const SUBSCRIPTION: &ApplicationKind = &ApplicationKind {
     api_version: "apps.clusternet.io/v1alpha1",
     short_name: "sub",
     is_namespaced: true,
-    hub: Hub::Clusternet,
+    hub: HUB,
     intent_kinds: &[],
+    naming: Naming::Bare,
+    reconciler: Some(SUBSCRIPTION_RECONCILER),
 };
 
 pub const SUBSCRIPTIONS: HubKind = &KindSpec {
     names: apps("Subscription", "subscriptions"),
-    hub: HUB,
+    hub: Some(HUB),
     role: Role::Subject,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "no Subscription is folded",
-    reduce: |object, _| Change::Subscription(object.map(Subscription::of).map(Box::new)).into(),
 };
 
 pub const DESCRIPTIONS: HubKind = &KindSpec {
     names: apps("Description", "descriptions"),
-    hub: HUB,
+    hub: Some(HUB),
     role: Role::Report,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "no cluster has a report",
-    reduce: |object, pool| {
-        Change::Description(unless_deleting(object).and_then(|object| Description::of(object, pool))).into()
-    },
 };
 
 pub const RELEASES: HubKind = &KindSpec {
     names: apps("HelmRelease", "helmreleases"),
-    hub: HUB,
+    hub: Some(HUB),
     role: Role::Report,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "Helm feeds are Progressing",
-    reduce: |object, pool| Change::Release(unless_deleting(object).and_then(|object| Release::of(object, pool))).into(),
 };
 
 pub const MANIFESTS: HubKind = &KindSpec {
     names: apps("Manifest", "manifests"),
-    hub: HUB,
+    hub: Some(HUB),
     role: Role::Workload,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "a cluster that still runs an old template cannot be told from one that is current",
-    reduce: |object, _| Change::Manifest(object.and_then(Manifest::of).map(Box::new)).into(),
 };
 
 pub const LOCALIZATIONS: HubKind = &KindSpec {
     names: apps("Localization", "localizations"),
-    hub: HUB,
+    hub: Some(HUB),
     role: Role::Override,
     // Those that Clusternet makes itself only carry the shares that the Subscription has too.
     selector: "clusternet.io/created-by!=clusternet-controller-manager",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "a copy that an override changed reads as not yet sent",
-    reduce: |object, _| Change::Override(unless_deleting(object).and_then(Override::of).map(Box::new)).into(),
 };
 
 pub const GLOBALIZATIONS: HubKind = &KindSpec { names: apps("Globalization", "globalizations"), ..*LOCALIZATIONS };
 
 pub const CHARTS: HubKind = &KindSpec {
     names: apps("HelmChart", "helmcharts"),
-    hub: HUB,
+    hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "a release that has not followed its chart goes unseen",
-    reduce: |object, _| Change::Chart(object.map(Chart::of).map(Box::new)).into(),
 };
 
 pub const CLUSTERS: HubKind = &KindSpec {
@@ -96,10 +102,61 @@ pub const CLUSTERS: HubKind = &KindSpec {
         kind: "ManagedCluster",
         plural: "managedclusters",
     },
-    hub: HUB,
+    hub: Some(HUB),
     role: Role::Cluster,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "every cluster is Unknown",
-    reduce: |object, _| hubs::Change::Cluster(Hub::Clusternet, object.map(cluster::read).map(Box::new)),
 };
+
+pub const ESSENTIAL: [HubKind; 7] =
+    [SUBSCRIPTIONS, DESCRIPTIONS, RELEASES, MANIFESTS, LOCALIZATIONS, GLOBALIZATIONS, CLUSTERS];
+
+/// It has a Subscription's key, and predicts what that one's Descriptions should hold.
+pub const DESCRIPTION_RECONCILER: &Reconciler = &Reconciler {
+    name: "descriptions",
+    kind: DESCRIPTIONS,
+    runs: Runs::Always,
+    rate: Rate::OF_STATUSES,
+    if_overwritten: "",
+};
+
+pub const SUBSCRIPTION_RECONCILER: &Reconciler = &Reconciler {
+    name: "subscriptions",
+    kind: SUBSCRIPTIONS,
+    runs: Runs::ToFold,
+    rate: Rate::OF_STATUSES,
+    if_overwritten: "It is most likely Clusternet's own aggregator: remove the label apps.clusternet.io/subs.name from \
+                     Descriptions (Clusternet v0.17 or later). ",
+};
+
+pub const WORKLOAD_RECONCILER: &Reconciler = &Reconciler {
+    name: "workloads",
+    kind: MANIFESTS,
+    runs: Runs::ToWrite,
+    // Slower, since each write makes Clusternet render again.
+    rate: Rate {
+        windows: Windows { usual: Duration::from_secs(1), in_a_storm: Duration::from_secs(10) },
+        between_writes: Duration::from_secs(3),
+        // Lets the Subscription's write have the API server first.
+        delay: Duration::from_millis(100),
+        writes_in_flight: 2,
+    },
+    if_overwritten: "",
+};
+
+pub fn subscription_at(key: &Key) -> Application {
+    Application { kind: SUBSCRIPTION, key: key.clone() }
+}
+
+pub fn subscription_target(key: &Key) -> Target {
+    Target::Application(subscription_at(key))
+}
+
+pub fn workload_target(manifest: &Key) -> Target {
+    Target::Object(WORKLOAD_RECONCILER, manifest.clone())
+}
+
+pub fn feed_id(feed: &Value) -> ResourceId {
+    ResourceId::new(feed["apiVersion"].text(), feed["kind"].text(), feed["namespace"].text(), feed["name"].text())
+}

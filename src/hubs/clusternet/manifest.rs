@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{CONFIG_LABEL, CREATOR_LABEL};
+use super::kinds::{CONFIG_LABEL, CREATOR_LABEL};
 use crate::{
     api::{
         NAME, Text,
@@ -40,7 +40,8 @@ pub struct Manifest {
 
 impl Manifest {
     pub fn of(object: &Object) -> Option<Self> {
-        let (labels, writes) = (object.metadata.label_map(), object.metadata.writes());
+        let labels = object.metadata.label_map();
+        let writes = object.metadata.writes();
         let config = |key: &str| labels.get(&format!("{CONFIG_LABEL}{key}")).map(String::as_str);
         let api_version = match (config("group").unwrap_or_default(), config("version")?) {
             ("", version) => version.to_owned(),

@@ -6,14 +6,14 @@ use jiff::Timestamp;
 use kube::core::Selector;
 use serde::Deserialize;
 
-use super::{feed_id, patch::Patch};
+use super::{kinds::feed_id, patch::Patch};
 use crate::{
     api::{
         json::Json,
         object::{Key, Object},
         status::ResourceId,
     },
-    hubs::selector::parse_selector,
+    engine::parse_selector,
     report::Digest,
 };
 

@@ -1,11 +1,12 @@
 //! Predicts a render: a template and its overrides → the digest of the copy that a cluster would be sent.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use serde_json::Value;
 
 use super::{
-    Override, chart,
+    chart,
+    overrides::Override,
     patch::{Patch, PatchError},
 };
 use crate::report::{Digest, Sent};
@@ -13,6 +14,9 @@ use crate::report::{Digest, Sent};
 /// Clusternet's own Localization for a share has this priority, which is the highest.
 const PRIORITY_OF_A_SHARE: i64 = 1000;
 const MAX_ORDERS_TRIED: usize = 16;
+
+/// By the key of their recipe.
+pub type Predictions = HashMap<Digest, Prediction>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Prediction {
@@ -76,7 +80,8 @@ impl Recipe {
     /// `spec` is the HelmChart's.
     pub fn of_chart(&self, spec: &Value) -> Prediction {
         self.predict(|patches| {
-            let (mut values, mut changes) = (Value::Null, Value::Null);
+            let mut values = Value::Null;
+            let mut changes = Value::Null;
             for patch in patches {
                 patch.apply(if patch.override_chart { &mut changes } else { &mut values })?;
             }

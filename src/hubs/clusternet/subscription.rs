@@ -6,22 +6,26 @@ use jiff::Timestamp;
 use kube::core::Selector;
 use serde::Deserialize;
 
-use super::feed_id;
+use super::kinds::feed_id;
 use crate::{
     api::{
         Text,
         annotations::{Annotations, WORKLOAD_STATUS},
         json::Json,
-        object::{Key, Object, Part},
+        object::{Key, Labels, Object, Part},
         status::ResourceId,
     },
-    hubs::{Stored, selector::parse_selector},
+    engine::{Stored, parse_selector},
     report::Digest,
 };
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Subscription {
-    pub stored: Stored,
+    pub uid: Text,
+    pub generation: i64,
+    pub created_at: Option<Timestamp>,
+    pub is_deleting: bool,
+    pub labels: Labels,
     pub intent: Intent,
     /// Another manager that owns `aggregatedStatuses`.
     pub rival: Option<Text>,
@@ -60,11 +64,12 @@ struct Scheduled<'a> {
 impl Subscription {
     /// What its Descriptions and HelmReleases are grouped by.
     pub fn owner(&self) -> Digest {
-        Digest::of(&*self.stored.uid)
+        Digest::of(&*self.uid)
     }
 
-    pub fn of(object: &Object) -> Self {
-        let (spec, writes) = (object.spec.value(), object.metadata.writes());
+    pub fn of(object: &Object) -> (Self, Stored) {
+        let spec = object.spec.value();
+        let writes = object.metadata.writes();
         let stored = Stored::of(object);
         let scheduled: Scheduled = serde_json::from_str(stored.foreign_status.json()).unwrap_or_default();
         let bound: Vec<String> = scheduled.binding_clusters.decode().unwrap_or_default();
@@ -95,7 +100,16 @@ impl Subscription {
         };
         let rival =
             writes.iter().find(|write| !write.is_named_like_us() && write.owns(&["status", "aggregatedStatuses"]));
-        Self { stored, intent, rival: rival.map(|write| write.manager.as_ref().into()) }
+        let subscription = Self {
+            uid: stored.uid.clone(),
+            generation: stored.generation,
+            created_at: stored.created_at,
+            is_deleting: stored.is_deleting,
+            labels: object.metadata.label_map(),
+            intent,
+            rival: rival.map(|write| write.manager.as_ref().into()),
+        };
+        (subscription, stored)
     }
 }
 

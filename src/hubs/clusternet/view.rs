@@ -5,14 +5,17 @@ use std::{cell::OnceCell, collections::HashSet};
 use kube::core::SelectorExt;
 
 use super::{
-    Index, Manifest, Prediction, Subscription,
     expected::Template,
     freshness::{Checks, Rendered, schedule_is_old},
     holds,
+    index::Index,
+    manifest::Manifest,
+    render::Prediction,
+    subscription::Subscription,
 };
 use crate::{
     api::{Reason, Text, object::Key, status::ResourceId},
-    fold::{Content, Delivery, Feed, Fleet, GRACE, Member, Problem, Slot, Tracker, View},
+    fold::{Content, Delivery, Feed, GRACE, IntendedClusters, Member, Problem, Slot, Tracker, View},
     health,
     report::{Digest, Evidence, Kind, Outcome, Sent, Verdict},
 };
@@ -50,9 +53,9 @@ impl Index {
         View { fleet: self.fleet(subscription), feeds }
     }
 
-    fn fleet(&self, subscription: &Subscription) -> Fleet {
+    fn fleet(&self, subscription: &Subscription) -> IntendedClusters {
         let members = subscription.intent.bound.iter().map(|cluster| self.member(cluster)).collect();
-        Fleet { members, lost: self.lost(subscription), ..Fleet::default() }
+        IntendedClusters { members, lost: self.lost(subscription), ..IntendedClusters::default() }
     }
 
     fn member(&self, key: &Key) -> Member {
@@ -116,7 +119,8 @@ impl<'a> Builder<'a> {
 
     /// `object` is the feed, or one of the objects that it covers.
     fn feed(&mut self, feed: &'a ResourceId, object: &ResourceId, tracker: &mut Tracker) -> Feed<'a> {
-        let (templates, is_chart) = (self.templates(feed, object), Kind::of(feed) == Kind::HelmChart);
+        let templates = self.templates(feed, object);
+        let is_chart = Kind::of(feed) == Kind::HelmChart;
         let mut slots = Vec::with_capacity(self.subscription.intent.bound.len());
         for (member, cluster) in self.subscription.intent.bound.iter().enumerate() {
             let contents = if is_chart {
@@ -152,7 +156,8 @@ impl<'a> Builder<'a> {
         templates: &Templates<'a>,
         tracker: &mut Tracker,
     ) -> Vec<Content<'a>> {
-        let (mut contents, mut sent_keys) = (Vec::new(), Vec::new());
+        let mut contents = Vec::new();
+        let mut sent_keys = Vec::new();
         let mut unreadable = None;
         let mut has_description = false;
         for report in self.index.reports_in(self.owner, cluster) {
@@ -162,7 +167,8 @@ impl<'a> Builder<'a> {
             let namesakes =
                 report.resources[first..].iter().take_while(|resource| resource.sent().id.name == object.name);
             for resource in namesakes.filter(|resource| object.covers(&resource.sent().id)) {
-                let (checks, sent) = (Checks { report, resource }, resource.sent());
+                let checks = Checks { report, resource };
+                let sent = resource.sent();
                 let source = templates.all.iter().find(|(_, template)| template.key == sent.key);
                 let template = source.map(|(manifest, template)| Template::of_manifest(manifest, template, share));
                 let mut delivery = self.delivery(&checks, template, sent.digest(), cluster, tracker);
@@ -269,8 +275,8 @@ impl<'a> Builder<'a> {
     /// A digest of the Subscription and its templates, and when the last of them was edited.
     fn inputs(&self) -> (Digest, Option<Timestamp>) {
         *self.inputs.get_or_init(|| {
-            let (mut digest, mut edited_at) =
-                (Digest::default().and_number(self.subscription.stored.generation), self.subscription.intent.edited_at);
+            let mut digest = Digest::default().and_number(self.subscription.generation);
+            let mut edited_at = self.subscription.intent.edited_at;
             for (_, manifest) in self.index.manifests_in(self.subscription) {
                 let Some(template) = &manifest.template else { continue };
                 digest = digest.and_digest(template.storable_digest(manifest.generation));
@@ -293,7 +299,8 @@ fn awaiting_render(render: &Prediction) -> Verdict {
 fn unscheduled_replicas(template: &Sent, shares: &[i32]) -> Option<Verdict> {
     // A ReplicationController is replicated too, but Clusternet does not divide it.
     let is_divisible = template.kind.is_replicated() && template.id.group() == "apps";
-    let (asked, placed) = (template.replicas?, shares.iter().copied().map(i64::from).sum::<i64>());
+    let asked = template.replicas?;
+    let placed = shares.iter().copied().map(i64::from).sum::<i64>();
     if i64::from(asked) == placed || (shares.is_empty() && !is_divisible) {
         return None;
     }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{cluster::Affinity, kinds, template_kind, work::BINDING_LABELS};
+use super::{cluster::Affinity, kinds, template::template_kind, work::BINDING_LABELS};
 use crate::{
     api::{
         Reason, Text,
@@ -14,8 +14,8 @@ use crate::{
         object::{Key, Object},
         status::ResourceId,
     },
+    engine::{Application, WatchedKind},
     fold::Problem,
-    hubs::{Application, HubKind},
     report::Digest,
 };
 
@@ -24,7 +24,7 @@ pub struct Binding {
     /// The label that its works carry.
     pub id: Text,
     pub resource: ResourceId,
-    pub template_kind: Option<HubKind>,
+    pub template_kind: Option<WatchedKind>,
     pub template_uid: Option<Digest>,
     pub policy: Option<Application>,
     pub required_by: Vec<Key>,
@@ -62,8 +62,10 @@ struct User {
 
 impl Binding {
     pub fn of(object: &Object) -> Self {
-        let (metadata, spec) = (&object.metadata, object.spec.value());
-        let (named, placement) = (&spec["resource"], &spec["placement"]);
+        let metadata = &object.metadata;
+        let spec = object.spec.value();
+        let named = &spec["resource"];
+        let placement = &spec["placement"];
         let [api_version, kind, namespace, name] =
             ["apiVersion", "kind", "namespace", "name"].map(|key| named[key].text());
         let resource = ResourceId::new(api_version, kind, namespace, name);
@@ -135,6 +137,6 @@ fn schedule_problem(object: &Object, resource: &ResourceId, spec: &Value) -> Opt
     if scheduled.is_denied() {
         return Some(Problem::unplaced(resource, scheduled));
     }
-    let is_current = scheduled.holds() && status["schedulerObservedGeneration"] == object.metadata.generation;
+    let is_current = scheduled.is_true() && status["schedulerObservedGeneration"] == object.metadata.generation;
     (!is_current).then(|| Problem::unscheduled(resource))
 }

@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use crate::{
     api::{json::Json, object::Object},
-    hubs::{rollup, selector::parse_selector},
+    engine::parse_selector,
+    hubs::works,
     report::Cluster,
 };
 
@@ -20,7 +21,7 @@ pub fn read(object: &Object) -> Cluster {
             .filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned())))
             .collect(),
         is_reserved: spec["taints"].items().iter().any(is_a_users),
-        ..rollup::cluster(object, "Ready")
+        ..works::cluster(object, "Ready")
     }
 }
 

@@ -1,13 +1,13 @@
 //! What a binding wants, and whether each of its works has that.
 
-use super::{Binding, Template};
+use super::{binding::Binding, template::Template};
 use crate::{
     api::Reason,
-    hubs::rollup::{Context, Intent, Revision, Work},
+    hubs::works::{Intent, Revision, Surroundings, Work},
     report::Verdict,
 };
 
-pub fn of(binding: &Binding, template: Option<&Template>, context: &Context) -> Intent {
+pub fn of(binding: &Binding, template: Option<&Template>, surroundings: &Surroundings) -> Intent {
     let Some(clusters) = &binding.clusters else {
         return Intent::unreadable(format!("the binding of {}", binding.resource));
     };
@@ -21,7 +21,7 @@ pub fn of(binding: &Binding, template: Option<&Template>, context: &Context) -> 
     if let Some(revision) = template.and_then(|template| template.revision.clone()) {
         intent.revisions.push((binding.resource.clone(), revision));
     }
-    for work in &context.works {
+    for work in &surroundings.works {
         if is_behind(work, binding, template, clusters.get(&work.cluster).copied().flatten()) {
             let message =
                 "its Work lacks the latest template; if this lasts, look for a failed override in the binding's Events";
@@ -29,7 +29,7 @@ pub fn of(binding: &Binding, template: Option<&Template>, context: &Context) -> 
         }
     }
     if let Some(affinity) = &binding.everywhere {
-        let dead = context.clusters.dead().filter(|(key, cluster)| affinity.matches(&key.name, cluster));
+        let dead = surroundings.clusters.dead().filter(|(key, cluster)| affinity.matches(&key.name, cluster));
         intent.lost = dead.map(|(key, _)| key.name.clone()).filter(|name| !clusters.contains_key(name)).collect();
     }
     intent

@@ -1,24 +1,21 @@
 //! What is watched on Karmada.
 
-use super::{Binding, Change, Template, cluster, work};
 use crate::{
-    api::{gate::Source, names::Names},
-    hubs::{self, ApplicationKind, Hub, HubKind, KindSpec, Role, kinds::unless_deleting},
+    api::names::Names,
+    engine::{ApplicationKind, Form, HubId, HubKind, KindSpec, Naming, Role},
 };
 
-pub const ALL: &[HubKind] = &[WORKS, CLUSTERS, BINDINGS, CLUSTER_BINDINGS];
-
 /// The templates that the shipped role covers. A kind is watched only while a binding names it.
-pub const TEMPLATES: &[HubKind] = &[
-    &template("apps", "v1", "Deployment", "deployments"),
-    &template("apps", "v1", "StatefulSet", "statefulsets"),
-    &template("apps", "v1", "DaemonSet", "daemonsets"),
-    &template("apps", "v1", "ReplicaSet", "replicasets"),
-    &template("batch", "v1", "Job", "jobs"),
-    &template("batch", "v1", "CronJob", "cronjobs"),
+pub const SHIPPED_TEMPLATES: &[Names] = &[
+    names("apps", "v1", "Deployment", "deployments"),
+    names("apps", "v1", "StatefulSet", "statefulsets"),
+    names("apps", "v1", "DaemonSet", "daemonsets"),
+    names("apps", "v1", "ReplicaSet", "replicasets"),
+    names("batch", "v1", "Job", "jobs"),
+    names("batch", "v1", "CronJob", "cronjobs"),
 ];
 
-const HUB: Hub = Hub::Works(Source::Karmada);
+pub const HUB: HubId = HubId("Karmada");
 
 pub const POLICY: &ApplicationKind = &ApplicationKind {
     kind: "PropagationPolicy",
@@ -27,28 +24,29 @@ pub const POLICY: &ApplicationKind = &ApplicationKind {
     is_namespaced: true,
     hub: HUB,
     intent_kinds: &[BINDINGS, CLUSTER_BINDINGS],
+    naming: Naming::AfterShortName,
+    reconciler: None,
 };
 
 pub const CLUSTER_POLICY: &ApplicationKind =
     &ApplicationKind { kind: "ClusterPropagationPolicy", short_name: "cpp", is_namespaced: false, ..*POLICY };
 
 /// One template with its dependencies, under the key of its binding.
-pub const TEMPLATE: &ApplicationKind =
-    &ApplicationKind { kind: "ResourceBinding", api_version: "work.karmada.io/v1alpha2", short_name: "rb", ..*POLICY };
+pub const TEMPLATE: &ApplicationKind = &ApplicationKind {
+    kind: "ResourceBinding",
+    api_version: "work.karmada.io/v1alpha2",
+    short_name: "rb",
+    naming: Naming::AfterItsKind,
+    ..*POLICY
+};
 
 pub const WORKS: HubKind = &KindSpec {
     names: Names { group: "work.karmada.io", version: "v1alpha1", kind: "Work", plural: "works" },
     hub: Some(HUB),
     role: Role::Report,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "no cluster has a report",
-    reduce: |object, pool| {
-        hubs::Change::Work(
-            Source::Karmada,
-            unless_deleting(object).and_then(|object| work::read(object, pool)).map(Into::into),
-        )
-    },
 };
 
 pub const CLUSTERS: HubKind = &KindSpec {
@@ -56,9 +54,8 @@ pub const CLUSTERS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Cluster,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "every cluster is Unknown",
-    reduce: |object, _| hubs::Change::Cluster(HUB, object.map(cluster::read).map(Box::new)),
 };
 
 pub const BINDINGS: HubKind = &KindSpec {
@@ -66,9 +63,8 @@ pub const BINDINGS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "what could not be placed, or has no work yet, goes unseen",
-    reduce: |object, _| hubs::Change::Karmada(Change::Binding(object.map(Binding::of).map(Box::new))),
 };
 
 pub const CLUSTER_BINDINGS: HubKind = &KindSpec {
@@ -76,19 +72,15 @@ pub const CLUSTER_BINDINGS: HubKind = &KindSpec {
     ..*BINDINGS
 };
 
-pub(super) const fn template(
-    group: &'static str,
-    version: &'static str,
-    kind: &'static str,
-    plural: &'static str,
-) -> KindSpec {
-    KindSpec {
-        names: Names { group, version, kind, plural },
-        hub: Some(HUB),
-        role: Role::Template,
-        selector: "",
-        metadata_only: true,
-        if_missing: "a work that lacks the latest edit goes unseen",
-        reduce: |object, _| hubs::Change::Karmada(Change::Template(object.map(Template::of).map(Box::new))),
-    }
+pub const TEMPLATES: HubKind = &KindSpec {
+    names: names("", "", "Template", ""),
+    hub: Some(HUB),
+    role: Role::Template,
+    selector: "",
+    form: Form::Metadata,
+    if_missing: "a work that lacks the latest edit goes unseen",
+};
+
+const fn names(group: &'static str, version: &'static str, kind: &'static str, plural: &'static str) -> Names<'static> {
+    Names { group, version, kind, plural }
 }

@@ -4,105 +4,73 @@
 
 mod binding;
 mod cluster;
+mod index;
 mod intent;
 pub mod kinds;
 mod template;
 mod work;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use jiff::Timestamp;
-
-pub use self::template::template_kind;
-use self::{binding::Binding, template::Template};
-use super::{
-    Application, HubKind, Links, Role,
-    index::put,
-    rollup::{Context, Intent, Intents, Narrowing},
+pub use self::index::Karmada;
+use self::{
+    binding::Binding,
+    index::{Object, binding_at, binding_of},
+    template::Template,
 };
-use crate::api::{
-    object::{Key, Labels},
-    status::ResourceId,
+use super::works::{EventState, Intent, Owner, Surroundings, Work, WorkSource, work_change};
+use crate::{
+    api::{gate::Source, object::Key, status::ResourceId},
+    engine::{
+        Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, Reduce, Role, WatchedKind,
+        unless_deleting,
+    },
 };
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Change {
-    Binding(Option<Box<Binding>>),
-    Template(Option<Box<Template>>),
-}
+const BINDING: Reduce = |object, _| Change::new(Object::Binding(object.map(Binding::of)));
 
-/// Everything is kept under its binding's key, in which an empty namespace stands for a ClusterResourceBinding.
-#[derive(Debug, Default, PartialEq)]
-pub struct Index {
-    bindings: BTreeMap<Key, Binding>,
-    templates: BTreeMap<Key, Template>,
-    by_policy: Links<Application, Key>,
-    /// The bindings that each binding requires.
-    dependencies: Links<Key, Key>,
-    by_template_kind: Links<HubKind, Key>,
-}
+const INFO: &HubInfo = &HubInfo {
+    id: kinds::HUB,
+    source: Some(Source::Karmada),
+    kinds: &[
+        (kinds::WORKS, |object, pool| work_change(unless_deleting(object).and_then(|object| work::read(object, pool)))),
+        (kinds::CLUSTERS, |object, _| Change::new(object.map(cluster::read))),
+        (kinds::BINDINGS, BINDING),
+        (kinds::CLUSTER_BINDINGS, BINDING),
+        (kinds::TEMPLATES, |object, _| Change::new(Object::Template(object.map(Template::of)))),
+    ],
+    templates: kinds::SHIPPED_TEMPLATES,
+    applications: &[kinds::POLICY, kinds::CLUSTER_POLICY],
+    any_kind: Some(|target| binding_of(&target.kind, &target.key.namespace, &target.key.name)),
+    reconcilers: &[],
+    answers_from: None,
+};
 
-/// The binding of the template of this kind and name.
-pub fn binding_of(kind: &str, namespace: &str, name: &str) -> Application {
-    Application::new(kinds::TEMPLATE, namespace, &format!("{}-{kind}", name.replace(':', ".")).to_lowercase())
-}
+impl WorkSource for Karmada {
+    type Change = Object;
+    const INFO: &'static HubInfo = INFO;
+    const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
+    const RARE_KINDS: &'static [HubKind] = &[kinds::CLUSTER_BINDINGS];
 
-fn binding_at(key: &Key) -> Application {
-    Application { kind: kinds::TEMPLATE, key: key.clone() }
-}
-
-impl Index {
-    /// Returns the owners and applications whose intent has changed.
-    pub fn apply(&mut self, kind: HubKind, key: &Key, change: Change) -> Vec<Application> {
-        match change {
-            Change::Binding(new) => self.put_binding(key, new.map(|new| *new)),
-            Change::Template(new) => {
-                let owner = binding_of(kind.names.kind, &key.namespace, &key.name);
-                let old = put(&mut self.templates, &owner.key, new.map(|new| *new));
-                if old.as_ref() == self.templates.get(&owner.key) { Vec::new() } else { vec![owner] }
-            }
-        }
+    fn apply(&mut self, kind: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
+        self.put(kind, key, change)
     }
 
-    fn put_binding(&mut self, key: &Key, new: Option<Binding>) -> Vec<Application> {
-        if self.bindings.get(key) == new.as_ref() {
-            return Vec::new();
-        }
-        // Afterwards there is no telling what it was a part of.
-        let changed = self.wholes(&binding_at(key));
-        if let Some(old) = self.bindings.remove(key) {
-            old.policy.iter().for_each(|policy| self.by_policy.unlink(policy, key));
-            old.required_by.iter().for_each(|user| self.dependencies.unlink(user, key));
-            old.template_kind.iter().for_each(|kind| self.by_template_kind.unlink(kind, key));
-        }
-        if let Some(new) = new {
-            new.policy.iter().for_each(|policy| self.by_policy.link(policy.clone(), key.clone()));
-            new.required_by.iter().for_each(|user| self.dependencies.link(user.clone(), key.clone()));
-            new.template_kind.iter().for_each(|kind| self.by_template_kind.link(kind, key.clone()));
-            self.bindings.insert(key.clone(), new);
-        }
-        changed.into_iter().collect()
-    }
-
-    /// The kinds of the templates that are bound.
-    pub fn template_kinds(&self) -> Vec<HubKind> {
-        self.by_template_kind.groups().copied().collect()
-    }
-}
-
-impl Intents for Index {
-    fn intent(&self, owner: &Application, context: Context) -> Intent {
+    fn intent(&self, owner: &Application, surroundings: Surroundings) -> Intent {
         let Some(binding) = self.bindings.get(&owner.key) else { return Intent::default() };
-        intent::of(binding, self.templates.get(&owner.key), &context)
+        intent::of(binding, self.templates.get(&owner.key), &surroundings)
     }
 
     fn owners(&self) -> Vec<Application> {
         self.bindings.keys().map(binding_at).collect()
     }
 
-    fn find(&self, application: &Application) -> Option<Option<Timestamp>> {
+    fn find(&self, application: &Application) -> Option<Owner<'_>> {
         let parts = self.parts(application);
-        parts.iter().filter_map(|part| self.bindings.get(&part.key)).map(|binding| binding.created_at).min()
+        let created_at =
+            parts.iter().filter_map(|part| self.bindings.get(&part.key)).map(|binding| binding.created_at).min()?;
+        let template = self.templates.get(&application.key).filter(|_| application.is(kinds::TEMPLATE));
+        Some(Owner { created_at, labels: template.map(|template| &template.labels) })
     }
 
     fn id(&self, application: &Application) -> ResourceId {
@@ -116,34 +84,24 @@ impl Intents for Index {
         ResourceId::new(application.kind.api_version, kind, &application.key.namespace, name)
     }
 
-    fn labels(&self, owner: &Application) -> Option<&Labels> {
-        if !owner.is(kinds::TEMPLATE) || !self.bindings.contains_key(&owner.key) {
-            return None;
-        }
-        self.templates.get(&owner.key).map(|template| &template.labels)
-    }
-
     fn parts(&self, application: &Application) -> BTreeSet<Application> {
-        let mut keys: BTreeSet<&Key> = self.by_policy.get(application).collect();
-        if application.is(kinds::TEMPLATE) {
-            keys.insert(&application.key);
-        }
-        let dependencies = keys.iter().flat_map(|key| self.dependencies.get(key));
-        dependencies.chain(keys.iter().copied()).map(binding_at).collect()
+        self.parts_of(application)
     }
 
     fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
-        let mut wholes = BTreeSet::from([owner.clone()]);
-        if !owner.is(kinds::TEMPLATE) {
-            return wholes;
-        }
-        let Some(binding) = self.bindings.get(&owner.key) else { return wholes };
-        wholes.extend(binding.policy.clone());
-        for user in &binding.required_by {
-            wholes.insert(binding_at(user));
-            wholes.extend(self.bindings.get(user).and_then(|user| user.policy.clone()));
-        }
-        wholes
+        self.wholes_of(owner)
+    }
+
+    fn template_kinds(&self) -> Vec<WatchedKind> {
+        self.by_template_kind.groups().cloned().collect()
+    }
+
+    fn read_differences(&self, _: &Work) -> Option<Read> {
+        None
+    }
+
+    fn events(&self) -> Option<&EventState> {
+        None
     }
 
     fn listed_as(&self, owner: &Application) -> Option<Application> {
@@ -155,11 +113,11 @@ impl Intents for Index {
         }
     }
 
-    fn narrow(&self, kind: HubKind, application: &Application) -> Vec<Narrowing> {
+    fn narrow(&self, kind: &WatchedKind, application: &Application) -> Vec<Narrowing> {
         let parts = self.parts(application);
         let bindings = || parts.iter().filter_map(|part| Some((&part.key, self.bindings.get(&part.key)?)));
         let namespace = &application.key.namespace;
-        match kind.role {
+        match kind.spec.role {
             Role::Report => {
                 let ids = |is_namespaced: bool| {
                     bindings()
@@ -170,11 +128,11 @@ impl Intents for Index {
                 vec![Narrowing::labelled(of_bindings, ids(true)), Narrowing::labelled(of_cluster_bindings, ids(false))]
             }
             Role::Template => {
-                let of_kind = bindings().filter(|(_, binding)| binding.template_kind == Some(kind));
+                let of_kind = bindings().filter(|(_, binding)| binding.template_kind.as_ref() == Some(kind));
                 let namespaces: BTreeSet<&str> = of_kind.map(|(key, _)| &*key.namespace).collect();
                 namespaces.into_iter().map(Narrowing::in_namespace).collect()
             }
-            _ if kind == kinds::BINDINGS => vec![Narrowing::in_namespace(namespace)],
+            _ if kind.spec == kinds::BINDINGS => vec![Narrowing::in_namespace(namespace)],
             _ => vec![Narrowing::default()],
         }
     }

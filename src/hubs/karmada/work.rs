@@ -5,11 +5,9 @@ use serde_json::Value;
 use super::kinds::TEMPLATE;
 use crate::{
     api::{Reason, json::Json, object::Object},
-    hubs::{
-        Application,
-        rollup::{Entry, Revision, Work, entry_of, kind_of, outdated, report_on, without_replicas},
-    },
-    report::{Dating, Digest, Kind, Outcome, Pool, Reading, Verdict, lags_behind},
+    engine::Application,
+    hubs::works::{Entry, Revision, Work, entry_of, kind_of, outdated, report_on, without_replicas},
+    report::{Digest, FreshnessCheck, Kind, Outcome, Pool, Reading, Verdict, lags_behind},
 };
 
 pub const BINDING_LABELS: [&str; 2] =
@@ -22,7 +20,8 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
     if !BINDING_LABELS.iter().any(|label| labels.contains_key(*label)) {
         return None;
     }
-    let (spec, status) = (object.spec.value(), object.status.value());
+    let spec = object.spec.value();
+    let status = object.status.value();
     let manifests = spec["workload"]["manifests"].items();
     // The application's own labels are on the manifest, not on the work.
     for (key, value) in manifests.iter().filter_map(|manifest| manifest["metadata"]["labels"].as_object()).flatten() {
@@ -36,7 +35,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
     let report = report_on(&as_run, pool, |ordinal, manifest| {
         let applied = status.condition("Applied");
         let mut read = match applied {
-            _ if applied.holds() => read_entry(
+            _ if applied.is_true() => read_entry(
                 entry_of(status["manifestStatuses"].items(), "identifier", (ordinal, manifest), false),
                 manifest,
             ),
@@ -101,7 +100,7 @@ fn read_entry(entry: &Value, manifest: &Value) -> Entry {
     };
     // The template's generation does not move with an override, so a counter is followed as well.
     let is_dated = status["generation"].is_number() || kind != Kind::Custom;
-    let dating = if is_dated { Dating::ByLooseMarker } else { Dating::ByMarkerAlone };
+    let freshness_check = if is_dated { FreshnessCheck::ByLooseMarker } else { FreshnessCheck::ByMarkerAlone };
     if let Some(status) = status.as_object_mut() {
         status.retain(|key, _| key != "generation" && key != "resourceTemplateGeneration");
     }
@@ -110,7 +109,7 @@ fn read_entry(entry: &Value, manifest: &Value) -> Entry {
         Kind::DisruptionBudget if entry["health"].is_string() => {
             Entry::new(outcome, Reading::Withheld(Verdict::healthy()))
         }
-        _ => Entry { dating, ..Entry::new(outcome, Reading::Whole(status)) },
+        _ => Entry { freshness_check, ..Entry::new(outcome, Reading::Whole(status)) },
     }
 }
 

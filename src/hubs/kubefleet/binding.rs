@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use super::PLACEMENT_LABEL;
+use super::kinds::PLACEMENT_LABEL;
 use crate::{
     api::{
         Reason, Text,
         json::Json,
         object::{Key, Object},
     },
-    hubs::rollup::reason_or,
+    hubs::works::reason_or,
     report::{Verdict, without_secrets},
 };
 
@@ -29,7 +29,9 @@ pub struct Binding {
 impl Binding {
     /// With its placement. `None` for one that is on its way out.
     pub fn of(object: &Object) -> Option<(Key, Box<Self>)> {
-        let (metadata, spec, status) = (&object.metadata, object.spec.value(), object.status.value());
+        let metadata = &object.metadata;
+        let spec = object.spec.value();
+        let status = object.status.value();
         if metadata.is_deleting() || spec["state"] == "Unscheduled" {
             return None;
         }
@@ -48,7 +50,7 @@ fn waiting_for(step: &Value, generation: i64) -> Option<Verdict> {
     if step["observedGeneration"] != generation {
         return Some(Verdict::awaiting_rollout());
     }
-    if step.holds() {
+    if step.is_true() {
         return None;
     }
     if step.is_denied() && step["type"] != STEPS[0] {

@@ -14,7 +14,8 @@ const MAX_PERIOD_SECONDS: i64 = 600;
 
 /// A dead agent stays Healthy, since it writes that condition itself. Only its heartbeat ages.
 pub fn read(object: &Object) -> Cluster {
-    let (spec, status) = (object.spec.value(), object.status.value());
+    let spec = object.spec.value();
+    let status = object.status.value();
     let agent =
         status["agentStatus"].items().iter().find(|agent| agent["type"] == "MemberAgent").unwrap_or(&Value::Null);
     let period = spec["heartbeatPeriodSeconds"].as_i64().unwrap_or(0).clamp(0, MAX_PERIOD_SECONDS);
@@ -32,7 +33,7 @@ pub fn read(object: &Object) -> Cluster {
     let healthy = agent.condition("Healthy");
     let mut unready_from = None;
     if out.is_none()
-        && !healthy.holds()
+        && !healthy.is_true()
         && let Some(beat) = heartbeat
         && let Some(since) = healthy["lastTransitionTime"].time()
     {
@@ -43,7 +44,7 @@ pub fn read(object: &Object) -> Cluster {
         is_reserved: !spec["taints"].items().is_empty(),
         unready: out.or_else(|| Cluster::unready_by(healthy)),
         unready_from,
-        has_joined: agent.condition("Joined").holds(),
+        has_joined: agent.condition("Joined").is_true(),
         is_leaving: object.metadata.is_deleting(),
         heartbeat,
         ..Cluster::default()

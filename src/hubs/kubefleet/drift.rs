@@ -8,6 +8,7 @@ use crate::{
         object::Key,
         status::Drift,
     },
+    engine::Difference,
     report::printable,
 };
 
@@ -37,8 +38,7 @@ pub fn drift(entry: &Value) -> Option<Box<Drift>> {
     Some(Box::new(Drift { kind: kind.to_owned(), since: entry[details][first].time(), paths, omitted_paths }))
 }
 
-/// Resource, path, value in the cluster and value on the hub. For a terminal only: values can be secret.
-pub fn differing_values(work: &Value) -> Vec<[String; 4]> {
+pub fn differences(cluster: &str, work: &Value) -> Vec<Difference> {
     let mut values = Vec::new();
     for entry in work["status"]["manifestConditions"].items() {
         let id = &entry["identifier"];
@@ -46,7 +46,13 @@ pub fn differing_values(work: &Value) -> Vec<[String; 4]> {
         for difference in DIFFERENCES.iter().flat_map(|[_, details, list, _]| entry[*details][*list].items()) {
             let [path, in_member, in_hub] = ["path", "valueInMember", "valueInHub"]
                 .map(|key| difference[key].as_str().unwrap_or("(absent)").to_owned());
-            values.push([resource.clone(), path, in_member, in_hub]);
+            values.push(Difference {
+                cluster: cluster.to_owned(),
+                resource: resource.clone(),
+                path,
+                in_member,
+                in_hub,
+            });
         }
     }
     values

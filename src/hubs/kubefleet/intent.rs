@@ -3,25 +3,24 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::{
-    Index, kinds,
+    index::KubeFleet,
+    kinds,
     placement::{Placement, Policy},
 };
 use crate::{
     api::{Reason, Text, object::Key},
+    engine::Application,
     fold::Problem,
-    hubs::{
-        Application,
-        rollup::{Context, Intent},
-    },
+    hubs::works::{Intent, Surroundings},
     report::Verdict,
 };
 
-pub fn of(index: &Index, owner: &Application, mut context: Context) -> Intent {
+pub fn of(index: &KubeFleet, owner: &Application, mut surroundings: Surroundings) -> Intent {
     let placement = index.placements.get(&owner.key);
     let mut intent = match placement {
         Some(placement) if placement.is_deleting => return Intent::terminating(owner.id()),
         Some(placement) if placement.policy == Policy::Unreadable => return Intent::unreadable(owner.id()),
-        Some(placement) => clusters_of(placement, index, &owner.key, &context),
+        Some(placement) => clusters_of(placement, index, &owner.key, &surroundings),
         None => Intent::default(),
     };
     for (name, binding) in index.bindings.of(&owner.key) {
@@ -32,14 +31,14 @@ pub fn of(index: &Index, owner: &Application, mut context: Context) -> Intent {
         }
     }
     if placement.is_some_and(|placement| placement.is_external) {
-        follow_newest_run(&mut intent, index, &owner.key, &context);
+        follow_newest_run(&mut intent, index, &owner.key, &surroundings);
     } else {
-        follow_latest_snapshot(&mut intent, index, owner, &mut context);
+        follow_latest_snapshot(&mut intent, index, owner, &mut surroundings);
     }
     intent
 }
 
-fn clusters_of(placement: &Placement, index: &Index, key: &Key, context: &Context) -> Intent {
+fn clusters_of(placement: &Placement, index: &KubeFleet, key: &Key, surroundings: &Surroundings) -> Intent {
     let bound = index.bindings.of(key).filter_map(|(_, binding)| binding.cluster.clone());
     let mut clusters: BTreeSet<Text> = placement.picked.iter().cloned().chain(bound).collect();
     let mut intent =
@@ -53,7 +52,7 @@ fn clusters_of(placement: &Placement, index: &Index, key: &Key, context: &Contex
         Policy::All { .. } | Policy::Unreadable => {}
     }
     // The scheduler keeps a cluster that dies, but never picks one that is dead already.
-    for (name, cluster) in context.clusters.dead() {
+    for (name, cluster) in surroundings.clusters.dead() {
         if placement.policy.always_picks(cluster) && !clusters.contains(&name.name) {
             intent.lost.push(name.name.clone());
         }
@@ -61,18 +60,23 @@ fn clusters_of(placement: &Placement, index: &Index, key: &Key, context: &Contex
     Intent { clusters: Some(clusters), ..intent }
 }
 
-fn follow_latest_snapshot(intent: &mut Intent, index: &Index, owner: &Application, context: &mut Context) {
+fn follow_latest_snapshot(
+    intent: &mut Intent,
+    index: &KubeFleet,
+    owner: &Application,
+    surroundings: &mut Surroundings,
+) {
     let latest = index.latest_snapshots.of(&owner.key).max_by_key(|(_, snapshot)| snapshot.index);
-    let of_works = context.works.iter().filter_map(|work| work.revision.number());
+    let of_works = surroundings.works.iter().filter_map(|work| work.revision.number());
     let wanted = of_works.chain(latest.map(|(_, snapshot)| snapshot.index)).max();
-    wait_for_index(intent, wanted, context);
+    wait_for_index(intent, wanted, surroundings);
 
     let snapshots = if owner.key.namespace.is_empty() { kinds::CLUSTER_SNAPSHOTS } else { kinds::SNAPSHOTS };
     // The label moves from one snapshot to the next in two writes.
-    let is_between_two = latest.is_none() && context.has(snapshots) && index.placements.contains_key(&owner.key);
-    if is_between_two || latest.is_some_and(|(_, snapshot)| snapshot.is_about_to_be_replaced(context.timer)) {
+    let is_between_two = latest.is_none() && surroundings.has(snapshots) && index.placements.contains_key(&owner.key);
+    if is_between_two || latest.is_some_and(|(_, snapshot)| snapshot.is_about_to_be_replaced(surroundings.timer)) {
         let verdict = Verdict::progressing(Reason::AwaitingSnapshot, "the hub has yet to take a snapshot of an edit");
-        for work in &context.works {
+        for work in &surroundings.works {
             intent.waiting.insert(work.cluster.clone(), verdict.clone());
         }
         return;
@@ -80,7 +84,7 @@ fn follow_latest_snapshot(intent: &mut Intent, index: &Index, owner: &Applicatio
 
     let Some((name, snapshot)) = latest else { return };
     let mut works: HashMap<&Text, usize> = HashMap::new();
-    for work in &context.works {
+    for work in &surroundings.works {
         *works.entry(&work.cluster).or_default() += 1;
     }
     for (_, binding) in index.bindings.of(&owner.key) {
@@ -93,9 +97,13 @@ fn follow_latest_snapshot(intent: &mut Intent, index: &Index, owner: &Applicatio
     }
 }
 
-fn follow_newest_run(intent: &mut Intent, index: &Index, key: &Key, context: &Context) {
+fn follow_newest_run(intent: &mut Intent, index: &KubeFleet, key: &Key, surroundings: &Surroundings) {
     let Some((name, run)) = index.runs.of(key).max_by_key(|(_, run)| run.created_at) else {
-        return wait_for_index(intent, context.works.iter().filter_map(|work| work.revision.number()).max(), context);
+        return wait_for_index(
+            intent,
+            surroundings.works.iter().filter_map(|work| work.revision.number()).max(),
+            surroundings,
+        );
     };
     if let Some(cause) = &run.unfinished {
         let message = format!("the update run {name} has not finished: {cause}");
@@ -106,11 +114,11 @@ fn follow_newest_run(intent: &mut Intent, index: &Index, key: &Key, context: &Co
         }
         intent.blocker.get_or_insert(Problem::new(Reason::AwaitingRollout, message));
     }
-    wait_for_index(intent, run.index, context);
+    wait_for_index(intent, run.index, surroundings);
 }
 
-fn wait_for_index(intent: &mut Intent, wanted: Option<i64>, context: &Context) {
-    for work in &context.works {
+fn wait_for_index(intent: &mut Intent, wanted: Option<i64>, surroundings: &Surroundings) {
+    for work in &surroundings.works {
         if let (Some(sent), Some(wanted)) = (work.revision.number(), wanted)
             && sent != wanted
         {

@@ -1,29 +1,21 @@
 //! What is watched on KubeFleet.
 
-use super::{Binding, Change, Placement, Run, Snapshot, cluster, work};
 use crate::{
-    api::{gate::Source, names::Names},
-    hubs::{self, ApplicationKind, Hub, HubKind, KindSpec, Role, kinds::unless_deleting},
+    api::{
+        names::Names,
+        object::{Key, Labels},
+    },
+    engine::{Application, ApplicationKind, Form, HubId, HubKind, KindSpec, Naming, Role},
 };
 
-pub const ALL: &[HubKind] = &[
-    WORKS,
-    CLUSTERS,
-    CLUSTER_PLACEMENTS,
-    PLACEMENTS,
-    CLUSTER_BINDINGS,
-    BINDINGS,
-    CLUSTER_SNAPSHOTS,
-    SNAPSHOTS,
-    CLUSTER_RUNS,
-    RUNS,
-];
-
-const HUB: Hub = Hub::Works(Source::KubeFleet);
+pub const HUB: HubId = HubId("KubeFleet");
+/// A cluster's works are in the namespace of this prefix and its name.
+pub const NAMESPACE_PREFIX: &str = "fleet-member-";
+pub const PLACEMENT_LABEL: &str = "kubernetes-fleet.io/parent-CRP";
 const API_VERSION: &str = "placement.kubernetes-fleet.io/v1beta1";
 
 /// KubeFleet's v1 lacks the back-reported status and most namespaced kinds.
-const fn placement_api(kind: &'static str, plural: &'static str) -> Names {
+const fn placement_api(kind: &'static str, plural: &'static str) -> Names<'static> {
     Names { group: "placement.kubernetes-fleet.io", version: "v1beta1", kind, plural }
 }
 
@@ -34,6 +26,8 @@ pub const CLUSTER_PLACEMENT: &ApplicationKind = &ApplicationKind {
     is_namespaced: false,
     hub: HUB,
     intent_kinds: &[CLUSTER_PLACEMENTS, CLUSTER_BINDINGS, CLUSTER_SNAPSHOTS, CLUSTER_RUNS],
+    naming: Naming::AfterShortName,
+    reconciler: None,
 };
 pub const PLACEMENT: &ApplicationKind = &ApplicationKind {
     kind: "ResourcePlacement",
@@ -42,6 +36,8 @@ pub const PLACEMENT: &ApplicationKind = &ApplicationKind {
     is_namespaced: true,
     hub: HUB,
     intent_kinds: &[PLACEMENTS, BINDINGS, SNAPSHOTS, RUNS],
+    naming: Naming::AfterShortName,
+    reconciler: None,
 };
 
 pub const WORKS: HubKind = &KindSpec {
@@ -49,14 +45,8 @@ pub const WORKS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Report,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "no cluster has a report",
-    reduce: |object, pool| {
-        hubs::Change::Work(
-            Source::KubeFleet,
-            unless_deleting(object).and_then(|object| work::read(object, pool)).map(Into::into),
-        )
-    },
 };
 
 pub const CLUSTERS: HubKind = &KindSpec {
@@ -69,9 +59,8 @@ pub const CLUSTERS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Cluster,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "every cluster is Unknown",
-    reduce: |object, _| hubs::Change::Cluster(HUB, object.map(cluster::read).map(Box::new)),
 };
 
 /// A snapshot repeats every manifest, Secrets included, and only its metadata is needed.
@@ -80,9 +69,8 @@ pub const CLUSTER_SNAPSHOTS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "kubernetes-fleet.io/is-latest-snapshot=true",
-    metadata_only: true,
+    form: Form::Metadata,
     if_missing: "a rollout that has reached no cluster goes unseen",
-    reduce: |object, _| hubs::Change::KubeFleet(Change::Snapshot(object.and_then(Snapshot::of))),
 };
 
 pub const SNAPSHOTS: HubKind =
@@ -93,9 +81,8 @@ pub const CLUSTER_PLACEMENTS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "a placement that found too few clusters goes unseen",
-    reduce: |object, _| hubs::Change::KubeFleet(Change::Placement(object.map(Placement::of).map(Box::new))),
 };
 
 pub const PLACEMENTS: HubKind =
@@ -106,9 +93,8 @@ pub const CLUSTER_BINDINGS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "an override that failed, or has not been rolled out, goes unseen",
-    reduce: |object, _| hubs::Change::KubeFleet(Change::Binding(object.and_then(Binding::of))),
 };
 
 pub const BINDINGS: HubKind =
@@ -119,9 +105,17 @@ pub const CLUSTER_RUNS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "a staged run that has not finished goes unseen",
-    reduce: |object, _| hubs::Change::KubeFleet(Change::Run(unless_deleting(object).map(Run::of))),
 };
 
 pub const RUNS: HubKind = &KindSpec { names: placement_api("StagedUpdateRun", "stagedupdateruns"), ..*CLUSTER_RUNS };
+
+pub fn label<'a>(labels: &'a Labels, name: &str) -> Option<&'a str> {
+    labels.get(&format!("kubernetes-fleet.io/{name}")).map(String::as_str)
+}
+
+pub fn placement_at(key: &Key) -> Application {
+    let kind = if key.namespace.is_empty() { CLUSTER_PLACEMENT } else { PLACEMENT };
+    Application { kind, key: key.clone() }
+}

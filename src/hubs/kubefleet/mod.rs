@@ -4,6 +4,7 @@
 mod binding;
 mod cluster;
 mod drift;
+mod index;
 mod intent;
 pub mod kinds;
 mod placement;
@@ -11,72 +12,111 @@ mod run;
 mod snapshot;
 mod work;
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use jiff::Timestamp;
-
-pub use self::drift::differing_values;
-use self::{binding::Binding, placement::Placement, run::Run, snapshot::Snapshot};
-use super::{
-    Application, HubKind, Role,
-    grouped::Grouped,
-    index::put,
-    rollup::{Context, Intent, Intents, Narrowing},
+#[cfg(test)]
+pub use self::drift::differences;
+pub use self::index::KubeFleet;
+use self::{
+    binding::Binding,
+    index::Object,
+    kinds::{NAMESPACE_PREFIX, PLACEMENT_LABEL, placement_at},
+    placement::Placement,
+    run::Run,
+    snapshot::Snapshot,
 };
-use crate::api::object::{Key, Labels};
+use super::works::{EventState, Intent, Owner, Surroundings, Work, WorkSource, itself, work_change};
+use crate::{
+    api::{gate::Source, object::Key, status::ResourceId},
+    engine::{
+        Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, Reduce, Role, WatchedKind,
+        unless_deleting,
+    },
+};
 
-/// A cluster's works are in the namespace of this prefix and its name.
-pub const NAMESPACE_PREFIX: &str = "fleet-member-";
-const PLACEMENT_LABEL: &str = "kubernetes-fleet.io/parent-CRP";
+const PLACEMENT: Reduce = |object, _| Change::new(Object::Placement(object.map(Placement::of)));
+const BINDING: Reduce = |object, _| Change::new(Object::Binding(object.and_then(Binding::of)));
+const SNAPSHOT: Reduce = |object, _| Change::new(Object::Snapshot(object.and_then(Snapshot::of)));
+const RUN: Reduce = |object, _| Change::new(Object::Run(unless_deleting(object).map(Run::of)));
 
-/// Each but the first comes with its placement.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Change {
-    Placement(Option<Box<Placement>>),
-    Snapshot(Option<(Key, Snapshot)>),
-    Binding(Option<(Key, Box<Binding>)>),
-    Run(Option<(Key, Box<Run>)>),
-}
+const INFO: &HubInfo = &HubInfo {
+    id: kinds::HUB,
+    source: Some(Source::KubeFleet),
+    kinds: &[
+        (kinds::WORKS, |object, pool| work_change(unless_deleting(object).and_then(|object| work::read(object, pool)))),
+        (kinds::CLUSTERS, |object, _| Change::new(object.map(cluster::read))),
+        (kinds::CLUSTER_PLACEMENTS, PLACEMENT),
+        (kinds::PLACEMENTS, PLACEMENT),
+        (kinds::CLUSTER_BINDINGS, BINDING),
+        (kinds::BINDINGS, BINDING),
+        (kinds::CLUSTER_SNAPSHOTS, SNAPSHOT),
+        (kinds::SNAPSHOTS, SNAPSHOT),
+        (kinds::CLUSTER_RUNS, RUN),
+        (kinds::RUNS, RUN),
+    ],
+    templates: &[],
+    applications: &[kinds::CLUSTER_PLACEMENT, kinds::PLACEMENT],
+    any_kind: None,
+    reconcilers: &[],
+    answers_from: None,
+};
 
-/// An empty namespace in a key stands for the cluster-scoped kind.
-#[derive(Debug, Default, PartialEq)]
-pub struct Index {
-    placements: BTreeMap<Key, Placement>,
-    latest_snapshots: Grouped<Key, Snapshot>,
-    bindings: Grouped<Key, Box<Binding>>,
-    runs: Grouped<Key, Box<Run>>,
-}
+impl WorkSource for KubeFleet {
+    type Change = Object;
+    const INFO: &'static HubInfo = INFO;
+    const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
+    const RARE_KINDS: &'static [HubKind] = &[kinds::RUNS, kinds::CLUSTER_RUNS];
 
-impl Index {
-    /// Returns the owners whose intent has changed.
-    pub fn apply(&mut self, key: &Key, change: Change) -> Vec<Application> {
-        let placements = match change {
-            Change::Placement(new) => {
-                let old = put(&mut self.placements, key, new.map(|new| *new));
-                if old.as_ref() == self.placements.get(key) { Vec::new() } else { vec![key.clone()] }
-            }
-            Change::Snapshot(new) => self.latest_snapshots.update(key, new),
-            Change::Binding(new) => self.bindings.update(key, new),
-            Change::Run(new) => self.runs.update(key, new),
-        };
-        placements.iter().map(placement_at).collect()
+    fn apply(&mut self, _: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
+        self.put(key, change)
     }
-}
 
-impl Intents for Index {
-    fn intent(&self, owner: &Application, context: Context) -> Intent {
-        intent::of(self, owner, context)
+    fn intent(&self, owner: &Application, surroundings: Surroundings) -> Intent {
+        intent::of(self, owner, surroundings)
     }
 
     fn owners(&self) -> Vec<Application> {
         self.placements.keys().map(placement_at).collect()
     }
 
-    fn find(&self, application: &Application) -> Option<Option<Timestamp>> {
-        self.placements.get(&application.key).map(|placement| placement.created_at)
+    fn find(&self, application: &Application) -> Option<Owner<'_>> {
+        self.placements.get(&application.key).map(|placement| Owner { created_at: placement.created_at, labels: None })
     }
 
-    fn narrow(&self, kind: HubKind, application: &Application) -> Vec<Narrowing> {
+    fn id(&self, application: &Application) -> ResourceId {
+        application.id()
+    }
+
+    fn parts(&self, application: &Application) -> BTreeSet<Application> {
+        itself(application)
+    }
+
+    fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
+        itself(owner)
+    }
+
+    fn listed_as(&self, owner: &Application) -> Option<Application> {
+        Some(owner.clone())
+    }
+
+    fn template_kinds(&self) -> Vec<WatchedKind> {
+        Vec::new()
+    }
+
+    fn read_differences(&self, work: &Work) -> Option<Read> {
+        let cluster = work.cluster.clone();
+        let collection = kinds::WORKS.names.path(&format!("{NAMESPACE_PREFIX}{cluster}"));
+        Some(Read::on_hub(collection, &work.name, move |work| {
+            Change::new(drift::differences(&cluster, &work.unwrap_or_default()))
+        }))
+    }
+
+    fn events(&self) -> Option<&EventState> {
+        None
+    }
+
+    fn narrow(&self, kind: &WatchedKind, application: &Application) -> Vec<Narrowing> {
+        let kind = kind.spec;
         let Key { namespace, name } = &application.key;
         let its_own = Narrowing::labelled(PLACEMENT_LABEL, [&**name]);
         vec![match kind.role {
@@ -87,13 +127,4 @@ impl Intents for Index {
             _ => Narrowing { namespace: namespace.to_string(), ..its_own },
         }]
     }
-}
-
-fn label<'a>(labels: &'a Labels, name: &str) -> Option<&'a str> {
-    labels.get(&format!("kubernetes-fleet.io/{name}")).map(String::as_str)
-}
-
-fn placement_at(key: &Key) -> Application {
-    let kind = if key.namespace.is_empty() { kinds::CLUSTER_PLACEMENT } else { kinds::PLACEMENT };
-    Application { kind, key: key.clone() }
 }

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use crate::{
     api::{Text, json::Json, object::Object, status::ResourceId},
+    engine::parse_selector,
     fold::Problem,
-    hubs::selector::parse_selector,
     report::Cluster,
 };
 
@@ -39,11 +39,14 @@ pub enum Policy {
 
 impl Placement {
     pub fn of(object: &Object) -> Self {
-        let (metadata, spec, status) = (&object.metadata, object.spec.value(), object.status.value());
+        let metadata = &object.metadata;
+        let spec = object.spec.value();
+        let status = object.status.value();
         let kind = if metadata.namespace.is_empty() { "ClusterResourcePlacement" } else { "ResourcePlacement" };
-        let (what, scheduled) = (format!("{kind} {}", metadata.key()), status.condition(&format!("{kind}Scheduled")));
+        let what = format!("{kind} {}", metadata.key());
+        let scheduled = status.condition(&format!("{kind}Scheduled"));
         let is_current = scheduled["observedGeneration"] == metadata.generation;
-        let problem = if is_current && scheduled.holds() {
+        let problem = if is_current && scheduled.is_true() {
             None
         } else if is_current && scheduled.is_denied() {
             Some(Problem::unplaced(what, scheduled))

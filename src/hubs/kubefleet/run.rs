@@ -34,12 +34,12 @@ impl Run {
             format!("{}: {}", latest["reason"].text(), latest.explanation())
         });
         let clusters = status["stagesStatus"].items().iter().flat_map(|stage| stage["clusters"].items());
-        let reached =
-            clusters.filter(|cluster| cluster.condition("Started").holds() || cluster.condition("Succeeded").holds());
+        let reached = clusters
+            .filter(|cluster| cluster.condition("Started").is_true() || cluster.condition("Succeeded").is_true());
         let run = Self {
             created_at: object.metadata.creation_timestamp,
             index: status["resourceSnapshotIndexUsed"].text().parse().ok(),
-            unfinished: (!status.condition("Succeeded").holds()).then(|| printable(&cause, 200)),
+            unfinished: (!status.condition("Succeeded").is_true()).then(|| printable(&cause, 200)),
             reached: reached.map(|cluster| cluster["clusterName"].text().into()).collect(),
         };
         (Key::new(&object.metadata.namespace, object.spec.value()["placementName"].text()), Box::new(run))

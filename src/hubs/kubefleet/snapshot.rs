@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::label;
+use super::kinds::label;
 use crate::{
     api::{
         json::Json,
@@ -29,7 +29,8 @@ pub struct Snapshot {
 impl Snapshot {
     /// With its placement.
     pub fn of(object: &Object) -> Option<(Key, Self)> {
-        let (metadata, labels) = (&object.metadata, object.metadata.label_map());
+        let metadata = &object.metadata;
+        let labels = object.metadata.label_map();
         if label(&labels, "is-latest-snapshot") != Some("true") {
             return None;
         }

@@ -2,20 +2,25 @@
 
 use serde_json::Value;
 
-use super::{drift::drift, label, placement_at};
+use super::{
+    drift::drift,
+    kinds::{NAMESPACE_PREFIX, label, placement_at},
+};
 use crate::{
     api::{
         Reason,
         json::Json,
         object::{Key, Object},
     },
-    hubs::rollup::{Entry, Revision, Work, entry_of, kind_of, outdated, reason_or, report_on},
+    hubs::works::{Entry, Revision, Work, entry_of, kind_of, outdated, reason_or, report_on},
     report::{Kind, Outcome, Pool, Reading, Verdict, lags_behind, without_secrets},
 };
 
 pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
-    let cluster = object.metadata.namespace.strip_prefix(super::NAMESPACE_PREFIX)?;
-    let (spec, status, labels) = (object.spec.value(), object.status.value(), object.metadata.label_map());
+    let cluster = object.metadata.namespace.strip_prefix(NAMESPACE_PREFIX)?;
+    let spec = object.spec.value();
+    let status = object.status.value();
+    let labels = object.metadata.label_map();
     let manifests = spec["workload"]["manifests"].items();
     let is_report_only = spec["applyStrategy"]["type"] == "ReportDiff";
     let overall = status.condition(if is_report_only { "DiffReported" } else { "Applied" });
@@ -32,7 +37,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
                 kind_of(manifest),
                 is_secret,
                 spec["reportBackStrategy"]["type"] == "Mirror",
-                status.condition("StatusTrimmed").holds(),
+                status.condition("StatusTrimmed").is_true(),
             ),
         };
         if !is_current {
@@ -51,14 +56,15 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
 }
 
 fn applied(entry: &Value, kind: Kind, is_secret: bool, is_mirrored: bool, is_trimmed: bool) -> Entry {
-    let (applied, available) = (entry.condition("Applied"), entry.condition("Available"));
+    let applied = entry.condition("Applied");
+    let available = entry.condition("Available");
     if applied.is_denied() && applied["reason"] != "PreparingToProcess" {
         return Entry::failed(applied, is_secret);
-    } else if !applied.holds() {
+    } else if !applied.is_true() {
         return Entry::pending();
     }
     let limit = match available["reason"].text() {
-        _ if available.holds() => None,
+        _ if available.is_true() => None,
         "Failed" => Some(Verdict::unknown(
             Reason::SourceUnsure,
             format!("KubeFleet's check failed: {}", available.explanation()),
@@ -98,10 +104,10 @@ fn compared(entry: &Value, is_secret: bool) -> Entry {
     match reported["reason"].text() {
         _ if reported.is_null() => Entry::pending(),
         // KubeFleet gives this cause in its message alone.
-        _ if !reported.holds() && reported["message"].text().contains("FailedToTakeOver") => {
+        _ if !reported.is_true() && reported["message"].text().contains("FailedToTakeOver") => {
             Entry::failed(&serde_json::json!({"reason": "FailedToTakeOver", "message": reported["message"]}), is_secret)
         }
-        reason if !reported.holds() => Entry::bare(
+        reason if !reported.is_true() => Entry::bare(
             Outcome::Limited,
             Verdict::unknown(Reason::parse(reason), without_secrets(reported.explanation(), is_secret, "work")),
         ),

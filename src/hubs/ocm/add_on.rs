@@ -3,15 +3,16 @@
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::{Index, placement};
+use super::placement::{self, Placements};
 use crate::{
     api::{
-        Reason,
+        Reason, Text,
         json::Json,
         object::{Key, Object},
     },
+    engine::Grouped,
     fold::Problem,
-    hubs::rollup::{Context, Intent, Revision},
+    hubs::works::{Intent, Revision, Surroundings},
     report::{Digest, Verdict, printable},
 };
 
@@ -32,7 +33,8 @@ pub struct Installation {
 
 impl AddOn {
     pub fn of(object: &Object) -> Self {
-        let (strategy, status) = (&object.spec.value()["installStrategy"], object.status.value());
+        let strategy = &object.spec.value()["installStrategy"];
+        let status = object.status.value();
         let placements = if strategy["type"] == "Placements" { strategy["placements"].items() } else { &[] };
         let mut progress = status["installProgressions"].items().iter().map(|entry| entry.condition("Progressing"));
         Self {
@@ -42,7 +44,7 @@ impl AddOn {
                 .collect(),
             created_at: object.metadata.creation_timestamp,
             rollout: progress
-                .find(|condition| condition.holds())
+                .find(|condition| condition.is_true())
                 .map(|condition| printable(condition.explanation(), 256)),
         }
     }
@@ -52,7 +54,8 @@ impl Installation {
     pub fn of(object: &Object) -> Self {
         let mut hashes = Map::new();
         for reference in object.status.value()["configReferences"].items() {
-            let (desired, resource) = (&reference["desiredConfig"], reference["resource"].text());
+            let desired = &reference["desiredConfig"];
+            let resource = reference["resource"].text();
             let kind = match reference["group"].text() {
                 "" => resource.to_owned(),
                 group => format!("{resource}.{group}"),
@@ -79,14 +82,19 @@ fn configuration(hashes: &Value) -> Revision {
     }
 }
 
-pub fn intent(index: &Index, key: &Key, context: &Context) -> Intent {
-    let add_on = index.add_ons.get(key);
-    let mut intent = placement::intent(index, add_on.map_or(&[], |add_on| &add_on.placements), context);
-    for (installed, _) in index.installations.of(&key.name) {
+pub fn intent(
+    key: &Key,
+    add_on: Option<&AddOn>,
+    installations: &Grouped<Text, Installation>,
+    all: &Placements,
+    surroundings: &Surroundings,
+) -> Intent {
+    let mut intent = placement::intent(all, add_on.map_or(&[], |add_on| &add_on.placements), surroundings);
+    for (installed, _) in installations.of(&key.name) {
         intent.clusters.get_or_insert_default().insert(installed.namespace.clone());
     }
-    for work in &context.works {
-        let installation = index.installations.get(&Key { namespace: work.cluster.clone(), name: key.name.clone() });
+    for work in &surroundings.works {
+        let installation = installations.get(&Key { namespace: work.cluster.clone(), name: key.name.clone() });
         if installation.is_some_and(|installation| work.revision.is_behind(&installation.configuration)) {
             intent.waiting.insert(work.cluster.clone(), Verdict::awaiting_rollout());
         }

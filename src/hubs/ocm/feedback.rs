@@ -2,13 +2,15 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{config::Config, rules::built_in_rules};
+use super::{
+    config::Config,
+    rules::{STAMP_PATH, built_in_rules},
+};
 use crate::{
     api::{Reason, Text, json::Json},
     report::{Kind, Partial, Reading, Verdict, newest_generation, revision_text},
 };
 
-pub const STAMP_PATH: &str = r".metadata.annotations.statusfold\.io/revision";
 /// A deeper path than this is not followed.
 const MAX_PATH_DEPTH: usize = 16;
 
@@ -106,7 +108,7 @@ impl Feedback {
     /// Of a Job.
     pub fn has_finished(&self) -> bool {
         let status = Value::from(self.status.clone());
-        status.condition("Complete").holds() || status.condition("Failed").holds()
+        status.condition("Complete").is_true() || status.condition("Failed").is_true()
     }
 
     /// Why the values that did arrive are not enough: the one that failed may be the bad news.

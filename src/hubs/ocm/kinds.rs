@@ -1,14 +1,11 @@
 //! What is watched on OCM.
 
-use super::{AddOn, Change, Decision, Installation, Placement, ReplicaSet, work};
 use crate::{
-    api::{gate::Source, names::Names},
-    hubs::{self, ApplicationKind, Hub, HubKind, KindSpec, Role, kinds::unless_deleting, rollup},
+    api::names::Names,
+    engine::{ApplicationKind, Form, HubId, HubKind, KindSpec, Naming, Role},
 };
 
-pub const ALL: &[HubKind] = &[WORKS, CLUSTERS, REPLICA_SETS, PLACEMENTS, DECISIONS, ADD_ONS, INSTALLATIONS];
-
-const HUB: Hub = Hub::Works(Source::Ocm);
+pub const HUB: HubId = HubId("OCM");
 const WORK_GROUP: &str = "work.open-cluster-management.io";
 const CLUSTER_GROUP: &str = "cluster.open-cluster-management.io";
 const ADD_ON_GROUP: &str = "addon.open-cluster-management.io";
@@ -20,6 +17,8 @@ pub const REPLICA_SET: &ApplicationKind = &ApplicationKind {
     is_namespaced: true,
     hub: HUB,
     intent_kinds: &[REPLICA_SETS, PLACEMENTS, DECISIONS],
+    naming: Naming::AfterShortName,
+    reconciler: None,
 };
 
 pub const ADD_ON: &ApplicationKind = &ApplicationKind {
@@ -29,6 +28,8 @@ pub const ADD_ON: &ApplicationKind = &ApplicationKind {
     is_namespaced: false,
     hub: HUB,
     intent_kinds: &[INSTALLATIONS, ADD_ONS, PLACEMENTS, DECISIONS],
+    naming: Naming::AfterShortName,
+    reconciler: None,
 };
 
 /// The works of one name that have no owner.
@@ -39,6 +40,8 @@ pub const PLAIN_WORKS: &ApplicationKind = &ApplicationKind {
     is_namespaced: false,
     hub: HUB,
     intent_kinds: &[],
+    naming: Naming::AfterShortName,
+    reconciler: None,
 };
 
 pub const WORKS: HubKind = &KindSpec {
@@ -46,11 +49,8 @@ pub const WORKS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Report,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "no cluster has a report",
-    reduce: |object, pool| {
-        hubs::Change::Work(Source::Ocm, object.and_then(|object| work::read(object, pool)).map(Into::into))
-    },
 };
 
 pub const CLUSTERS: HubKind = &KindSpec {
@@ -58,14 +58,8 @@ pub const CLUSTERS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Cluster,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "every cluster is Unknown",
-    reduce: |object, _| {
-        hubs::Change::Cluster(
-            HUB,
-            object.map(|object| rollup::cluster(object, "ManagedClusterConditionAvailable").into()),
-        )
-    },
 };
 
 pub const REPLICA_SETS: HubKind = &KindSpec {
@@ -78,9 +72,8 @@ pub const REPLICA_SETS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "an old template, or a cluster with no work yet, goes unseen",
-    reduce: |object, _| hubs::Change::Ocm(Change::ReplicaSet(object.map(ReplicaSet::of).map(Box::new))),
 };
 
 pub const PLACEMENTS: HubKind = &KindSpec {
@@ -88,9 +81,8 @@ pub const PLACEMENTS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "a placement that found too few clusters goes unseen",
-    reduce: |object, _| hubs::Change::Ocm(Change::Placement(object.map(Placement::of).map(Box::new))),
 };
 
 pub const DECISIONS: HubKind = &KindSpec {
@@ -98,9 +90,8 @@ pub const DECISIONS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "a cluster with no work yet goes unseen",
-    reduce: |object, _| hubs::Change::Ocm(Change::Decision(object.and_then(Decision::of))),
 };
 
 pub const ADD_ONS: HubKind = &KindSpec {
@@ -113,9 +104,8 @@ pub const ADD_ONS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "a cluster that an add-on has not been installed in yet goes unseen",
-    reduce: |object, _| hubs::Change::Ocm(Change::AddOn(object.map(AddOn::of))),
 };
 
 pub const INSTALLATIONS: HubKind = &KindSpec {
@@ -128,7 +118,6 @@ pub const INSTALLATIONS: HubKind = &KindSpec {
     hub: Some(HUB),
     role: Role::Intent,
     selector: "",
-    metadata_only: false,
+    form: Form::Whole,
     if_missing: "an add-on's old configuration, or a cluster with no work yet, goes unseen",
-    reduce: |object, _| hubs::Change::Ocm(Change::Installation(unless_deleting(object).map(Installation::of))),
 };

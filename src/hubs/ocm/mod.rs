@@ -4,6 +4,7 @@
 mod add_on;
 mod config;
 mod feedback;
+mod index;
 pub mod kinds;
 mod placement;
 mod replica_set;
@@ -11,102 +12,62 @@ mod report;
 mod rules;
 mod work;
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
+use std::collections::BTreeSet;
 
 pub(super) use self::report::Snapshot;
-pub use self::rules::feedback_rules;
 use self::{
     add_on::{AddOn, Installation},
+    index::Object,
     placement::{Decision, Placement},
     replica_set::ReplicaSet,
 };
-use super::{
-    Application, HubKind, Links,
-    grouped::Grouped,
-    index::put,
-    rollup::{Context, Intent, Intents, Narrowing},
-};
-use crate::api::{
-    Text,
-    object::{Key, Labels},
+pub use self::{index::Ocm, rules::feedback_rules};
+use super::works::{self, EventState, Intent, Owner, Surroundings, Work, WorkSource, itself, work_change};
+use crate::{
+    api::{gate::Source, object::Key, status::ResourceId},
+    engine::{Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, WatchedKind, unless_deleting},
 };
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Change {
-    ReplicaSet(Option<Box<ReplicaSet>>),
-    Placement(Option<Box<Placement>>),
-    Decision(Option<Decision>),
-    AddOn(Option<AddOn>),
-    Installation(Option<Installation>),
-}
+const INFO: &HubInfo = &HubInfo {
+    id: kinds::HUB,
+    source: Some(Source::Ocm),
+    kinds: &[
+        (kinds::WORKS, |object, pool| work_change(object.and_then(|object| work::read(object, pool)))),
+        (kinds::CLUSTERS, |object, _| {
+            Change::new(object.map(|object| works::cluster(object, "ManagedClusterConditionAvailable")))
+        }),
+        (kinds::REPLICA_SETS, |object, _| Change::new(Object::ReplicaSet(object.map(ReplicaSet::of)))),
+        (kinds::PLACEMENTS, |object, _| Change::new(Object::Placement(object.map(Placement::of)))),
+        (kinds::DECISIONS, |object, _| Change::new(Object::Decision(object.and_then(Decision::of)))),
+        (kinds::ADD_ONS, |object, _| Change::new(Object::AddOn(object.map(AddOn::of)))),
+        (kinds::INSTALLATIONS, |object, _| {
+            Change::new(Object::Installation(unless_deleting(object).map(Installation::of)))
+        }),
+    ],
+    templates: &[],
+    applications: &[kinds::REPLICA_SET, kinds::ADD_ON, kinds::PLAIN_WORKS],
+    any_kind: None,
+    reconcilers: &[],
+    answers_from: None,
+};
 
-#[derive(Debug, Default, PartialEq)]
-pub struct Index {
-    replica_sets: BTreeMap<Key, ReplicaSet>,
-    add_ons: BTreeMap<Key, AddOn>,
-    /// ManagedClusterAddOns, by their add-on's name.
-    installations: Grouped<Text, Installation>,
-    placements: BTreeMap<Key, Placement>,
-    /// By their Placement.
-    decisions: Grouped<Key, Decision>,
-    /// The owners that refer to each Placement.
-    users: Links<Key, Application>,
-}
+impl WorkSource for Ocm {
+    type Change = Object;
+    const INFO: &'static HubInfo = INFO;
+    const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
+    const RARE_KINDS: &'static [HubKind] = &[];
 
-impl Index {
-    /// Returns the owners whose intent has changed.
-    pub fn apply(&mut self, key: &Key, change: Change) -> Vec<Application> {
-        match change {
-            Change::ReplicaSet(new) => {
-                let old = put(&mut self.replica_sets, key, new.map(|new| *new));
-                let new = self.replica_sets.get(key);
-                if old.as_ref() == new {
-                    return Vec::new();
-                }
-                let placements = |set: Option<&ReplicaSet>| set.map(|set| set.placements.clone()).unwrap_or_default();
-                let owner = Application { kind: kinds::REPLICA_SET, key: key.clone() };
-                self.relink(owner, placements(old.as_ref()), placements(new))
-            }
-            Change::AddOn(new) => {
-                let old = put(&mut self.add_ons, key, new.clone());
-                let placements = |add_on: Option<AddOn>| add_on.map(|add_on| add_on.placements).unwrap_or_default();
-                self.relink(Application::new(kinds::ADD_ON, "", &key.name), placements(old), placements(new))
-            }
-            Change::Installation(new) => {
-                let old = self.installations.put(key, new.clone().map(|new| (key.name.clone(), new)));
-                if old == new { Vec::new() } else { vec![Application::new(kinds::ADD_ON, "", &key.name)] }
-            }
-            Change::Placement(new) => {
-                put(&mut self.placements, key, new.map(|new| *new));
-                self.users.get(key).cloned().collect()
-            }
-            Change::Decision(new) => {
-                let old = self.decisions.put(key, new.clone().map(|new| (new.placement.clone(), new)));
-                old.iter().chain(&new).flat_map(|decision| self.users.get(&decision.placement)).cloned().collect()
-            }
-        }
+    fn apply(&mut self, _: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
+        self.put(key, change)
     }
 
-    fn relink(&mut self, owner: Application, old: Vec<Key>, new: Vec<Key>) -> Vec<Application> {
-        for placement in old {
-            self.users.unlink(&placement, &owner);
-        }
-        for placement in new {
-            self.users.link(placement, owner.clone());
-        }
-        vec![owner]
-    }
-}
-
-impl Intents for Index {
-    fn intent(&self, owner: &Application, context: Context) -> Intent {
+    fn intent(&self, owner: &Application, surroundings: Surroundings) -> Intent {
+        let key = &owner.key;
         if owner.is(kinds::ADD_ON) {
-            return add_on::intent(self, &owner.key, &context);
+            return add_on::intent(key, self.add_ons.get(key), &self.installations, &self.placements, &surroundings);
         }
-        match self.replica_sets.get(&owner.key) {
-            Some(set) if owner.is(kinds::REPLICA_SET) => set.intent(&owner.key, self, &context),
+        match self.replica_sets.get(key) {
+            Some(set) if owner.is(kinds::REPLICA_SET) => set.intent(key, &self.placements, &surroundings),
             _ => Intent::default(),
         }
     }
@@ -117,19 +78,46 @@ impl Intents for Index {
         sets.chain(add_ons.map(|name| Application::new(kinds::ADD_ON, "", name))).collect()
     }
 
-    fn find(&self, application: &Application) -> Option<Option<Timestamp>> {
+    fn find(&self, application: &Application) -> Option<Owner<'_>> {
+        let key = &application.key;
         if application.is(kinds::ADD_ON) {
-            let installed = || self.installations.of(&application.key.name).next().map(|_| None);
-            return self.add_ons.get(&application.key).map(|add_on| add_on.created_at).or_else(installed);
+            let add_on = self.add_ons.get(key);
+            let exists = add_on.is_some() || self.installations.of(&key.name).next().is_some();
+            return exists.then(|| Owner { created_at: add_on.and_then(|add_on| add_on.created_at), labels: None });
         }
-        self.replica_sets.get(&application.key).map(|set| set.created_at)
+        self.replica_sets.get(key).map(|set| Owner { created_at: set.created_at, labels: Some(&set.labels) })
     }
 
-    fn labels(&self, owner: &Application) -> Option<&Labels> {
-        self.replica_sets.get(&owner.key).map(|set| &set.labels)
+    fn id(&self, application: &Application) -> ResourceId {
+        application.id()
     }
 
-    fn narrow(&self, kind: HubKind, application: &Application) -> Vec<Narrowing> {
+    fn parts(&self, application: &Application) -> BTreeSet<Application> {
+        itself(application)
+    }
+
+    fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
+        itself(owner)
+    }
+
+    fn listed_as(&self, owner: &Application) -> Option<Application> {
+        Some(owner.clone())
+    }
+
+    fn template_kinds(&self) -> Vec<WatchedKind> {
+        Vec::new()
+    }
+
+    fn read_differences(&self, _: &Work) -> Option<Read> {
+        None
+    }
+
+    fn events(&self) -> Option<&EventState> {
+        None
+    }
+
+    fn narrow(&self, kind: &WatchedKind, application: &Application) -> Vec<Narrowing> {
+        let kind = kind.spec;
         let Key { namespace, name } = &application.key;
         let narrowing = if kind == kinds::WORKS && application.is(kinds::REPLICA_SET) {
             Narrowing::labelled(work::REPLICA_SET_LABEL, [format!("{namespace}.{name}").as_str()])

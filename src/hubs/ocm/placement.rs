@@ -1,19 +1,29 @@
 //! Placements and their decisions: which clusters an owner wants.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
-use super::{Index, kinds};
+use super::kinds;
 use crate::{
     api::{
         Reason, Text,
         json::Json,
         object::{Key, Object},
     },
+    engine::Grouped,
     fold::Problem,
-    hubs::rollup::{Context, Intent},
+    hubs::works::{Intent, Surroundings},
 };
 
 const PLACEMENT_LABEL: &str = "cluster.open-cluster-management.io/placement";
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Placements {
+    pub by_key: BTreeMap<Key, Placement>,
+    /// By their Placement.
+    pub decisions: Grouped<Key, Decision>,
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Placement {
@@ -44,13 +54,14 @@ struct Decided {
 
 impl Placement {
     pub fn of(object: &Object) -> Self {
-        let (spec, status) = (object.spec.value(), object.status.value());
+        let spec = object.spec.value();
+        let status = object.status.value();
         let count = |value: &serde_json::Value| {
             value.as_u64().map(|count| usize::from(u16::try_from(count).unwrap_or(u16::MAX)))
         };
-        let (misconfigured, satisfied) =
-            (status.condition("PlacementMisconfigured"), status.condition("PlacementSatisfied"));
-        let objection = if misconfigured.holds() {
+        let misconfigured = status.condition("PlacementMisconfigured");
+        let satisfied = status.condition("PlacementSatisfied");
+        let objection = if misconfigured.is_true() {
             Some(misconfigured)
         } else if satisfied.is_denied() {
             Some(satisfied)
@@ -75,26 +86,26 @@ impl Decision {
 }
 
 /// The clusters of these Placements, and what keeps them from being whole.
-pub fn intent(index: &Index, placements: &[Key], context: &Context) -> Intent {
+pub fn intent(all: &Placements, placements: &[Key], surroundings: &Surroundings) -> Intent {
     let mut intent = Intent::default();
     let mut has_replacements = !placements.is_empty();
     // Without decisions there is no telling what a Placement chose.
-    let readable = if context.has(kinds::DECISIONS) { placements } else { &[] };
+    let readable = if surroundings.has(kinds::DECISIONS) { placements } else { &[] };
     for key in readable {
         let mut decided = 0;
-        for (name, decision) in index.decisions.of(key) {
+        for (name, decision) in all.decisions.of(key) {
             let Some(clusters) = &decision.clusters else {
                 return Intent::unreadable(format!("PlacementDecision {name}"));
             };
             decided += clusters.len();
             intent.clusters.get_or_insert_default().extend(clusters.iter().cloned());
         }
-        let placement = index.placements.get(key);
+        let placement = all.by_key.get(key);
         let wanted = placement.and_then(|placement| placement.wanted);
         has_replacements &= wanted.is_some();
         intent.shortfall += wanted.unwrap_or(0).saturating_sub(decided);
         let problem = match placement {
-            None if context.has(kinds::PLACEMENTS) => {
+            None if surroundings.has(kinds::PLACEMENTS) => {
                 Some(Problem::new(Reason::NotScheduled, format!("there is no Placement {key}")))
             }
             None => None,
@@ -110,13 +121,13 @@ pub fn intent(index: &Index, placements: &[Key], context: &Context) -> Intent {
         intent.blocker = intent.blocker.or(problem);
     }
     if !has_replacements || intent.shortfall > 0 {
-        intent.lost = lost(context);
+        intent.lost = lost(surroundings);
     }
     intent
 }
 
 /// The scheduler drops a dead cluster. Its work is then deleted, but stays, since the agent cannot let it go.
-fn lost(context: &Context) -> Vec<Text> {
-    let deleting = context.works.iter().filter(|work| work.is_deleting).map(|work| &work.cluster);
-    deleting.filter(|name| context.clusters.is_dead(&Key::new("", name))).cloned().collect()
+fn lost(surroundings: &Surroundings) -> Vec<Text> {
+    let deleting = surroundings.works.iter().filter(|work| work.is_deleting).map(|work| &work.cluster);
+    deleting.filter(|name| surroundings.clusters.is_dead(&Key::new("", name))).cloned().collect()
 }

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Index, placement};
+use super::placement::{self, Placements};
 use crate::{
     api::{
         Text,
@@ -11,7 +11,7 @@ use crate::{
         object::{Key, Labels, Object},
         status::ResourceId,
     },
-    hubs::rollup::{Context, Intent, Revision},
+    hubs::works::{Intent, Revision, Surroundings},
     report::{Digest, Verdict, id_of, stamp_in},
 };
 
@@ -30,7 +30,8 @@ pub struct ReplicaSet {
 
 impl ReplicaSet {
     pub fn of(object: &Object) -> Self {
-        let (metadata, spec) = (&object.metadata, object.spec.value());
+        let metadata = &object.metadata;
+        let spec = object.spec.value();
         let manifests = spec["manifestWorkTemplate"]["workload"]["manifests"].items();
         let stamped = |manifest: &Value| Some((id_of(manifest)?, stamp_in(&manifest["metadata"]["annotations"])));
         let works = object.status.value()["summary"]["total"].as_u64().and_then(|total| u16::try_from(total).ok());
@@ -49,14 +50,14 @@ impl ReplicaSet {
         }
     }
 
-    pub fn intent(&self, key: &Key, index: &Index, context: &Context) -> Intent {
+    pub fn intent(&self, key: &Key, all: &Placements, surroundings: &Surroundings) -> Intent {
         if self.is_deleting {
             return Intent::terminating(format!("ManifestWorkReplicaSet {key}"));
         } else if self.template == Revision::Unknown {
             return Intent::unreadable(format!("ManifestWorkReplicaSet {key}"));
         }
-        let mut intent = placement::intent(index, &self.placements, context);
-        let live = || context.works.iter().filter(|work| !work.is_deleting);
+        let mut intent = placement::intent(all, &self.placements, surroundings);
+        let live = || surroundings.works.iter().filter(|work| !work.is_deleting);
         if intent.clusters.is_none() {
             intent.shortfall = intent.shortfall.max(self.works.saturating_sub(live().count()));
         }

@@ -9,8 +9,8 @@ use crate::{
         json::Json,
         status::{Health, ResourceId},
     },
-    hubs::rollup::{Entry, entry_of, outdated, reason_or, report_on, without_replicas},
-    report::{Dating, Kind, Outcome, Pool, Reading, Report, Resource, Verdict},
+    hubs::works::{Entry, entry_of, outdated, reason_or, report_on, without_replicas},
+    report::{FreshnessCheck, Kind, Outcome, Pool, Reading, Report, Resource, Verdict},
 };
 
 /// The names of `conditionRules` that hold when the workload has failed.
@@ -88,7 +88,7 @@ impl Snapshot<'_> {
             let kind = manifest["kind"].as_str().unwrap_or(entry["resourceMeta"]["kind"].text());
             return Entry::failed(applied, entry.is_null() || ["Secret", ""].contains(&kind));
         }
-        if self.status.condition("Complete").holds() && !self.is_current("Applied") {
+        if self.status.condition("Complete").is_true() && !self.is_current("Applied") {
             let message =
                 "the work is Complete, so its agent applies no edit; send the change in a work of another name";
             return Entry::bare(Outcome::Outdated, Verdict::unknown(Reason::WorkComplete, message));
@@ -102,7 +102,7 @@ impl Snapshot<'_> {
             read.outcome = outdated();
         }
         // An event has no deletion time, so only this condition tells.
-        if self.status.condition("Deleting").holds() {
+        if self.status.condition("Deleting").is_true() {
             read.outcome = Outcome::Outdated(Verdict::terminating().into());
         }
         read
@@ -110,15 +110,17 @@ impl Snapshot<'_> {
 
     /// OCM's Available says only that the object exists.
     fn existing(&self, entry: &Value, manifest: &Value) -> Entry {
-        let (meta, available) = (&entry["resourceMeta"], entry.condition("Available"));
-        let (kind, config) = (Kind::named(meta["group"].text(), meta["kind"].text()), Config::of(meta, self.configs));
+        let meta = &entry["resourceMeta"];
+        let available = entry.condition("Available");
+        let kind = Kind::named(meta["group"].text(), meta["kind"].text());
+        let config = Config::of(meta, self.configs);
         // While the object is missing, the agent leaves its old feedback in place. That is only right for a Job that
         // was removed because it had finished.
         let may_expire = manifest.is_null() || manifest["spec"]["ttlSecondsAfterFinished"].is_number();
         let feedback = Feedback::of(entry, &config);
-        let has_finished = entry.condition("Complete").holds() || feedback.has_finished();
+        let has_finished = entry.condition("Complete").is_true() || feedback.has_finished();
         let has_expired = kind == Kind::Job && available.is_denied() && may_expire && has_finished;
-        if !available.holds() && !has_expired {
+        if !available.is_true() && !has_expired {
             let health = if available["status"] == "Unknown" { Health::Unknown } else { Health::Progressing };
             let message = format!("not found to exist in the cluster: {}", available.explanation());
             return Entry::bare(
@@ -146,28 +148,34 @@ impl Snapshot<'_> {
             None => Outcome::Applied,
         };
 
-        let (dating, outcome) = self.dating(kind, &config, &feedback, outcome);
+        let (freshness_check, outcome) = self.freshness_check(kind, &config, &feedback, outcome);
         let reading = match (feedback.into_reading(), by_rules) {
             (Reading::Withheld(_), Some(verdict)) => Reading::Withheld(verdict),
             (reading, _) => reading,
         };
-        Entry { dating, ..Entry::new(outcome, reading) }
+        Entry { freshness_check, ..Entry::new(outcome, reading) }
     }
 
     /// The work's conditions date the agent's look at the object, not the status that it found there.
-    fn dating(&self, kind: Kind, config: &Config, feedback: &Feedback, outcome: Outcome) -> (Dating, Outcome) {
+    fn freshness_check(
+        &self,
+        kind: Kind,
+        config: &Config,
+        feedback: &Feedback,
+        outcome: Outcome,
+    ) -> (FreshnessCheck, Outcome) {
         let is_edited = self.generation.is_some_and(|generation| generation > 1);
         let has_counter = kind.is_replicated() || matches!(kind, Kind::DaemonSet | Kind::Custom);
         if config.is_create_only() {
-            (Dating::NeverUpdated, outcome)
+            (FreshnessCheck::NeverUpdated, outcome)
         } else if self.manifests.is_none() || config.is_read_only() || !has_counter {
-            (Dating::Stated, outcome)
+            (FreshnessCheck::Stated, outcome)
         } else if feedback.has_generation() {
-            (Dating::StatedEarly, outcome)
+            (FreshnessCheck::StatedEarly, outcome)
         } else if is_edited && !feedback.can_show_counter() && outcome == Outcome::Applied && feedback.has_values() {
-            (Dating::Stated, Outcome::Limited(Verdict::undated().into()))
+            (FreshnessCheck::Stated, Outcome::Limited(Verdict::undated().into()))
         } else {
-            (Dating::ByMarkerAlone, outcome)
+            (FreshnessCheck::ByMarkerAlone, outcome)
         }
     }
 }
@@ -177,11 +185,11 @@ fn rule_verdict(entry: &Value) -> Option<Verdict> {
     let ruled =
         entry["conditions"].items().iter().filter(|condition| condition["reason"].text().starts_with("ConditionRule"));
     // OCM's own manual calls any replica that is not ready Degraded, which is so in every rollout.
-    let is_rolling_out = ruled.clone().any(|condition| condition["type"] == "Progressing" && condition.holds());
+    let is_rolling_out = ruled.clone().any(|condition| condition["type"] == "Progressing" && condition.is_true());
     let verdicts = ruled.filter_map(|condition| {
         let name = condition["type"].text();
         let message = format!("{name}={}: {}", condition["status"].text(), condition.explanation());
-        Some(match (name, condition.holds()) {
+        Some(match (name, condition.is_true()) {
             _ if condition["reason"] != "ConditionRuleEvaluated" => {
                 Verdict::unknown(Reason::parse(condition["reason"].text()), message)
             }

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::feedback::STAMP_PATH;
 use crate::{
     api::status::ResourceId,
     health::{Read, Rules},
     report::Kind,
 };
 
+pub const STAMP_PATH: &str = r".metadata.annotations.statusfold\.io/revision";
 const GENERATIONS: [&str; 2] = [".metadata.generation", ".status.observedGeneration"];
 
 /// One entry of `manifestConfigs`.
@@ -20,7 +20,8 @@ pub struct FeedbackRules {
 
 /// `resource` is the kind's plural. `None` for a kind that needs no feedback.
 pub fn feedback_rules(id: &ResourceId, resource: &str, needs_status: bool, rules: &Rules) -> Option<FeedbackRules> {
-    let (kind, mut notes) = (Kind::of(id), Vec::new());
+    let kind = Kind::of(id);
+    let mut notes = Vec::new();
     let mut paths: Vec<String> = Vec::new();
     if let Some(rule) = rules.find(id) {
         paths.extend(GENERATIONS.map(str::to_owned));

@@ -1,16 +1,15 @@
 //! A ManifestWork, and its owner.
 
 use super::{
-    Snapshot, add_on,
+    add_on,
     kinds::{ADD_ON, PLAIN_WORKS, REPLICA_SET},
     replica_set::revision_of,
+    report::Snapshot,
 };
 use crate::{
     api::{json::Json, object::Object},
-    hubs::{
-        Application,
-        rollup::{Revision, Work},
-    },
+    engine::Application,
+    hubs::works::{Revision, Work},
     report::{Pool, Report},
 };
 
@@ -20,8 +19,10 @@ const HOSTED_ADD_ON_LABEL: &str = "open-cluster-management.io/addon-namespace";
 
 /// `None` for a work that is no part of a running application, such as an add-on's removal hook.
 pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
-    let (metadata, labels) = (&object.metadata, object.metadata.label_map());
-    let (spec, status) = (object.spec.value(), object.status.value());
+    let metadata = &object.metadata;
+    let labels = object.metadata.label_map();
+    let spec = object.spec.value();
+    let status = object.status.value();
     let set = labels.get(REPLICA_SET_LABEL).and_then(|set| set.split_once('.'));
     let (owner, revision) = match (set, labels.get(ADD_ON_LABEL)) {
         (_, Some(add_on)) if metadata.name.starts_with(&format!("addon-{add_on}-pre-delete")) => return None,

@@ -1,14 +1,16 @@
 //! OCM's driver configuration file. An error names the key and never its value, which may be a credential.
 
-use std::{path::PathBuf, time::Duration};
+use std::time::Duration;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use jiff::SignedDuration;
 use serde_json::Value;
 
 use super::{
-    ConfigError, Maestro,
+    error::ConfigError,
+    maestro::Maestro,
     tls::{Pem, Tls},
+    token::Token,
     topics::Topics,
 };
 
@@ -49,30 +51,6 @@ pub(super) struct Grpc {
     /// The time between pings, and how long to wait for each.
     pub keep_alive: (Duration, Duration),
     pub heartbeat_timeout: Option<Duration>,
-}
-
-#[derive(Clone)]
-pub enum Token {
-    Given(String),
-    /// Read at each use, since mounted tokens rotate.
-    File(PathBuf),
-}
-
-impl Token {
-    pub fn header(&self) -> Result<String, ConfigError> {
-        let token = match self {
-            Self::Given(token) => token.clone(),
-            Self::File(path) => std::fs::read_to_string(path).map_err(|cause| ConfigError::Unreadable {
-                key: "tokenFile".into(),
-                path: path.clone(),
-                cause,
-            })?,
-        };
-        if !token.trim().chars().all(|c| c.is_ascii_graphic()) {
-            return Err(ConfigError::invalid("token or tokenFile", "has characters that a header cannot hold"));
-        }
-        Ok(format!("Bearer {}", token.trim()))
-    }
 }
 
 impl Driver {
@@ -152,7 +130,9 @@ impl Fields<'_> {
 
     /// Unlike upstream, a CA alone means TLS. So does a token.
     fn tls(&self, has_token: bool) -> Result<Option<Tls>, ConfigError> {
-        let (ca, certificate, key) = (self.pem("ca")?, self.pem("clientCert")?, self.pem("clientKey")?);
+        let ca = self.pem("ca")?;
+        let certificate = self.pem("clientCert")?;
+        let key = self.pem("clientKey")?;
         if certificate.is_some() != key.is_some() {
             return Err(ConfigError::invalid(
                 "clientCertFile and clientKeyFile",
@@ -166,7 +146,8 @@ impl Fields<'_> {
     }
 
     fn pem(&self, stem: &str) -> Result<Option<Pem>, ConfigError> {
-        let (data_key, file_key) = (format!("{stem}Data"), format!("{stem}File"));
+        let data_key = format!("{stem}Data");
+        let file_key = format!("{stem}File");
         match self.text(&data_key)? {
             Some(data) => {
                 let bytes = STANDARD

@@ -9,8 +9,13 @@ use tonic::{
 };
 use tonic_prost::ProstCodec;
 
-use super::{Driver, Envelope, LinkError, MAX_MESSAGE_BYTES, ResyncRequest, Session, config::Grpc, tls::Tls};
-use crate::hubs::cloudevents::BUNDLES;
+use super::{
+    config::{Driver, Grpc},
+    error::LinkError,
+    session::{MAX_MESSAGE_BYTES, Session},
+    tls::Tls,
+};
+use crate::hubs::cloudevents::{BUNDLES, Envelope, ResyncRequest};
 
 const SUBSCRIBE: &str = "/io.cloudevents.v1.CloudEventService/Subscribe";
 const PUBLISH: &str = "/io.cloudevents.v1.CloudEventService/Publish";

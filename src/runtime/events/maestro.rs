@@ -10,7 +10,12 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 
-use super::{ConfigError, LinkError, Session, config::Token, tls::Tls};
+use super::{
+    error::{ConfigError, LinkError},
+    session::Session,
+    tls::Tls,
+    token::Token,
+};
 
 const PAGE_SIZE: usize = 100;
 const MAX_PAGES: usize = 2000;

@@ -12,13 +12,15 @@ mod grpc;
 mod maestro;
 #[cfg(feature = "mqtt")]
 mod mqtt;
+mod session;
 mod tls;
+mod token;
 mod topics;
 
 use std::{
     collections::BTreeSet,
     convert::Infallible,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, PoisonError},
     time::Duration,
 };
 
@@ -29,65 +31,15 @@ use tokio::sync::{Notify, watch};
 pub use self::config::{Driver, Protocol};
 use self::{
     config::Transport,
-    error::{ConfigError, LinkError},
-    maestro::Maestro,
+    error::LinkError,
+    session::{Session, TICK},
 };
 use super::{metrics::Metrics, watch::Sink};
 use crate::{
     api::Text,
-    hubs::cloudevents::{Envelope, Link, Malformed, Notice, Recovery, ResyncRequest, Store},
+    hubs::cloudevents::{Link, Notice, Recovery, Store},
     report::{Pool, printable},
 };
-
-/// Maestro lets one feedback value reach 1 MiB.
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
-const TICK: Duration = Duration::from_millis(250);
-
-/// What a transport and the rest of the driver share.
-struct Session {
-    store: Mutex<Store>,
-    changed: Notify,
-    subscribed: Notify,
-    /// The clusters that rollups expect, for brokers on which each must be asked by name.
-    expected: watch::Receiver<BTreeSet<Text>>,
-    source_id: String,
-}
-
-impl Session {
-    fn store(&self) -> MutexGuard<'_, Store> {
-        self.changed.notify_one();
-        self.store.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn on_subscribed(&self) {
-        tracing::info!("subscribed to status events");
-        self.store().connect(Timestamp::now());
-        self.subscribed.notify_one();
-    }
-
-    /// Never waits, since a reader that stalls holds up every other subscriber of a Maestro.
-    fn on_event(&self, event: Result<Envelope, Malformed>) {
-        self.store().receive(event, Timestamp::now());
-    }
-
-    fn on_resync_failed(&self, error: &LinkError) {
-        tracing::warn!(error = printable(&error.to_string(), 256), "the resync failed; --maestro-url needs none");
-        self.store().postpone_resync(Timestamp::now());
-    }
-
-    async fn next_requests(&self) -> Vec<ResyncRequest> {
-        loop {
-            tokio::time::sleep(TICK).await;
-            let clusters = self.store().clusters_to_ask(&self.expected.borrow(), Timestamp::now());
-            if !clusters.is_empty() {
-                return clusters
-                    .iter()
-                    .map(|cluster| ResyncRequest::new(&self.source_id, cluster, Timestamp::now()))
-                    .collect();
-            }
-        }
-    }
-}
 
 impl Driver {
     /// Runs until its task is aborted.
@@ -124,7 +76,8 @@ impl Driver {
             .with_max_delay(Duration::from_secs(5))
             .without_max_times()
             .with_jitter();
-        let (mut delays, mut last_error) = (policy.build(), String::new());
+        let mut delays = policy.build();
+        let mut last_error = String::new();
         loop {
             let started = tokio::time::Instant::now();
             let Err(error) = tokio::select! {
@@ -151,13 +104,16 @@ impl Driver {
             #[cfg(feature = "grpc")]
             Transport::Grpc(config) => grpc::connection(config, self, session).await,
             #[cfg(not(all(feature = "mqtt", feature = "grpc")))]
-            _ => Err(ConfigError::NotBuilt("of this transport").into()),
+            _ => Err(error::ConfigError::NotBuilt("of this transport").into()),
         }
     }
 }
 
 /// The store coalesces changes per work, so a slow sink costs no memory.
 async fn forward(session: &Session, sink: Sink, metrics: &Metrics) -> Infallible {
+    for signal in Notice::Started.into_signals() {
+        sink.send(signal).await;
+    }
     loop {
         let _ = tokio::time::timeout(TICK, session.changed.notified()).await;
         let notices = session.store.lock().unwrap_or_else(PoisonError::into_inner).notices(Timestamp::now());
@@ -165,7 +121,7 @@ async fn forward(session: &Session, sink: Sink, metrics: &Metrics) -> Infallible
             match &notice {
                 Notice::Counted(outcome, count) => metrics.count_events(outcome, *count),
                 Notice::Link(link) => metrics.set_connected(!matches!(link, Link::Down(_))),
-                Notice::Work(..) | Notice::Answered(_) => {}
+                Notice::Work(..) | Notice::Answered(_) | Notice::Started => {}
             }
             for signal in notice.into_signals() {
                 sink.send(signal).await;

@@ -9,7 +9,12 @@ use rumqttc::{
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 
-use super::{Driver, Envelope, LinkError, MAX_MESSAGE_BYTES, ResyncRequest, Session, config::Mqtt};
+use super::{
+    config::{Driver, Mqtt},
+    error::LinkError,
+    session::{MAX_MESSAGE_BYTES, Session},
+};
+use crate::hubs::cloudevents::{Envelope, ResyncRequest};
 
 const MAX_BACKLOG_BYTES: usize = 32 << 20;
 

@@ -1,6 +1,6 @@
 //! The MQTT topics of OCM's configuration file.
 
-use super::ConfigError;
+use super::error::ConfigError;
 use serde_json::Value;
 
 pub struct Topics {

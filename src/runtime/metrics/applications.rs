@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use prometheus_client::metrics::{family::Family, gauge::Gauge};
 
-use super::Labels;
 use crate::{
     api::status::Health,
-    engine::{Standing, Target},
+    engine::{Gauges, Target},
 };
+
+pub type Labels<const N: usize> = [(&'static str, String); N];
 
 const MAX_APPLICATIONS: usize = 1000;
 const MAX_TROUBLED_CLUSTERS: usize = 2000;
@@ -33,7 +34,7 @@ fn with_health([kind, namespace, name]: Labels<3>, health: Health) -> Labels<4> 
 
 impl ApplicationSeries {
     /// `None` once the application is gone.
-    pub fn set(&mut self, target: &Target, standing: Option<&Standing>) {
+    pub fn set(&mut self, target: &Target, standing: Option<&Gauges>) {
         self.remove(target);
         let Some(standing) = standing else { return };
         if self.shown.len() >= MAX_APPLICATIONS {

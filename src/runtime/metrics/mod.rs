@@ -17,14 +17,11 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use self::applications::{ApplicationSeries, escaped};
+use self::applications::{ApplicationSeries, Labels, escaped};
 use crate::{
     api::NAME,
-    engine::Target,
-    hubs::{HubKind, KindSpec, Role},
+    engine::{Engine, HubKind, Role, Target, WatchedKind},
 };
-
-type Labels<const N: usize> = [(&'static str, String); N];
 
 pub struct Metrics {
     registry: Registry,
@@ -46,7 +43,7 @@ fn kind_label(kind: HubKind) -> (&'static str, String) {
     ("kind", kind.names.kind.to_owned())
 }
 
-fn resource_label(kind: HubKind) -> Labels<1> {
+fn resource_label(kind: &WatchedKind) -> Labels<1> {
     [("resource", kind.to_string())]
 }
 
@@ -132,24 +129,24 @@ impl Metrics {
         self.overwritten.inc() == 0
     }
 
-    pub fn set_queue_depths<'a>(&self, waiting: impl Iterator<Item = &'a Target>) {
-        let waiting: Vec<HubKind> = waiting.map(Target::kind).collect();
-        for kind in KindSpec::all().filter(|kind| matches!(kind.role, Role::Subject | Role::Workload)) {
+    pub fn set_queue_depths(&self, engine: &Engine) {
+        let waiting: Vec<HubKind> = engine.waiting().filter_map(Target::kind).collect();
+        for kind in engine.hubs().kinds().filter(|kind| matches!(kind.role, Role::Subject | Role::Workload)) {
             let depth = waiting.iter().filter(|other| **other == kind).count();
             self.queue_depth.get_or_create(&[kind_label(kind)]).set(depth.try_into().unwrap_or(i64::MAX));
         }
     }
 
-    pub fn count_watch_error(&self, kind: HubKind) {
+    pub fn count_watch_error(&self, kind: &WatchedKind) {
         self.watch_errors.get_or_create(&resource_label(kind)).inc();
     }
 
-    pub fn set_watch_stale(&self, kind: HubKind, is_stale: bool) {
+    pub fn set_watch_stale(&self, kind: &WatchedKind, is_stale: bool) {
         self.watch_errors.get_or_create(&resource_label(kind)).inc_by(0);
         self.watch_stale.get_or_create(&resource_label(kind)).set(is_stale.into());
     }
 
-    pub fn watch_stopped(&self, kind: HubKind) {
+    pub fn watch_stopped(&self, kind: &WatchedKind) {
         self.watch_stale.remove(&resource_label(kind));
     }
 

@@ -92,7 +92,7 @@ impl Hub {
         let mut hub =
             Self { apiserver: None, _etcd: etcd, _janitor: remove_at_exit(at), _seat: seat, folder, ports, api };
         hub.start_apiserver();
-        hub.apply_crds(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../crds/stand-ins"));
+        hub.apply_crds(&Path::new(env!("CARGO_MANIFEST_DIR")).join("crds"));
         hub
     }
 

@@ -2,7 +2,7 @@
 //!
 //! It serves tests, the demo and benchmarks, so it reports trouble by panicking.
 
-#![allow(clippy::disallowed_methods, reason = "real servers run by the real clock")]
+#![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 
 mod broker;
 mod browser;

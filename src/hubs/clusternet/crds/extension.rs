@@ -8,19 +8,8 @@ use crate::api::{
     json::Json,
 };
 
-/// Adds our status fields, defaults and columns to every version that lacks them.
-pub fn extend(crd: &mut Value) -> Result<(), ExtendError> {
-    let patch: json_patch::Patch = serde_json::from_value(extension_patch(crd).into())?;
-    Ok(json_patch::patch(crd, &patch)?)
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ExtendError {
-    #[error("the extension is not a JSON Patch: {0}")]
-    Invalid(#[from] serde_json::Error),
-    #[error("the extension does not fit the CRD: {0}")]
-    Misfit(#[from] json_patch::PatchError),
-}
+/// `extension_patch` of the CRD as Clusternet installs it, in YAML.
+pub const STOCK_EXTENSION: &str = include_str!("../../../../crds/extension/subscriptions.patch.yaml");
 
 /// The JSON Patch that extends `crd`: `add` operations on absent paths only. Empty once it is extended.
 pub fn extension_patch(crd: &Value) -> Vec<Value> {

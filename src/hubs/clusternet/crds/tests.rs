@@ -13,12 +13,15 @@ fn is_part_of(part: &Value, whole: &Value) -> bool {
     }
 }
 
+fn stock() -> Value {
+    serde_saphyr::from_str(include_str!("../../../../tests/testbed/crds/subscriptions.apps.clusternet.io.yaml"))
+        .unwrap()
+}
+
 #[test]
 fn the_crds_folder_matches_the_types() {
-    let stock = stand_ins();
     let mut files: Vec<_> = ours().into_iter().map(|crd| (format!("{}.yaml", name_of(&crd)), crd)).collect();
-    files.push(("extension/subscriptions.patch.yaml".into(), json!(extension_patch(&stock[0]))));
-    files.extend(stock.into_iter().map(|crd| (format!("stand-ins/{}.yaml", name_of(&crd)), crd)));
+    files.push(("extension/subscriptions.patch.yaml".into(), json!(extension_patch(&stock()))));
 
     for (name, value) in files {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("crds").join(&name);
@@ -35,7 +38,7 @@ fn the_crds_folder_matches_the_types() {
 
 #[test]
 fn extending_only_adds_and_can_be_repeated() {
-    let stock = stand_ins().remove(0);
+    let stock = stock();
     let status = format!("/spec/versions/0{STATUS_SCHEMA}");
     let mut newer = stock.clone();
     newer.pointer_mut(&status).unwrap()["properties"]["observedGeneration"] = json!({"type": "integer", "maximum": 9});
@@ -45,7 +48,8 @@ fn extending_only_adds_and_can_be_repeated() {
 
     for before in [stock, newer, loose] {
         let mut after = before.clone();
-        extend(&mut after).unwrap();
+        let patch: json_patch::Patch = serde_json::from_value(extension_patch(&before).into()).unwrap();
+        json_patch::patch(&mut after, &patch).unwrap();
 
         assert!(is_part_of(&before, &after));
         assert_eq!(extension_patch(&after), Vec::<Value>::new());

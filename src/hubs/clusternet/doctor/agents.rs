@@ -6,9 +6,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     api::object::Key,
+    engine::Finding,
     fold::name_some,
     health,
-    hubs::{Finding, clusternet::Index},
+    hubs::clusternet::index::Index,
     report::{Evidence, Outcome, Report, Sent},
 };
 
@@ -24,7 +25,8 @@ struct Agent<'a> {
 }
 
 pub fn findings(index: &Index, now: Timestamp) -> Vec<Finding> {
-    let (mut silent, mut overwritten) = (Vec::new(), Vec::new());
+    let mut silent = Vec::new();
+    let mut overwritten = Vec::new();
     for (name, agent) in agents(index, now) {
         if agent.has_sent_entries {
             overwritten.extend(agent.owes.iter().map(|key| format!("{key} in {name}")));

@@ -5,13 +5,14 @@ mod rows;
 
 use std::collections::BTreeSet;
 
-pub use self::{agents::findings as of_agents, rows::findings as of_rows};
-use super::{Index, Manifest, Subscription};
+pub(super) use self::{agents::findings as of_agents, rows::findings as of_rows};
+use super::{index::Index, manifest::Manifest, subscription::Subscription};
 use crate::{
-    api::{annotations::WORKLOAD_STATUS, object::Key},
+    api::{Reason, annotations::WORKLOAD_STATUS, object::Key},
+    engine::Finding,
+    fold::Problem,
     fold::name_some,
     health,
-    hubs::Finding,
     report::{Digest, Kind},
 };
 
@@ -19,6 +20,19 @@ pub fn stock_crd() -> Finding {
     Finding::new(
         "The Subscription CRD is not extended: it drops health and conditions, and Helm and Flux pass without waiting.",
         "Run `statusfold crds install`, and again after each upgrade of Clusternet.",
+    )
+}
+
+pub fn held(key: &Key, hold: &Problem) -> Finding {
+    let fix = if hold.reason == Reason::StagedOverride {
+        "When it is time to roll that out, add an annotation to one of the feeds. Or run with --workload-status=always."
+    } else {
+        "Mend the override as the message says, or run with --workload-status=always to accept a render."
+    };
+    let Problem { reason, message } = hold;
+    Finding::new(
+        format!("Subscription {key}: the source workloads' statuses are held, and may be green ({reason}): {message}."),
+        fix,
     )
 }
 
@@ -83,7 +97,7 @@ fn duplicates(key: &Key, subscription: &Subscription, index: &Index) -> Option<F
                 "Do not delete either Base: the agent would delete every feed in that cluster, and a Namespace feed \
                  takes everything in it along, data included. Clusternet has no safe way to drop one. \
                  List them with `kubectl get bases -A -l apps.clusternet.io/subs.uid={}`.",
-                subscription.stored.uid
+                subscription.uid
             ),
         )
     })

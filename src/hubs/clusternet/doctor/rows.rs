@@ -6,11 +6,9 @@ use crate::{
         object::Key,
         status::{FeedStatus, FoldedStatus},
     },
+    engine::Finding,
     fold::name_some,
-    hubs::{
-        Finding,
-        clusternet::{CREATOR_LABEL, Index, Manifest},
-    },
+    hubs::clusternet::{index::Index, kinds::CREATOR_LABEL, manifest::Manifest},
 };
 
 pub fn findings(subscription: &Key, status: &FoldedStatus, index: &Index) -> Vec<Finding> {

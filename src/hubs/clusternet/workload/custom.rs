@@ -2,20 +2,20 @@
 
 use serde_json::{Value, json};
 
-use super::Fleet;
+use super::copies::Copies;
 
 /// `None` while no cluster has ever reported a status.
-pub fn least_healthy(fleet: &Fleet, generation: i64) -> Option<Value> {
-    let reporting = fleet.clusters.iter().filter(|(.., status)| status.is_object());
+pub fn least_healthy(copies: &Copies, generation: i64) -> Option<Value> {
+    let reporting = copies.clusters.iter().filter(|(.., status)| status.is_object());
     let chosen = reporting.rev().max_by_key(|(_, row, _)| row.verdict.health);
-    let mut status = chosen.map_or(fleet.input.stored, |(.., status)| status).clone();
+    let mut status = chosen.map_or(copies.input.stored, |(.., status)| status).clone();
     // The worst cluster may have no status, or an old one. The status shown must then not read as current.
-    let speaks_for_all = chosen.is_some_and(|(_, row, _)| row.is_current && row.verdict.health == fleet.health);
+    let speaks_for_all = chosen.is_some_and(|(_, row, _)| row.is_current && row.verdict.health == copies.health);
     let members = status.as_object_mut()?;
     if !speaks_for_all {
         members.entry("observedGeneration").or_insert(json!(0));
     }
-    translate(&mut status, fleet.observed(generation, speaks_for_all));
+    translate(&mut status, copies.observed(generation, speaks_for_all));
     Some(status)
 }
 

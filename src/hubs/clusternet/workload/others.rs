@@ -6,7 +6,7 @@ use k8s_openapi::api::core::v1::LoadBalancerIngress;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Fleet;
+use super::copies::Copies;
 use crate::{
     api::{json::Json, status::Health},
     report::Kind,
@@ -14,8 +14,8 @@ use crate::{
 
 const MAX_ADDRESSES: usize = 2000;
 
-pub fn load_balancer(fleet: &Fleet) -> Value {
-    let entries = fleet.statuses().flat_map(|status| status["loadBalancer"]["ingress"].items());
+pub fn load_balancer(copies: &Copies) -> Value {
+    let entries = copies.statuses().flat_map(|status| status["loadBalancer"]["ingress"].items());
     // Clusternet decodes the template into Go types, where one wrongly typed field would block it.
     let typed = entries.filter_map(|entry| LoadBalancerIngress::deserialize(entry).ok());
     let valid = typed.filter(|entry| {
@@ -29,56 +29,57 @@ pub fn load_balancer(fleet: &Fleet) -> Value {
 }
 
 /// The first of `order` that some cluster is in. A cluster with no current report is Pending.
-fn least_phase(fleet: &Fleet, order: &[&'static str]) -> &'static str {
-    let phases = fleet.clusters.iter().map(|(_, row, status)| if row.is_current { status["phase"].text() } else { "" });
+fn least_phase(copies: &Copies, order: &[&'static str]) -> &'static str {
+    let phases =
+        copies.clusters.iter().map(|(_, row, status)| if row.is_current { status["phase"].text() } else { "" });
     let rank = |phase: &str| {
         order.iter().position(|known| *known == phase).or_else(|| order.iter().position(|known| *known == "Pending"))
     };
-    let least = phases.chain((!fleet.is_whole).then_some("")).filter_map(rank).min();
+    let least = phases.chain((!copies.is_whole).then_some("")).filter_map(rank).min();
     least.and_then(|rank| order.get(rank)).copied().unwrap_or("Pending")
 }
 
-pub fn storage(fleet: &Fleet) -> Value {
-    let order: &[&str] = match fleet.input.template.kind {
+pub fn storage(copies: &Copies) -> Value {
+    let order: &[&str] = match copies.input.template.kind {
         Kind::Claim => &["Lost", "Pending", "Bound"],
         _ => &["Failed", "Pending", "Released", "Available", "Bound"],
     };
-    json!({"phase": least_phase(fleet, order)})
+    json!({"phase": least_phase(copies, order)})
 }
 
-pub fn pod(fleet: &Fleet) -> Value {
-    let phase = least_phase(fleet, &["Failed", "Pending", "Running", "Succeeded"]);
-    json!({"phase": phase, "conditions": [fleet.condition("Ready", fleet.is_healthy() && phase == "Running", fleet.health.as_str())]})
+pub fn pod(copies: &Copies) -> Value {
+    let phase = least_phase(copies, &["Failed", "Pending", "Running", "Succeeded"]);
+    json!({"phase": phase, "conditions": [copies.condition("Ready", copies.is_healthy() && phase == "Running", copies.health.as_str())]})
 }
 
-pub fn disruption_budget(fleet: &Fleet, generation: i64) -> Value {
-    let allowed = fleet.sum("disruptionsAllowed");
-    let (holds, reason) = match allowed {
-        _ if fleet.is_stalled => (false, "SyncFailed"),
+pub fn disruption_budget(copies: &Copies, generation: i64) -> Value {
+    let allowed = copies.sum("disruptionsAllowed");
+    let (is_true, reason) = match allowed {
+        _ if copies.is_stalled => (false, "SyncFailed"),
         0 => (false, "InsufficientPods"),
         _ => (true, "SufficientPods"),
     };
     json!({
-        "observedGeneration": fleet.observed(generation, fleet.is_healthy() || fleet.is_stalled),
-        "currentHealthy": fleet.sum("currentHealthy"),
-        "desiredHealthy": fleet.sum("desiredHealthy"),
-        "expectedPods": fleet.sum("expectedPods"),
+        "observedGeneration": copies.observed(generation, copies.is_healthy() || copies.is_stalled),
+        "currentHealthy": copies.sum("currentHealthy"),
+        "desiredHealthy": copies.sum("desiredHealthy"),
+        "expectedPods": copies.sum("expectedPods"),
         "disruptionsAllowed": allowed,
-        "conditions": [fleet.condition("DisruptionAllowed", holds, reason)],
+        "conditions": [copies.condition("DisruptionAllowed", is_true, reason)],
     })
 }
 
-pub fn autoscaler(fleet: &Fleet, generation: i64) -> Value {
-    let reason = match fleet.health {
+pub fn autoscaler(copies: &Copies, generation: i64) -> Value {
+    let reason = match copies.health {
         Health::Healthy => "ReadyForNewScale",
-        Health::Degraded if fleet.is_stalled => "FailedGetScale",
+        Health::Degraded if copies.is_stalled => "FailedGetScale",
         _ => "AwaitingClusters",
     };
-    let has_conditions = &*fleet.input.template.id.api_version != "autoscaling/v1";
+    let has_conditions = &*copies.input.template.id.api_version != "autoscaling/v1";
     json!({
-        "observedGeneration": fleet.observed(generation, fleet.is_healthy() || fleet.is_stalled),
-        "currentReplicas": fleet.sum("currentReplicas"),
-        "desiredReplicas": fleet.sum("desiredReplicas"),
-        "conditions": has_conditions.then(|| [fleet.condition("AbleToScale", fleet.is_healthy(), reason)]),
+        "observedGeneration": copies.observed(generation, copies.is_healthy() || copies.is_stalled),
+        "currentReplicas": copies.sum("currentReplicas"),
+        "desiredReplicas": copies.sum("desiredReplicas"),
+        "conditions": has_conditions.then(|| [copies.condition("AbleToScale", copies.is_healthy(), reason)]),
     })
 }

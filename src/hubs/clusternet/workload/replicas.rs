@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Fleet, Placement, Row, nonzero};
-use crate::{api::json::int32, report::Kind};
+use super::copies::{Copies, Placement, nonzero};
+use crate::{api::json::int32, fold::Row, report::Kind};
 
 /// Ordered by how far a rollout has come.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +21,8 @@ struct Progress {
 impl Progress {
     /// Within what the API server accepts.
     fn new(replicas: i32, updated: i32, ready: i32, available: i32) -> Self {
-        let (updated, ready) = (updated.min(replicas), ready.min(replicas));
+        let updated = updated.min(replicas);
+        let ready = ready.min(replicas);
         let available = available.min(ready);
         Self { done: updated.min(available), available, ready, updated, less_replicas: -replicas }
     }
@@ -67,9 +68,9 @@ impl Progress {
 }
 
 /// The template's count, and how far the least advanced placement has come towards it.
-fn progress(fleet: &Fleet) -> (i32, Progress) {
-    let target = fleet.input.template.replicas.unwrap_or(1);
-    if fleet.is_healthy() {
+fn progress(copies: &Copies) -> (i32, Progress) {
+    let target = copies.input.template.replicas.unwrap_or(1);
+    if copies.is_healthy() {
         return (target, Progress::finished(target));
     }
     let of_placement = |placement: &Placement| {
@@ -83,96 +84,97 @@ fn progress(fleet: &Fleet) -> (i32, Progress) {
             _ => Progress::default(),
         }
     };
-    (target, fleet.input.placements.iter().map(of_placement).min().unwrap_or_default())
+    (target, copies.input.placements.iter().map(of_placement).min().unwrap_or_default())
 }
 
-pub fn deployment(fleet: &Fleet, generation: i64) -> Value {
-    let (target, progress) = progress(fleet);
+pub fn deployment(copies: &Copies, generation: i64) -> Value {
+    let (target, progress) = progress(copies);
     let looks_finished =
         progress.updated >= target && progress.replicas() <= progress.updated && progress.available >= progress.updated;
     let is_available = progress.available >= target;
-    let (is_progressing, reason) = match (fleet.is_healthy(), fleet.is_stalled) {
+    let (is_progressing, reason) = match (copies.is_healthy(), copies.is_stalled) {
         (true, _) => (true, "NewReplicaSetAvailable"),
         (_, true) => (false, "ProgressDeadlineExceeded"),
         _ => (true, "ReplicaSetUpdated"),
     };
     json!({
-        "observedGeneration": fleet.observed(generation, fleet.is_healthy() || fleet.is_stalled || !looks_finished),
+        "observedGeneration": copies.observed(generation, copies.is_healthy() || copies.is_stalled || !looks_finished),
         "replicas": nonzero(progress.replicas()),
         "updatedReplicas": nonzero(progress.updated),
         "readyReplicas": nonzero(progress.ready),
         "availableReplicas": nonzero(progress.available),
         "unavailableReplicas": nonzero((target.max(progress.replicas()) - progress.available).max(0)),
         "conditions": [
-            fleet.condition("Available", is_available, if is_available { "MinimumReplicasAvailable" } else { "MinimumReplicasUnavailable" }),
-            fleet.condition("Progressing", is_progressing, reason),
+            copies.condition("Available", is_available, if is_available { "MinimumReplicasAvailable" } else { "MinimumReplicasUnavailable" }),
+            copies.condition("Progressing", is_progressing, reason),
         ],
     })
 }
 
-pub fn stateful_set(fleet: &Fleet, generation: i64) -> Value {
-    let (target, progress) = progress(fleet);
-    let template = fleet.input.template;
+pub fn stateful_set(copies: &Copies, generation: i64) -> Value {
+    let (target, progress) = progress(copies);
+    let template = copies.input.template;
     let strategy = &template.body()["spec"]["updateStrategy"];
     let partition = strategy["rollingUpdate"]["partition"].as_u64().map_or(0, int32);
     let looks_finished =
         strategy["type"] == "OnDelete" || (progress.ready >= target && progress.updated >= target - partition);
     // Each cluster names its revisions itself, so these are ours.
     let update = format!("{}-{}", template.id.name, template.shape);
-    let current = if fleet.is_healthy() { update.clone() } else { format!("{}-previous", template.id.name) };
+    let current = if copies.is_healthy() { update.clone() } else { format!("{}-previous", template.id.name) };
     json!({
-        "observedGeneration": fleet.observed(generation, fleet.is_healthy() || !looks_finished),
+        "observedGeneration": copies.observed(generation, copies.is_healthy() || !looks_finished),
         "replicas": progress.replicas(),
         "updatedReplicas": nonzero(progress.updated),
-        "currentReplicas": nonzero(if fleet.is_healthy() { target } else { progress.replicas() - progress.updated }),
+        "currentReplicas": nonzero(if copies.is_healthy() { target } else { progress.replicas() - progress.updated }),
         "readyReplicas": nonzero(progress.ready),
         "availableReplicas": progress.available,
         "currentRevision": current,
         "updateRevision": update,
-        "conditions": [fleet_condition(fleet)],
+        "conditions": [fleet_condition(copies)],
     })
 }
 
-pub fn replica_set(fleet: &Fleet, generation: i64) -> Value {
-    let (target, progress) = progress(fleet);
-    let failure = fleet.is_stalled.then(|| fleet.condition("ReplicaFailure", true, "FailedCreate"));
+pub fn replica_set(copies: &Copies, generation: i64) -> Value {
+    let (target, progress) = progress(copies);
+    let failure = copies.is_stalled.then(|| copies.condition("ReplicaFailure", true, "FailedCreate"));
     json!({
-        "observedGeneration": fleet.observed(generation, fleet.is_healthy() || fleet.is_stalled || progress.available < target),
+        "observedGeneration": copies.observed(generation, copies.is_healthy() || copies.is_stalled || progress.available < target),
         "replicas": progress.replicas(),
         "fullyLabeledReplicas": nonzero(progress.replicas()),
         "readyReplicas": nonzero(progress.ready),
         "availableReplicas": nonzero(progress.available),
-        "conditions": failure.into_iter().chain([fleet_condition(fleet)]).collect::<Vec<_>>(),
+        "conditions": failure.into_iter().chain([fleet_condition(copies)]).collect::<Vec<_>>(),
     })
 }
 
-pub fn daemon_set(fleet: &Fleet, generation: i64) -> Value {
-    let desired = fleet.sum("desiredNumberScheduled");
+pub fn daemon_set(copies: &Copies, generation: i64) -> Value {
+    let desired = copies.sum("desiredNumberScheduled");
     // Under OnDelete a Healthy fleet may keep old pods, which kstatus would wait on.
-    let at_least = |field: &str| if fleet.is_healthy() { desired } else { fleet.sum(field) };
-    let current = fleet.clusters.iter().filter(|(_, row, _)| row.is_current);
+    let at_least = |field: &str| if copies.is_healthy() { desired } else { copies.sum(field) };
+    let current = copies.clusters.iter().filter(|(_, row, _)| row.is_current);
     let updated = current.map(|(_, row, _)| row.counters.updated_replicas).fold(0, i32::saturating_add);
-    let (updated, available) = (if fleet.is_healthy() { desired } else { updated }, at_least("numberAvailable"));
-    let looks_finished = fleet.input.template.body()["spec"]["updateStrategy"]["type"] == "OnDelete"
+    let updated = if copies.is_healthy() { desired } else { updated };
+    let available = at_least("numberAvailable");
+    let looks_finished = copies.input.template.body()["spec"]["updateStrategy"]["type"] == "OnDelete"
         || (updated >= desired && available >= desired);
     json!({
-        "observedGeneration": fleet.observed(generation, fleet.is_healthy() || ((fleet.is_whole || fleet.is_stalled) && !looks_finished)),
+        "observedGeneration": copies.observed(generation, copies.is_healthy() || ((copies.is_whole || copies.is_stalled) && !looks_finished)),
         "desiredNumberScheduled": desired,
         "currentNumberScheduled": at_least("currentNumberScheduled"),
-        "numberMisscheduled": fleet.sum("numberMisscheduled"),
+        "numberMisscheduled": copies.sum("numberMisscheduled"),
         "numberReady": at_least("numberReady"),
         "updatedNumberScheduled": nonzero(updated),
         "numberAvailable": nonzero(available),
-        "numberUnavailable": nonzero(fleet.sum("numberUnavailable")),
-        "conditions": [fleet_condition(fleet)],
+        "numberUnavailable": nonzero(copies.sum("numberUnavailable")),
+        "conditions": [fleet_condition(copies)],
     })
 }
 
 /// Carries the fleet's totals for kinds with no condition of their own. kstatus fails any kind on Stalled.
-fn fleet_condition(fleet: &Fleet) -> Value {
-    if fleet.is_stalled {
-        fleet.condition("Stalled", true, "Degraded")
+fn fleet_condition(copies: &Copies) -> Value {
+    if copies.is_stalled {
+        copies.condition("Stalled", true, "Degraded")
     } else {
-        fleet.condition("FleetHealthy", fleet.is_healthy(), fleet.health.as_str())
+        copies.condition("FleetHealthy", copies.is_healthy(), copies.health.as_str())
     }
 }

@@ -1,0 +1,147 @@
+//! A StatusGate or a StatusRollup. Both are gates here: a rollup has no namespace, and may select works itself.
+
+use std::collections::HashSet;
+
+use jiff::SignedDuration;
+use kube::core::Selector;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    application::TargetRef,
+    selector::{InvalidSelector, parse_selector},
+};
+use crate::{
+    api::{
+        Reason, Text,
+        annotations::Annotations,
+        gate::Source,
+        json::Json,
+        object::{Key, Object},
+        parse_duration,
+    },
+    fold::{Problem, Release},
+    report::revision_text,
+};
+
+/// What the Kustomize recipe leaves at both ends where its reference was not rewritten.
+const PLACEHOLDER: &str = "revision";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gate {
+    pub subject: Subject,
+    /// The clusters that must run the application; if there are none, the hub decides.
+    pub clusters: Vec<Text>,
+    pub annotations: Annotations,
+    pub release: Release,
+    /// A field that cannot be read.
+    pub invalid: Option<Problem>,
+}
+
+/// What a gate is about.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    Named(TargetRef),
+    Works(Selection),
+    Invalid(Problem),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selection {
+    pub source: Source,
+    pub selector: Result<Option<Selector>, InvalidSelector>,
+    /// One of the selector's `matchLabels`.
+    pub required_label: Option<(String, String)>,
+    pub work_name: Option<String>,
+}
+
+impl Gate {
+    pub(super) fn of_status_gate(object: &Object) -> Self {
+        let spec = object.spec.value();
+        let namespace = if object.metadata.namespace.is_empty() { "default" } else { &object.metadata.namespace };
+        let subject = target_of(&spec["targetRef"], namespace);
+        Self::new(object, &spec, subject)
+    }
+
+    pub(super) fn of_status_rollup(object: &Object) -> Self {
+        let spec = object.spec.value();
+        let subject = match (&spec["targetRef"], Source::deserialize(&spec["source"])) {
+            (Value::Null, Ok(source)) => Subject::Works(Selection::of(source, &spec)),
+            (Value::Null, Err(_)) => Subject::Invalid(invalid(format!("source is not one of {}", Source::names()))),
+            (target, _) => target_of(target, target["namespace"].text()),
+        };
+        let mut seen = HashSet::new();
+        let clusters = spec["clusters"].items().iter().map(Json::text).filter(|name| seen.insert(*name));
+        Self { clusters: clusters.map(Into::into).collect(), ..Self::new(object, &spec, subject) }
+    }
+
+    fn new(object: &Object, spec: &Value, subject: Subject) -> Self {
+        let revision = match &spec["revision"] {
+            Value::Number(number) => revision_text(&number.to_string()),
+            other => revision_text(other.text()),
+        };
+        let soak = duration(spec, "soak");
+        let deadline = duration(spec, "progressDeadline");
+        let placeholder = (revision.as_deref() == Some(PLACEHOLDER)).then(|| {
+            invalid("revision is the placeholder \"revision\"; Kustomize rewrites it only in the generator's namespace")
+        });
+        Self {
+            subject,
+            clusters: Vec::new(),
+            annotations: annotations_of(object, spec),
+            invalid: placeholder.or(soak.clone().err()).or(deadline.clone().err()),
+            release: Release { revision, soak: soak.unwrap_or_default(), deadline: deadline.unwrap_or_default() },
+        }
+    }
+}
+
+impl Selection {
+    fn of(source: Source, spec: &Value) -> Self {
+        let work_name = spec["workName"].as_str().map(str::to_owned);
+        let selector = match &spec["selector"] {
+            Value::Null if work_name.is_none() => Err(InvalidSelector::Missing),
+            Value::Null => Ok(None),
+            selector => parse_selector(selector).map(Some),
+        };
+        let first_label = spec["selector"]["matchLabels"].as_object().and_then(|labels| labels.iter().next());
+        let required_label = first_label.map(|(key, value)| (key.clone(), value.text().to_owned()));
+        Self { source, selector, required_label, work_name }
+    }
+}
+
+pub(super) fn invalid(message: impl Into<String>) -> Problem {
+    Problem::new(Reason::InvalidSpec, message)
+}
+
+fn target_of(reference: &Value, namespace: &str) -> Subject {
+    let kind = reference["kind"].text();
+    let name = reference["name"].text();
+    if kind.is_empty() || name.is_empty() {
+        return Subject::Invalid(invalid("targetRef needs a kind and a name"));
+    }
+    if ["StatusGate", "StatusRollup"].contains(&kind) {
+        return Subject::Invalid(invalid(format!("targetRef must name an application, not a {kind}")));
+    }
+    let group = reference["group"].as_str().map(Into::into);
+    Subject::Named(TargetRef { group, kind: kind.into(), key: Key::new(namespace, name) })
+}
+
+fn duration(spec: &Value, field: &str) -> Result<Option<SignedDuration>, Problem> {
+    match &spec[field] {
+        Value::Null => Ok(None),
+        value => {
+            parse_duration(value.text()).map(Some).map_err(|error| invalid(format!("{field} is {value}: {error}")))
+        }
+    }
+}
+
+/// `spec.minHealthyClusters` stands in for its annotation.
+fn annotations_of(object: &Object, spec: &Value) -> Annotations {
+    let mut annotations = Annotations::of(object);
+    match &spec["minHealthyClusters"] {
+        Value::Null => {}
+        Value::String(text) => annotations.min_healthy = Some(text.clone()),
+        count => annotations.min_healthy = Some(count.to_string()),
+    }
+    annotations
+}

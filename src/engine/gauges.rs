@@ -1,0 +1,42 @@
+//! What the metrics say of one application.
+
+use std::cmp::Reverse;
+
+use crate::{
+    api::{
+        Reason, Text,
+        status::{Health, ResourceId, State, Summary},
+    },
+    fold::{Folded, worst_causes},
+};
+
+/// Of one application, only the worst are named.
+const MAX_TROUBLED: usize = 20;
+
+pub struct Gauges {
+    pub id: ResourceId,
+    pub summary: Summary,
+    pub is_ready: bool,
+    /// Clusters that are not Healthy.
+    pub troubled: Vec<(Text, Health, Reason)>,
+}
+
+impl Gauges {
+    pub(super) fn of(id: ResourceId, folded: &Folded) -> Self {
+        let causes = folded.fleet.members.iter().zip(worst_causes(&folded.fleet, &folded.feeds));
+        let mut troubled: Vec<_> = causes
+            .filter_map(|(member, cause)| {
+                cause.map(|cause| (member.name.clone(), cause.verdict.health, cause.verdict.reason))
+            })
+            .collect();
+        troubled.extend(folded.fleet.lost.iter().map(|name| (name.clone(), Health::Unknown, Reason::ClusterNotReady)));
+        troubled.sort_by_key(|(_, health, _)| Reverse(*health));
+        troubled.truncate(MAX_TROUBLED);
+        Self {
+            id,
+            summary: folded.status.summary.clone().unwrap_or_default(),
+            is_ready: folded.status.state() == Some(State::Ready),
+            troubled,
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! What a reconciler wants done about one object.
+
+use jiff::Timestamp;
+
+use super::{read::Read, write::Write};
+
+pub struct Plan {
+    pub action: Action,
+    /// When time alone will call for another look.
+    pub wake: Option<Timestamp>,
+    /// How many clusters must change before the verdict can. `None` if no number of them is worth a look at once.
+    pub clusters_to_flip: Option<usize>,
+    pub rows: usize,
+}
+
+pub enum Action {
+    /// The object no longer exists.
+    Forget,
+    Nothing,
+    Read(Vec<Read>),
+    /// The write changes the verdict, and is not held for one that others can share.
+    WriteNow(Write),
+    WriteSoon(Write),
+}
+
+impl Plan {
+    pub fn of(action: Action) -> Self {
+        Self { action, wake: None, clusters_to_flip: Some(0), rows: 0 }
+    }
+
+    pub fn idle() -> Self {
+        Self::of(Action::Nothing)
+    }
+
+    pub fn gone() -> Self {
+        Self::of(Action::Forget)
+    }
+}

@@ -1,0 +1,240 @@
+//! One feed per resource, with a slot for each cluster that has it or should.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use jiff::Timestamp;
+
+use super::{
+    intent::Intent,
+    parts::outage,
+    work::{Work, Works},
+};
+use crate::{
+    api::{Reason, Text, status::ResourceId},
+    engine::{
+        Application, HubInfo,
+        counter::{self, Currency},
+    },
+    fold::{Content, Delivery, Feed, GRACE, Slot, Tracker},
+    report::{Resource, Verdict},
+};
+
+/// The kind of the feed that holds what could not be read.
+const UNREAD_KIND: &str = "Work";
+/// Where each cluster has resources of its own, guessing what it lacks would take clusters times feeds.
+const MAX_GUESSED_SLOTS: usize = 20_000;
+
+pub struct Feeds<'s, 'a> {
+    pub info: &'static HubInfo,
+    pub all: &'a Works,
+    pub listed: &'a [Text],
+    /// Clusters that had works before a restart and have not answered since, and the feeds that they then had.
+    pub awaited: &'s BTreeSet<&'a Text>,
+    pub remembered: &'s [&'a ResourceId],
+    /// The members, and the works of each.
+    pub names: &'s [&'s Text],
+    pub works: &'s [Vec<&'a Work>],
+    pub intents: &'s BTreeMap<Application, Intent>,
+}
+
+/// One resource of the application.
+struct Found<'a> {
+    feed: Feed<'a>,
+    /// The first work that carries it, with that work's member.
+    first: Option<(&'a Work, usize)>,
+    /// When the newest work that carries it was created.
+    newest: Option<Timestamp>,
+}
+
+/// By kind, namespace, name and group, which is the order of the feeds.
+#[derive(Default)]
+struct Resources<'a>(BTreeMap<(Text, Text, Text, String), Found<'a>>);
+
+impl<'a> Resources<'a> {
+    fn entry(&mut self, id: &ResourceId) -> &mut Found<'a> {
+        let order = (id.kind.clone(), id.namespace.clone(), id.name.clone(), id.group().to_owned());
+        self.0.entry(order).or_insert_with(|| Found { feed: Feed::new(id.clone()), first: None, newest: None })
+    }
+}
+
+impl<'a> Feeds<'_, 'a> {
+    pub fn build(&self, tracker: &mut Tracker) -> Vec<Feed<'a>> {
+        let mut resources = Resources::default();
+        self.add_delivered(&mut resources, tracker);
+        self.add_intended(&mut resources);
+        for id in self.remembered.iter().filter(|id| &*id.kind != UNREAD_KIND) {
+            resources.entry(id);
+        }
+        self.add_guessed(&mut resources, tracker);
+
+        let mut feeds: Vec<Feed> = resources.0.into_values().map(|found| found.feed).collect();
+        feeds.extend(self.unread());
+        self.add_idle_members(&mut feeds);
+        for feed in &mut feeds {
+            feed.slots.sort_by_key(|slot| slot.member);
+        }
+        feeds
+    }
+
+    fn intent_for(&self, work: &Work) -> Option<&Intent> {
+        self.intents.get(work.owner.as_ref()?)
+    }
+
+    fn add_delivered(&self, resources: &mut Resources<'a>, tracker: &mut Tracker) {
+        for (member, works) in self.works.iter().enumerate() {
+            for &work in works {
+                let stale = self.stale(work);
+                for resource in &work.report.resources {
+                    let found = resources.entry(&resource.sent().id);
+                    found.first.get_or_insert((work, member));
+                    found.newest = found.newest.max(work.created_at);
+                    let delivery = delivery(work, resource, stale.clone(), tracker);
+                    found.feed.slots.push(Slot { member, content: Content::Delivered(delivery) });
+                }
+            }
+        }
+    }
+
+    /// Why a work's report is not known to be about what was last asked for.
+    fn stale(&self, work: &Work) -> Option<Verdict> {
+        if let Some(host) = &work.host
+            && let Some(outage) = outage(self.info, self.all, host, true)
+        {
+            return Some(Verdict::unknown(outage.reason, format!("hosted in {host}: {}", outage.message)));
+        }
+        work.stale.clone().or_else(|| self.intent_for(work)?.waiting.get(&work.cluster).cloned())
+    }
+
+    /// Slots for the clusters that an owner wants and has no work in.
+    fn add_intended(&self, resources: &mut Resources<'a>) {
+        let positions: HashMap<&Text, usize> = self.names.iter().copied().zip(0..).collect();
+        let mut served: HashMap<&Application, BTreeMap<usize, &Vec<&Work>>> = HashMap::new();
+        for (member, works) in self.works.iter().enumerate() {
+            for owner in works.iter().filter_map(|work| work.owner.as_ref()) {
+                served.entry(owner).or_default().insert(member, works);
+            }
+        }
+        for (owner, intent) in self.intents {
+            for (id, revision) in &intent.revisions {
+                if !intent.is_scaled_to_zero {
+                    resources.entry(id).feed.revision = Some(revision.clone());
+                }
+            }
+            let Some(clusters) = &intent.clusters else { continue };
+            let served = served.remove(owner).unwrap_or_default();
+            let mut missing = Vec::new();
+            for (name, member) in clusters.iter().filter_map(|name| Some((name, *positions.get(name)?))) {
+                if !served.contains_key(&member) {
+                    missing.push((member, intent.waiting.get(name).cloned().unwrap_or_else(Verdict::not_delivered)));
+                }
+            }
+            // What runs nowhere is missing from every cluster of the application.
+            if clusters.is_empty()
+                && let Some(blocker) = &intent.blocker
+            {
+                let verdict = Verdict::progressing(blocker.reason.clone(), &blocker.message);
+                missing.extend((0..self.names.len()).map(|member| (member, verdict.clone())));
+            } else if missing.is_empty() {
+                continue;
+            }
+            for id in resources_of(owner, intent, served.into_values().next()) {
+                let slots = missing.iter().map(|(member, verdict)| absent(*member, verdict.clone()));
+                resources.entry(&id).feed.slots.extend(slots);
+            }
+        }
+    }
+
+    /// Where no owner says which clusters should have a resource, the other clusters' works must tell.
+    fn add_guessed(&self, resources: &mut Resources<'a>, tracker: &mut Tracker) {
+        // Only a member with fewer works than another is taken to lack one.
+        let mut by_size: Vec<usize> = (0..self.names.len()).collect();
+        by_size.sort_by_key(|member| self.size_of(*member));
+        let mut room = MAX_GUESSED_SLOTS.max(self.names.len());
+        for found in resources.0.values_mut() {
+            let is_intended =
+                found.first.and_then(|(work, _)| self.intent_for(work)).is_some_and(|intent| intent.clusters.is_some());
+            let present: BTreeSet<usize> = found.feed.slots.iter().map(|slot| slot.member).collect();
+            if is_intended || present.len() == self.names.len() {
+                continue;
+            }
+            let size = found.first.map_or(1, |(_, member)| self.size_of(member).max(1));
+            for &member in by_size.iter().take_while(|member| self.size_of(**member) < size) {
+                if room == 0 {
+                    return;
+                }
+                if !present.contains(&member)
+                    && let Some(verdict) = self.guess(member, found, tracker)
+                {
+                    found.feed.slots.push(absent(member, verdict));
+                    room -= 1;
+                }
+            }
+        }
+    }
+
+    /// How many works a member has. One that has yet to answer may have any number, so it counts as having none.
+    fn size_of(&self, member: usize) -> usize {
+        let works = self.works[member].iter().filter(|work| !work.report.resources.is_empty());
+        if self.awaited.contains(self.names[member]) { 0 } else { works.count() }
+    }
+
+    /// Clusters need not run the same resources, so one that has other works may lack this one on purpose.
+    fn guess(&self, member: usize, found: &Found, tracker: &mut Tracker) -> Option<Verdict> {
+        if self.awaited.contains(self.names[member]) {
+            return Some(Verdict::unverified());
+        }
+        let ((carrier, _), works) = (found.first?, &self.works[member]);
+        if self.size_of(member) == 0 {
+            return Some(Verdict::not_delivered());
+        }
+        if works.iter().any(|work| work.name == carrier.name && work.stale.is_none()) {
+            return None;
+        }
+        let shares_owner = carrier.owner.is_some() && works.iter().any(|work| work.owner == carrier.owner);
+        let mut is_new = || found.newest.is_some_and(|newest| tracker.timer.is_within(GRACE, newest));
+        (shares_owner || !self.listed.is_empty() || is_new()).then(Verdict::not_delivered)
+    }
+
+    /// A work, or part of one, that names no resource still counts against its cluster.
+    fn unread(&self) -> Option<Feed<'a>> {
+        let mut feed = Feed::new(ResourceId::new("v1", UNREAD_KIND, "", "unread"));
+        for (member, works) in self.works.iter().enumerate() {
+            if let Some(worst) = works.iter().filter_map(|work| work.report.unreadable.as_deref()).max() {
+                feed.slots.push(absent(member, worst.clone()));
+            }
+        }
+        (!feed.slots.is_empty()).then_some(feed)
+    }
+
+    /// A member with no slot at all does not run the application.
+    fn add_idle_members(&self, feeds: &mut [Feed<'a>]) {
+        let busy: BTreeSet<usize> = feeds.iter().flat_map(|feed| &feed.slots).map(|slot| slot.member).collect();
+        let Some(first) = feeds.first_mut() else { return };
+        for member in (0..self.names.len()).filter(|member| !busy.contains(member)) {
+            let verdict = Verdict::progressing(Reason::NotDelivered, "the hub sends nothing to this cluster");
+            first.slots.push(absent(member, verdict));
+        }
+    }
+}
+
+fn delivery<'a>(work: &'a Work, resource: &'a Resource, stale: Option<Verdict>, tracker: &mut Tracker) -> Delivery<'a> {
+    let mut delivery = Delivery { stale, ..Delivery::new(&work.report, resource) };
+    match counter::freshness(&work.report, resource, jiff::SignedDuration::ZERO, tracker) {
+        Currency::Current => {}
+        Currency::Old(verdict) => delivery.stale = delivery.stale.or(Some(verdict)),
+        Currency::Unverifiable(verdict) => delivery.unverifiable = Some(verdict),
+    }
+    delivery
+}
+
+/// What an owner sends: as one of its clusters has it, or as the owner says, or else the owner's own name.
+fn resources_of(owner: &Application, intent: &Intent, example: Option<&Vec<&Work>>) -> Vec<ResourceId> {
+    let works = example.into_iter().flatten().filter(|work| work.owner.as_ref() == Some(owner));
+    let sent: Vec<ResourceId> =
+        works.flat_map(|work| &work.report.resources).map(|resource| resource.sent().id.clone()).collect();
+    [sent, intent.resources.clone()].into_iter().find(|ids| !ids.is_empty()).unwrap_or_else(|| vec![owner.id()])
+}
+
+fn absent<'a>(member: usize, verdict: Verdict) -> Slot<'a> {
+    Slot { member, content: Content::Absent(verdict) }
+}

@@ -1,0 +1,20 @@
+//! What the hubs that send works have in common. A work is a list of manifests for one cluster, with the cluster's
+//! report on them. Its owner is the hub's object that asked for it.
+
+mod entry;
+mod feeds;
+mod hub;
+mod intent;
+mod parts;
+mod selections;
+mod source;
+mod view;
+mod work;
+
+pub use self::{
+    entry::{Entry, entry_of, kind_of, outdated, reason_or, report_on, without_replicas},
+    hub::WorkHub,
+    intent::{Intent, Surroundings},
+    source::{EventState, Owner, WorkSource, itself},
+    work::{Revision, Work, cluster, work_change},
+};
