@@ -58,7 +58,11 @@ impl Snapshot {
             // A dump without one of a hub's other kinds is folded as if the hub did not have it.
             engine.set_watch_state(
                 &kind.into(),
-                if kind.role == Role::Intent { WatchState::NotInstalled } else { WatchState::Synced },
+                if matches!(kind.role, Role::Intent | Role::Lease) {
+                    WatchState::NotInstalled
+                } else {
+                    WatchState::Synced
+                },
             );
         }
         engine.confirm_clusters(now);

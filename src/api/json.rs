@@ -51,6 +51,21 @@ impl Json for Value {
     }
 }
 
+/// Without the members that Go's types may spell out or leave out as they please. Null if nothing is left.
+pub fn without_zeros(value: &Value) -> Value {
+    match value {
+        Value::Object(members) => {
+            let kept = members.iter().map(|(key, member)| (key.clone(), without_zeros(member)));
+            let kept: serde_json::Map<String, Value> = kept.filter(|(_, member)| !member.is_null()).collect();
+            if kept.is_empty() { Value::Null } else { kept.into() }
+        }
+        Value::Array(items) if !items.is_empty() => items.iter().map(without_zeros).collect(),
+        Value::Array(_) | Value::Bool(false) => Value::Null,
+        _ if *value == 0 || *value == "" => Value::Null,
+        _ => value.clone(),
+    }
+}
+
 /// Narrows a counter to what Kubernetes stores, saturating.
 pub fn int32<N: TryInto<i32>>(count: N) -> i32 {
     count.try_into().unwrap_or(i32::MAX)

@@ -139,6 +139,10 @@ impl Write<'_> {
         self.fields_at(path).is_some()
     }
 
+    pub fn is_of_status(&self) -> bool {
+        self.subresource == "status"
+    }
+
     /// The names of the fields that the manager owns directly beneath this path.
     pub fn fields_under(&self, path: &[&str]) -> Vec<String> {
         let members = self.fields_at(path).and_then(Part::decode::<BTreeMap<String, Part>>).unwrap_or_default();
@@ -175,6 +179,6 @@ impl<'a> Writes<'a> {
     }
 
     pub fn of_status(&self) -> Option<Timestamp> {
-        self.latest(|write| write.subresource == "status")
+        self.latest(|write| write.is_of_status())
     }
 }

@@ -50,7 +50,7 @@ reasons! {
     ClusterNotReady, HeartbeatMissed, ClusterMissing, Unverified,
     // Of a row: delivery and freshness.
     NotDelivered, AwaitingApply, ApplyFailed, AwaitingRetry, AwaitingSchedule, ReplicasUnscheduled, AwaitingRender,
-    AwaitingRollout, AwaitingReport, RevisionUnconfirmed, RevisionUnverifiable, AwaitingRevision, AwaitingSnapshot,
+    AwaitingRollout, AwaitingReport, RevisionUnconfirmed, ReportLost, RevisionUnverifiable, AwaitingRevision, AwaitingSnapshot,
     WorkComplete, ChartNotFound, AwaitingStatus, SuspendDispatching,
     // Of a row: the report.
     UnreadableReport, IncompleteReport, NoFeedback, StatusFeedbackSyncFailed, NotTrackable, StatusTrimmed, ReportOnly,

@@ -339,6 +339,9 @@ pub struct PastRelease {
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub ready_at: Option<Timestamp>,
     pub outcome: ReleaseOutcome,
+    /// The images that were sent with this revision.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Text>,
 }
 
 /// Superseded is for a revision that was replaced while Progressing.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
-    kinds::HubKind,
+    kinds::{HubKind, Role},
     messages::{Now, Reader},
     plan::Action,
     read::Read,
@@ -18,7 +18,11 @@ impl Engine {
     /// Every heartbeat up to `now` is known.
     pub fn confirm_clusters(&mut self, now: Timestamp) {
         for hub in self.hubs.iter_mut() {
-            hub.clusters_mut().confirm(now);
+            for role in [Role::Cluster, Role::Lease] {
+                if let Some(clusters) = hub.heartbeats_mut(role) {
+                    clusters.confirm(now);
+                }
+            }
         }
     }
 

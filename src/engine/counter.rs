@@ -3,15 +3,16 @@
 //! Its marker, usually the member's `observedGeneration`, moves whenever the member sees a new spec. So the ledger
 //! keeps the spec and the marker that were last accepted together, and a new spec waits for a new marker.
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     api::Reason,
-    fold::{Freshness, GRACE, Ledger, Mark, MarkKey, Render, Timer, Tracker},
+    fold::{Freshness, GRACE, Ledger, Mark, MarkKey, Proof, Render, Rollout, Sending, Timer, Tracker},
     report::{FreshnessCheck, Outcome, Report, Resource, ShortDigest, Verdict},
 };
 
 const LOOSE_MARKER_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
+const UNDATED_PATIENCE: SignedDuration = SignedDuration::from_secs(15);
 pub const UNCONFIRMED_AFTER: SignedDuration = SignedDuration::from_mins(10);
 /// For an agent to correct a report that it has just made. The hub's times are cut to the second.
 pub const MOMENT: SignedDuration = SignedDuration::from_secs(3);
@@ -24,9 +25,22 @@ pub enum Currency {
     Unverifiable(Verdict),
 }
 
-/// Where the ledger does not cover a copy, a report that the hub dates before its spec is waited for as long as
-/// `patience`.
-pub fn freshness(report: &Report, resource: &Resource, patience: SignedDuration, tracker: &mut Tracker) -> Currency {
+/// What the hub knows of a copy's last edit.
+#[derive(Clone, Copy)]
+pub struct Edit {
+    /// Of its template.
+    pub at: Option<Timestamp>,
+    /// How long to wait where the ledger does not cover the copy, and the hub dates its report before its spec.
+    pub patience: SignedDuration,
+    /// The time of the report may be that of another resource's news.
+    pub shares_report: bool,
+}
+
+impl Edit {
+    pub const UNDATED: Self = Self { at: None, patience: SignedDuration::ZERO, shares_report: false };
+}
+
+pub fn freshness(report: &Report, resource: &Resource, edit: Edit, tracker: &mut Tracker) -> Currency {
     match resource.freshness_check {
         FreshnessCheck::Stated => return Currency::Current,
         FreshnessCheck::NeverUpdated => return of_create_only(report, resource, tracker),
@@ -36,8 +50,20 @@ pub fn freshness(report: &Report, resource: &Resource, patience: SignedDuration,
         | FreshnessCheck::StatedEarly => {}
     }
     tracker.check(MarkKey::of(report, resource), |before, after, timer| {
+        let proofs = before.proofs;
         let before = before.freshness;
         after.freshness = before.accepted().map_or(before, Freshness::Accepted);
+        after.proofs.rollout = proofs.rollout;
+        after.proofs.highest = proofs.highest.max(counter_of(resource).unwrap_or(0));
+        // After a conflict an agent resends the status that it had read. A recreated object counts from 1 too, so this
+        // wait has an end.
+        let has_fallen = resource.freshness_check == FreshnessCheck::ByMarker
+            && counter_of(resource).is_some_and(|counter| counter < proofs.highest);
+        if has_fallen && report.sent_at.is_some_and(|sent_at| timer.is_within(UNCONFIRMED_AFTER, sent_at)) {
+            return Currency::Old(resent());
+        } else if has_fallen {
+            after.proofs.highest = counter_of(resource).unwrap_or(0);
+        }
         let Some((spec, marker)) = spec_and_marker(resource) else { return Currency::Current };
 
         let is_new_spec = before.spec() != Some(spec);
@@ -47,20 +73,100 @@ pub fn freshness(report: &Report, resource: &Resource, patience: SignedDuration,
         } else if before.spec().is_none() && resource.freshness_check == FreshnessCheck::StatedEarly {
             first_look_at_early(report, resource, timer)
         } else if before.is_relapse(spec, marker) && resource.freshness_check != FreshnessCheck::StatedEarly {
-            // After a conflict an agent resends the status that it had read. A recreated object can come back to
-            // that marker too, so this wait has an end.
             wait_since_sent(report, UNCONFIRMED_AFTER, timer)
-        } else if is_new_spec && before.marker() == Some(marker) {
+        } else if before.spec().is_some()
+            && is_new_spec
+            && (before.marker() == Some(marker) || is_of_old_pods(report, resource, proofs.rollout, edit))
+        {
             wait_for_marker(resource, before, after, timer)
         } else if (is_new_spec || before.marker().is_none()) && report.predates_spec() {
-            wait_since_sent(report, patience, timer)
+            wait_since_sent(report, edit.patience, timer)
+        } else if is_new_spec && may_predate_edit(report, resource, before, proofs.rollout, edit) {
+            after.freshness = before.marker().map_or(Freshness::Undated { marker }, |_| after.freshness);
+            wait_since_sent(report, UNDATED_PATIENCE, timer)
         } else {
             Currency::Current
         };
         if matches!(freshness, Currency::Current) {
             after.freshness = after.freshness.accepting(spec, marker);
+            after.proofs.rollout = rollout_of(resource);
         }
         freshness
+    })
+}
+
+fn resent() -> Verdict {
+    Verdict::awaiting_report()
+        .adding("its agent has resent an earlier one. If this lasts, add an annotation to the feed")
+}
+
+/// A Deployment's first status has no counter, which then stands for 0.
+fn counter_of(resource: &Resource) -> Option<u64> {
+    let counter = resource.observation.status()?.counters.observed_generation.unsigned_abs();
+    (counter > 0 || resource.sent().kind.always_observes()).then_some(counter)
+}
+
+fn rollout_of(resource: &Resource) -> Option<Rollout> {
+    Some(Rollout { pods: resource.sent().pods?.short(), name: resource.observation.status()?.rollout?.short() })
+}
+
+/// The pod template has changed, and the report still names the rollout of the one before.
+fn is_of_old_pods(report: &Report, resource: &Resource, accepted: Option<Rollout>, edit: Edit) -> bool {
+    let (Some(accepted), Some(reported)) = (accepted, rollout_of(resource)) else { return false };
+    // A time later than the report that carries it comes from a clock that is ahead, and shows nothing.
+    let has_progressed = resource
+        .progressed_at()
+        .is_some_and(|at| edit.at.is_some_and(|edited_at| at >= edited_at) && Some(at) <= report.reported_at);
+    resource.freshness_check == FreshnessCheck::ByMarker
+        && accepted.pods != reported.pods
+        && accepted.name == reported.name
+        && !has_progressed
+}
+
+/// The last progress is dated before an edit that has changed the pods, or may have. The cluster's clock may be behind,
+/// so this is only a reason to wait a little.
+fn may_predate_edit(
+    report: &Report,
+    resource: &Resource,
+    before: Freshness,
+    accepted: Option<Rollout>,
+    edit: Edit,
+) -> bool {
+    let (Some(progressed_at), Some(edited_at), Some(sent_at)) = (resource.progressed_at(), edit.at, report.sent_at)
+    else {
+        return false;
+    };
+    if progressed_at >= edited_at || report.generation <= 1 || sent_at.duration_since(edited_at) >= GRACE {
+        return false;
+    }
+    if before.spec().is_some() {
+        return accepted.zip(rollout_of(resource)).is_some_and(|(accepted, reported)| accepted.pods != reported.pods);
+    }
+    let marker = spec_and_marker(resource).map(|(_, marker)| marker);
+    let has_moved = before.marker().is_some_and(|seen| Some(seen) != marker);
+    !has_moved && (edit.shares_report || !report.follows_spec())
+}
+
+/// For a report that does not date the apply. `is_shown` says that it does after all, and `has_outlived` whether its
+/// agent has given a sign of life since a time.
+pub fn applied(
+    report: &Report,
+    resource: &Resource,
+    is_shown: bool,
+    has_outlived: impl FnOnce(Timestamp, &mut Timer) -> bool,
+    tracker: &mut Tracker,
+) -> Proof {
+    let copy = resource.sent().storable_digest(report.generation).short();
+    tracker.check(MarkKey::of(report, resource), |before, after, timer| {
+        // The first report on a delivery is about the only spec that there has been.
+        let is_first = report.generation <= 1 && !matches!(resource.outcome, Outcome::Pending(_));
+        let is_shown = is_shown || report.has_moved || is_first;
+        let known = before.proofs.sending.filter(|sending| sending.copy == copy);
+        let sent_at = known.map_or(report.sent_at, |sending| sending.sent_at).filter(|_| !is_shown);
+        after.proofs.sending = Some(Sending { copy, sent_at });
+        let is_applied =
+            sent_at.is_none_or(|sent_at| report.reported_at > Some(sent_at) || has_outlived(sent_at, timer));
+        Proof::unless((!is_applied).then(Verdict::awaiting_life))
     })
 }
 
@@ -131,8 +237,11 @@ pub fn note_replaced(ledger: &mut Ledger, report: &Report) {
         }
         let Some((spec, marker)) = spec_and_marker(resource) else { continue };
         let mark = ledger.marks.entry(MarkKey::of(report, resource)).or_default();
-        if mark.freshness.marker() != Some(marker) && !mark.freshness.is_relapse(spec, marker) {
+        let has_fallen = counter_of(resource).is_some_and(|counter| counter < mark.proofs.highest);
+        mark.proofs.highest = mark.proofs.highest.max(counter_of(resource).unwrap_or(0));
+        if mark.freshness.marker() != Some(marker) && !mark.freshness.is_relapse(spec, marker) && !has_fallen {
             mark.freshness = mark.freshness.accepting(spec, marker);
+            mark.proofs.rollout = rollout_of(resource);
         }
     }
 }

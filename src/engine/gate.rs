@@ -21,15 +21,18 @@ use crate::{
         parse_duration,
     },
     fold::{Problem, Release},
-    report::revision_text,
+    report::{Digest, revision_text},
 };
 
 /// What the Kustomize recipe leaves at both ends where its reference was not rewritten.
 const PLACEHOLDER: &str = "revision";
+const TARGET_FIELDS: [&str; 6] = ["targetRef", "source", "selector", "workName", "clusters", "clusterSelector"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gate {
     pub subject: Subject,
+    /// Of the fields of the spec that say what is judged.
+    pub target: Digest,
     /// The clusters that must run the application; if there are none, the hub decides.
     pub clusters: Vec<Text>,
     pub annotations: Annotations,
@@ -87,6 +90,9 @@ impl Gate {
         });
         Self {
             subject,
+            target: TARGET_FIELDS
+                .iter()
+                .fold(Digest::default(), |all, field| all.and_digest(Digest::of_json(&spec[field]))),
             clusters: Vec::new(),
             annotations: annotations_of(object, spec),
             invalid: placeholder.or(soak.clone().err()).or(deadline.clone().err()),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    application::{Application, TargetRef},
+    application::{Application, Naming, TargetRef},
     assessments::{Shared, assess},
     gate::{Gate, Subject, invalid},
     hub::{Context, Hub, Request},
@@ -16,7 +16,7 @@ use super::{
     world::World,
 };
 use crate::{
-    api::{Text, object::Key},
+    api::{Reason, Text, object::Key},
     fold::{self, Folded, Ledger, Problem, Rows, Terms},
 };
 
@@ -180,6 +180,11 @@ impl Gates {
             if let Some(found) = hub.find(application, world) {
                 annotations = annotations.or(&found.annotations);
             }
+            if let Subject::Named(target) = &gate.subject
+                && let Some(problem) = misnamed(target, application, hub, &rows)
+            {
+                rows = Rows::blocked(problem, world.now);
+            }
             if application.has_stored_status() {
                 rows.ledger = Ledger::default();
                 if !gate.clusters.is_empty() {
@@ -192,6 +197,7 @@ impl Gates {
         }
         let mut terms = Terms {
             generation: memory.generation(),
+            target: gate.target,
             invalid: invalid_spec,
             remark,
             room: memory.room(world.now),
@@ -245,6 +251,25 @@ impl Entry {
     /// A list of clusters makes the rows this gate's own.
     fn shares_rows(&self, application: &Application) -> bool {
         self.gate.clusters.is_empty() && !application.is_selection()
+    }
+}
+
+/// One hub takes a target of any kind, by its name alone. This finds those that are not its own after all.
+fn misnamed(target: &TargetRef, application: &Application, hub: &dyn Hub, rows: &Rows) -> Option<Problem> {
+    if application.kind.naming != Naming::AfterItsKind {
+        return None;
+    }
+    let kind = &target.kind;
+    let is_a_namesake = target.group.as_ref().is_some_and(|group| hub.id_of(application).group() != &**group);
+    match rows.fleet.blocker.as_ref().map(|blocker| &blocker.reason) {
+        Some(Reason::SourceMissing) => Some(invalid(format!("this hub has no applications of the kind {kind}"))),
+        Some(Reason::SourceUnavailable) => None,
+        reason if is_a_namesake || reason == Some(&Reason::TargetMissing) => {
+            let group = target.group.iter().filter(|group| !group.is_empty()).map(|group| format!(".{group}"));
+            let message = format!("there is no {kind}{} {}", String::from_iter(group), target.key);
+            Some(Problem::new(Reason::TargetMissing, message))
+        }
+        _ => None,
     }
 }
 

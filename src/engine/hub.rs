@@ -66,7 +66,8 @@ pub trait Hub: Any {
 
     fn clusters(&self) -> &Clusters;
 
-    fn clusters_mut(&mut self) -> &mut Clusters;
+    /// The clusters or the Leases, by the role of their kind. `None` for any other.
+    fn heartbeats_mut(&mut self, role: Role) -> Option<&mut Clusters>;
 
     /// The application's rows may have changed, for whatever cause.
     fn on_changed(&mut self, application: &Application, impact: Impact, dirty: &mut Dirty);

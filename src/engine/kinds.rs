@@ -38,6 +38,8 @@ pub enum Role {
     Report,
     /// It reduces to an `Option<Cluster>`, which the engine keeps.
     Cluster,
+    /// It reduces to an `Option<Cluster>` with just a heartbeat, which is that of whoever relays reports.
+    Lease,
     /// It changes what is rendered, so that nothing may be written without it.
     Override,
     /// It says what was asked for, and only the applications that have one need it.

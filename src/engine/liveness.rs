@@ -6,7 +6,6 @@ use jiff::Timestamp;
 
 use super::{
     dirty::Dirty,
-    kinds::Role,
     messages::{Effect, Now},
     registry::Hubs,
     watches::{News, Watches},
@@ -27,14 +26,14 @@ impl Liveness {
 
     pub fn on_watch(&mut self, news: &News, hubs: &mut Hubs, now: Timestamp, dirty: &mut Dirty) {
         let kind = news.kind.spec;
-        let Some(hub) = kind.hub.filter(|_| kind.role == Role::Cluster).and_then(|id| hubs.get_mut(id)) else { return };
+        let Some(hub) = kind.hub else { return };
+        let Some(clusters) = hubs.get_mut(hub).and_then(|hub| hub.heartbeats_mut(kind.role)) else { return };
         self.next_due = Some(Duration::ZERO);
-        let clusters = hub.clusters_mut();
         if let Some(since) = news.unseen_since {
             clusters.excuse_silence(since, now);
         }
         if news.listed_at.is_some_and(|as_of| clusters.confirm(as_of)) {
-            dirty.mark_hub(hub.info().id);
+            dirty.mark_hub(hub);
         }
     }
 
@@ -52,17 +51,18 @@ impl Liveness {
         let mut timers = Vec::new();
         for hub in hubs.iter_mut() {
             let info = hub.info();
-            let Some(kind) = info.kind_for(Role::Cluster) else { continue };
-            let clusters = hub.clusters_mut();
-            if clusters.end_rebindings(now.time) {
-                dirty.mark_hub(info.id);
-            }
-            timers.extend(clusters.next_rebinding_end().map(|end| now.uptime_at(end)));
-            match clusters.next_deadline() {
-                // The silence may be our watch's rather than the cluster's, so a fresh list must confirm it.
-                Some(deadline) if deadline < now.time => watches.relist(kind, effects),
-                Some(deadline) if watches.can_relist(kind) => timers.push(now.uptime_at(deadline) + MARGIN),
-                _ => {}
+            for kind in info.kinds() {
+                let Some(clusters) = hub.heartbeats_mut(kind.role) else { continue };
+                if clusters.end_rebindings(now.time) {
+                    dirty.mark_hub(info.id);
+                }
+                timers.extend(clusters.next_rebinding_end().map(|end| now.uptime_at(end)));
+                match clusters.next_deadline() {
+                    // The silence may be our watch's rather than the cluster's, so a fresh list must confirm it.
+                    Some(deadline) if deadline < now.time => watches.relist(kind, effects),
+                    Some(deadline) if watches.can_relist(kind) => timers.push(now.uptime_at(deadline) + MARGIN),
+                    _ => {}
+                }
             }
         }
         self.next_due = timers.into_iter().min();

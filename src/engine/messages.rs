@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{
     collection::Collection,
@@ -69,6 +69,15 @@ impl Mode {
     }
 }
 
+/// Time that has passed by the clock, but was not watched.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gap {
+    /// The clock was set by this much.
+    ClockStep(SignedDuration),
+    /// The process stood still, and has yet to hear what happened meanwhile.
+    Pause,
+}
+
 pub enum Input {
     Watch(WatchId, Signal),
     Mode(Mode),
@@ -78,6 +87,7 @@ pub enum Input {
     Read(Reader, Change),
     /// The API server has asked for no more requests for this long.
     Throttled(Duration),
+    Unwatched(Gap),
     /// The time that `next_due` gave has come.
     Tick,
 }

@@ -61,7 +61,7 @@ pub use self::{
     kinds::{Change, Form, HubId, HubKind, KindSpec, Reduce, Role, WatchedKind, unless_deleting},
     lanes::back_off,
     maps::{Grouped, Links, put},
-    messages::{Effect, Input, Mode, Note, Now, Skip, WatchId},
+    messages::{Effect, Gap, Input, Mode, Note, Now, Skip, WatchId},
     pace::{Impact, Windows},
     picture::{FeedPicture, Picture, Replicas, short_name},
     plan::{Action, Plan},

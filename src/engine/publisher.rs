@@ -8,7 +8,7 @@ use super::{
     counter,
     gauges::Gauges,
     kinds::HubKind,
-    messages::{Effect, Note, Skip},
+    messages::{Effect, Gap, Note, Skip},
     plan::{Action, Plan},
     stored::Stored,
     target::Target,
@@ -110,6 +110,27 @@ impl Publisher {
         }
     }
 
+    /// A watch has been failing, and the hub's write times must vouch for that time.
+    pub(super) fn note_absence(&mut self) {
+        for memory in self.memories.values_mut() {
+            memory.was_blind = true;
+        }
+    }
+
+    /// Keeps the gap out of every soak and deadline that is under way.
+    pub(super) fn discount(&mut self, gap: Gap) {
+        let marks = self.memories.values_mut().map(|memory| &mut memory.ledger.release);
+        for mark in marks.filter(|mark| mark.ready_at.is_none()) {
+            match gap {
+                Gap::ClockStep(step) => {
+                    mark.started_at = mark.started_at.and_then(|time| time.checked_add(step).ok());
+                    mark.healthy_since = mark.healthy_since.and_then(|time| time.checked_add(step).ok());
+                }
+                Gap::Pause => mark.healthy_since = None,
+            }
+        }
+    }
+
     /// Another leader writes in the meantime, so the stored statuses are the truth again.
     pub(super) fn stand_by(&mut self) {
         self.memories.retain(|_, memory| {
@@ -130,6 +151,8 @@ pub struct Memory {
     pub ledger: Ledger,
     /// From now on we know better than the stored status, which a rival or a stock CRD may have stripped.
     pub has_folded: bool,
+    /// A watch has failed since the last fold.
+    was_blind: bool,
     /// The last status that we know the hub to have held, and the one before, whose echo may come late.
     published: Option<Arc<FoldedStatus>>,
     published_before: Option<Arc<FoldedStatus>>,
@@ -183,7 +206,13 @@ impl Memory {
     }
 
     pub fn basis(&self, world: World) -> Basis<'_> {
-        Basis { previous: &self.status, ledger: &self.ledger, settings: world.config.settings, now: world.now }
+        Basis {
+            previous: &self.status,
+            ledger: &self.ledger,
+            was_away: self.was_blind || !self.has_folded,
+            settings: world.config.settings,
+            now: world.now,
+        }
     }
 
     /// The size that the status may take.
@@ -226,6 +255,7 @@ impl Memory {
         }
         self.ledger = folded.ledger;
         self.has_folded = true;
+        self.was_blind = false;
         plan
     }
 

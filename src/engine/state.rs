@@ -10,7 +10,7 @@ use super::{
     gates::Gates,
     hub::Context,
     inputs::WatchStates,
-    kinds::{Change, Role, WatchedKind},
+    kinds::{Change, WatchedKind},
     lanes::{Lanes, back_off},
     liveness::Liveness,
     messages::{Effect, Input, Mode, Note, Now, Reader},
@@ -78,6 +78,10 @@ impl Engine {
             Input::Judged(target) => self.on_judged(&target, now),
             Input::Read(reader, answer) => self.on_read(reader, answer, now.time),
             Input::Throttled(pause) => self.lanes.pause_until(now.uptime + pause),
+            Input::Unwatched(gap) => {
+                self.publisher.discount(gap);
+                self.dirty.mark_everything();
+            }
             Input::Tick => self.tick(now),
         }
         while std::mem::take(&mut self.dirty.has_new_needs) {
@@ -126,6 +130,9 @@ impl Engine {
         for update in std::mem::take(&mut news.changes) {
             self.apply(&news.kind, &update.key, update.change, now);
         }
+        if news.unseen_since.is_some() {
+            self.publisher.note_absence();
+        }
         if news.has_restarted {
             self.gates.await_known_clusters(&self.publisher);
         }
@@ -151,13 +158,13 @@ impl Engine {
         let (hubs, _, mut context) = self.parts(now);
         let is_expected_to_answer = hubs.iter().any(|hub| hub.info().answers_from == Some(id));
         let Some(hub) = hubs.get_mut(id) else { return };
-        if kind.spec.role != Role::Cluster {
+        if let Some(clusters) = hub.heartbeats_mut(kind.spec.role) {
+            if change.take::<Option<Cluster>>().is_ok_and(|cluster| clusters.put(key, cluster, now)) {
+                context.dirty.mark_hub(id);
+                context.dirty.has_new_needs |= is_expected_to_answer;
+            }
+        } else {
             hub.apply(kind, key, change, &mut context);
-        } else if let Ok(cluster) = change.take::<Option<Cluster>>()
-            && hub.clusters_mut().put(key, cluster, now)
-        {
-            context.dirty.mark_hub(id);
-            context.dirty.has_new_needs |= is_expected_to_answer;
         }
 
         for (application, report) in std::mem::take(&mut self.dirty.replaced) {

@@ -58,6 +58,12 @@ pub struct Row {
     pub has_mixed_revisions: bool,
     /// It was not sent the revision that a gate asks for.
     pub is_behind: bool,
+    /// Why the cluster is not known to have applied its copy.
+    pub unapplied: Option<Verdict>,
+    /// All that keeps it from Healthy is a change of its count, and the replicas from before still serve.
+    pub is_only_scaling: bool,
+    /// The hub's last write of the copy or its report.
+    pub written_at: Option<Timestamp>,
     /// When its health last changed; `None` while it is Healthy.
     pub since: Option<Timestamp>,
 }
@@ -106,6 +112,9 @@ impl Row {
             sent: None,
             has_mixed_revisions: false,
             is_behind: false,
+            unapplied: None,
+            is_only_scaling: false,
+            written_at: None,
             since: None,
         }
     }
@@ -152,9 +161,10 @@ fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracke
     if let (Reason::AwaitingStatus, Some(advice)) = (&verdict.reason, delivery.advice) {
         verdict = Verdict::progressing(Reason::AwaitingStatus, format!("{}. {advice}", verdict.message));
     }
-    if let Some(failure) = progress::failure(delivery, is_current.then_some(&verdict), tracker) {
-        verdict = failure;
+    if let Some(explained) = progress::explain(delivery, is_current.then_some(&verdict), tracker) {
+        verdict = explained;
     }
+    let is_only_scaling = progress::is_only_scaling(delivery, &verdict, tracker);
     if verdict.is_healthy()
         && let Some(unverifiable) = &delivery.unverifiable
     {
@@ -177,6 +187,9 @@ fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracke
         sent: Some(observation.sent.clone()),
         has_mixed_revisions: false,
         is_behind: false,
+        unapplied: delivery.is_applied.objection().cloned(),
+        is_only_scaling,
+        written_at: delivery.report.sent_at.max(delivery.report.reported_at),
         since: None,
     }
 }
@@ -185,7 +198,7 @@ fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracke
 fn why_not_judged(delivery: &Delivery) -> Option<Verdict> {
     let resource = delivery.resource;
     // Such a verdict says that nothing in the report can be believed, or that the hub itself has failed.
-    if let Some(stale) = &delivery.stale
+    if let Some(stale) = delivery.stale()
         && stale.health >= Health::Unknown
     {
         return Some(stale.clone());
@@ -202,7 +215,7 @@ fn why_not_judged(delivery: &Delivery) -> Option<Verdict> {
     if let Evidence::Unreadable(verdict) = &resource.observation.evidence {
         return Some(verdict.clone());
     }
-    if let Some(stale) = &delivery.stale {
+    if let Some(stale) = delivery.stale() {
         return Some(stale.clone());
     }
     if let Outcome::Outdated(verdict) = &resource.outcome {
@@ -241,6 +254,8 @@ fn merge(mut parts: Vec<(Option<Digest>, Row)>) -> Option<Row> {
     let worst = parts.into_iter().map(|(_, row)| row).reduce(|a, b| Row {
         available: a.available && b.available,
         counters: a.counters.plus(b.counters),
+        unapplied: a.unapplied.clone().or(b.unapplied.clone()),
+        written_at: a.written_at.max(b.written_at),
         desired: a.desired.into_iter().chain(b.desired).reduce(i32::saturating_add),
         ..if b.verdict > a.verdict { b } else { a }
     })?;

@@ -105,8 +105,8 @@ pub struct Cause {
 impl std::fmt::Display for Cause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &self.feed {
-            Some(feed) => f.write_str(&self.verdict.about(feed)),
-            None => f.write_str(&self.verdict.message),
+            Some(feed) => f.write_str(&self.verdict.brief().about(feed)),
+            None => f.write_str(&self.verdict.brief().message),
         }
     }
 }

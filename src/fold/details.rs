@@ -5,9 +5,12 @@ use std::{cmp::Reverse, collections::BTreeMap};
 use serde::Serialize;
 
 use super::{AssessedFeed, IntendedClusters, Row};
-use crate::api::{
-    json::int32,
-    status::{ClusterRow, Counters, FeedStatus, FeedSummary, FoldedStatus, Health, Version},
+use crate::{
+    api::{
+        json::int32,
+        status::{ClusterRow, Counters, FeedStatus, FeedSummary, FoldedStatus, Health, Version},
+    },
+    report::BRIEF_BYTES,
 };
 
 /// What we let a whole object grow to: 512 KiB, less a margin for `managedFields` and for other encoders.
@@ -52,8 +55,11 @@ impl AssessedFeed {
 
     /// With every row, under the clusters' full names.
     pub fn in_full(&self, fleet: &IntendedClusters) -> FeedStatus {
-        let named =
-            |row: &Row| ClusterRow { cluster_name: fleet.members[row.member].name.clone(), ..wire_row(fleet, row) };
+        let named = |row: &Row| ClusterRow {
+            cluster_name: fleet.members[row.member].name.clone(),
+            message: row.verdict.message.clone(),
+            ..wire_row(fleet, row)
+        };
         let feed_status_details = self.rows.iter().map(named).collect();
         FeedStatus { omitted_clusters: 0, feed_status_details, ..self.without_rows(fleet) }
     }
@@ -123,7 +129,11 @@ fn wire_row(fleet: &IntendedClusters, row: &Row) -> ClusterRow {
         replica_status: row.counters,
         health: Some(row.verdict.health),
         reason: row.verdict.reason.clone(),
-        message: row.verdict.message.clone(),
+        message: if row.verdict.message.len() > BRIEF_BYTES {
+            row.verdict.brief().message
+        } else {
+            row.verdict.message.clone()
+        },
         drift: row.drift.clone(),
         since: row.since,
         revision: if row.verdict.is_healthy() { None } else { row.revision().cloned() },
@@ -133,7 +143,7 @@ fn wire_row(fleet: &IntendedClusters, row: &Row) -> ClusterRow {
 fn greatest_size(fleet: &IntendedClusters, row: &Row) -> usize {
     let texts = fleet.members[row.member].label.len()
         + row.verdict.reason.as_str().len()
-        + 6 * (row.verdict.message.len() + row.revision().map_or(0, |revision| revision.len()));
+        + 6 * (row.verdict.message.len().min(BRIEF_BYTES) + row.revision().map_or(0, |revision| revision.len()));
     ROW_FRAME_BYTES + texts + row.drift.as_ref().map_or(0, size_of)
 }
 

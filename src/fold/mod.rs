@@ -12,6 +12,7 @@ mod problem;
 mod progress;
 mod release;
 mod since;
+mod soak;
 mod tally;
 mod terms;
 mod tracker;
@@ -24,13 +25,16 @@ pub use self::{
     assess::{AssessedFeed, Row, Rows, assess},
     conditions::{Cause, name_some, worst_causes},
     details::MAX_OBJECT_BYTES,
-    ledger::{Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, ScheduleMark},
+    ledger::{
+        Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, Rollout, ScheduleMark, Sending,
+        Served,
+    },
     policy::{Policy, Trust},
     problem::{NewCondition, Problem},
     release::Release,
     terms::{Basis, Settings, Terms},
     tracker::{GRACE, Timer, Tracker},
-    view::{Content, Delivery, Feed, IntendedClusters, Member, Slot, View},
+    view::{Content, Delivery, Feed, IntendedClusters, Member, Proof, Slot, View},
 };
 use crate::api::status::{FoldedStatus, Health, State};
 
@@ -69,6 +73,7 @@ pub fn conclude(assessment: Rows, terms: &Terms, basis: Basis) -> Folded {
     for feed in &mut feeds {
         terms.policy.apply_to(feed);
     }
+    terms.release.require_applied(&fleet, &mut feeds, &mut timer);
     let unstamped = terms.release.require_revision(&fleet, &mut feeds);
     let problem =
         terms.invalid.clone().or(fleet.blocker.clone()).or_else(|| terms.policy.problem(&feeds)).or(unstamped);
@@ -76,7 +81,8 @@ pub fn conclude(assessment: Rows, terms: &Terms, basis: Basis) -> Folded {
 
     let mut tally = Tally::new(&fleet, &feeds, terms, problem, basis, &mut ledger, &mut timer);
     ledger.release = basis.ledger.release;
-    if let Some((state, problem)) = terms.release.time(tally.state, terms.generation, &mut ledger.release, &mut timer) {
+    let course = soak::Course::of(&fleet, &feeds, &tally, terms, basis);
+    if let Some((state, problem)) = soak::time(&terms.release, course, &mut ledger.release, &mut timer) {
         tally.state = state;
         tally.timed = Some(problem);
     }
@@ -87,7 +93,7 @@ pub fn conclude(assessment: Rows, terms: &Terms, basis: Basis) -> Folded {
         summary: Some(tally.summary),
         known_clusters: terms.known_clusters.clone(),
         revision: terms.release.revision.clone(),
-        history: terms.release.history(&basis.previous.history, tally.state, basis.now),
+        history: terms.release.history(&basis.previous.history, &feeds, tally.state, basis.now),
         ledger: ledger.encode((MAX_OBJECT_BYTES / 4).min(terms.room / 2)),
         ..FoldedStatus::default()
     };

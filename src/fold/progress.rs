@@ -2,17 +2,27 @@
 
 use jiff::SignedDuration;
 
-use super::{Delivery, MarkKey, Progress, Tracker};
+use super::{Delivery, MarkKey, Progress, Served, Timer, Tracker};
 use crate::{
-    api::{Reason, status::Health},
+    api::{
+        Reason,
+        json::Json,
+        status::{Health, whole_second},
+    },
+    health,
     report::{Digest, Kind, Observation, Verdict},
 };
 
 /// As in Kubernetes.
 const DEFAULT_DEADLINE_SECONDS: i64 = 600;
+/// A kind with no deadline of its own is said to stand still after this long.
+const STANDSTILL: SignedDuration = SignedDuration::from_mins(5);
+/// For a Deployment's controller to tell of its deadline, and for the report to arrive.
+const DEADLINE_IS_TOLD_IN: SignedDuration = SignedDuration::from_secs(15);
 
-/// `judged` is the verdict on a current report, or `None` if there is no such report. Returns a worse one.
-pub fn failure(delivery: &Delivery, judged: Option<&Verdict>, tracker: &mut Tracker) -> Option<Verdict> {
+/// `judged` is the verdict on a current report, or `None` if there is no such report. Returns a worse one,
+/// or one that says more.
+pub fn explain(delivery: &Delivery, judged: Option<&Verdict>, tracker: &mut Tracker) -> Option<Verdict> {
     let observation = &delivery.resource.observation;
     let sent = &observation.sent;
     if !sent.kind.is_replicated() && sent.kind != Kind::DaemonSet {
@@ -39,13 +49,20 @@ pub fn failure(delivery: &Delivery, judged: Option<&Verdict>, tracker: &mut Trac
             );
         }
 
-        let deadline = untimed_deadline(observation)?;
+        if observation.status().is_some_and(|status| status.has_progress_reason) && sent.kind == Kind::Deployment {
+            return lost_report(delivery, verdict, timer);
+        }
         let counters = counters_digest(observation).short();
         let since = match before.progress {
             Progress::Timed { counters: earlier, since, .. } if earlier == counters => since,
             _ => timer.now,
         };
         after.progress = Progress::Timed { ran_at: after.progress.ran_at(), counters, since };
+        if sent.kind != Kind::Deployment {
+            let has_stopped = !timer.is_within(STANDSTILL, since);
+            return has_stopped.then(|| verdict.adding(format!("nothing has moved since {}", whole_second(since))));
+        }
+        let deadline = deadline_of(observation);
         if timer.is_within(deadline, since) {
             return None;
         }
@@ -54,15 +71,48 @@ pub fn failure(delivery: &Delivery, judged: Option<&Verdict>, tracker: &mut Trac
     })
 }
 
-/// The deadline of a Deployment whose source does not relay the condition that would tell of it.
-fn untimed_deadline(observation: &Observation) -> Option<SignedDuration> {
-    if observation.sent.kind != Kind::Deployment
-        || observation.status().is_some_and(|status| status.has_progress_reason)
-    {
+fn deadline_of(observation: &Observation) -> SignedDuration {
+    let seconds = observation.sent.body()["spec"]["progressDeadlineSeconds"].as_i64();
+    SignedDuration::from_secs(seconds.unwrap_or(DEFAULT_DEADLINE_SECONDS).clamp(1, i32::MAX.into()))
+}
+
+/// A Deployment's controller ends each rollout by its deadline, one way or the other.
+fn lost_report(delivery: &Delivery, verdict: &Verdict, timer: &mut Timer) -> Option<Verdict> {
+    let observation = &delivery.resource.observation;
+    let reported_at = delivery.report.reported_at.filter(|_| delivery.may_lose_a_report)?;
+    let is_rolling = observation.status()?.value().condition("Progressing")["reason"] != "NewReplicaSetAvailable";
+    if !is_rolling || timer.is_within(deadline_of(observation) + DEADLINE_IS_TOLD_IN, reported_at) {
         return None;
     }
-    let seconds = observation.sent.body()["spec"]["progressDeadlineSeconds"].as_i64();
-    Some(SignedDuration::from_secs(seconds.unwrap_or(DEFAULT_DEADLINE_SECONDS).clamp(1, i32::MAX.into())))
+    let message = format!(
+        "its agent has most likely overwritten its last report ({}). Add an annotation to the feed, or give a route to the member",
+        verdict.message
+    );
+    Some(Verdict::progressing(Reason::ReportLost, message))
+}
+
+/// Whether only the count has changed since it was Healthy, and the replicas that served then still do.
+pub fn is_only_scaling(delivery: &Delivery, verdict: &Verdict, tracker: &mut Tracker) -> bool {
+    let observation = &delivery.resource.observation;
+    let Some(running) = observation.running_replicas().filter(|_| observation.sent.kind.is_replicated()) else {
+        return false;
+    };
+    let running = u64::from(running.unsigned_abs());
+    let shape = observation.sent.shape.short();
+    tracker.check(MarkKey::of(delivery.report, delivery.resource), |before, after, _| {
+        if verdict.is_healthy() {
+            after.proofs.served = Some(Served { shape, replicas: running });
+            return false;
+        }
+        after.proofs.served = before.proofs.served.filter(|served| served.shape == shape);
+        let desired = health::desired_replicas(observation).map_or(u64::MAX, |count| count.unsigned_abs().into());
+        let still_serve = after.proofs.served.is_some_and(|served| running >= served.replicas.min(desired));
+        let is_counting = matches!(
+            verdict.reason,
+            Reason::RollingOut | Reason::ReplicasUnavailable | Reason::ReplicasSurplus | Reason::AwaitingReport
+        );
+        still_serve && is_counting
+    })
 }
 
 fn counters_digest(observation: &Observation) -> Digest {

@@ -1,18 +1,23 @@
-//! What a gate asks of a release: a named revision, a soak and a deadline. And the history of its revisions.
+//! What a gate asks of a release. And the history of its revisions.
+
+use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{AssessedFeed, IntendedClusters, Problem, ReleaseMark, Row, Timer};
+use super::{AssessedFeed, IntendedClusters, Problem, Row, Timer};
 use crate::{
     api::{
         Reason, Text,
         annotations::REVISION,
         status::{Health, PastRelease, ReleaseOutcome, State, whole_second},
     },
-    report::{Digest, Verdict},
+    report::Verdict,
 };
 
 const MAX_HISTORY: usize = 10;
+const MAX_IMAGES: usize = 8;
+/// A heartbeat marks nothing as changed, so a row that waits for one must look for it.
+const LOOK_FOR_LIFE_EVERY: SignedDuration = SignedDuration::from_secs(1);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Release {
@@ -22,10 +27,30 @@ pub struct Release {
 }
 
 impl Release {
+    /// Makes a copy that is part of a revision wait until its cluster is known to have applied it.
+    pub(super) fn require_applied(&self, fleet: &IntendedClusters, feeds: &mut [AssessedFeed], timer: &mut Timer) {
+        for row in feeds.iter_mut().flat_map(|feed| &mut feed.rows) {
+            let is_of_a_revision = self.revision.is_some() || row.revision().is_some();
+            let is_alive = fleet.members[row.member].outage.is_none();
+            if let Some(unapplied) =
+                row.unapplied.clone().filter(|_| is_of_a_revision && is_alive && row.verdict.is_healthy())
+            {
+                row.verdict = unapplied;
+                timer.is_within(LOOK_FOR_LIFE_EVERY, timer.now);
+            }
+        }
+    }
+
     /// Makes every copy with another stamp wait. Returns the problem if no feed has a stamp at all.
     pub(super) fn require_revision(&self, fleet: &IntendedClusters, feeds: &mut [AssessedFeed]) -> Option<Problem> {
         let wanted = self.revision.as_ref()?;
-        let mut has_stamp = false;
+        if let Some((id, revision)) = fleet.idle_revisions.iter().find(|(_, revision)| revision != wanted) {
+            return Some(Problem::new(
+                Reason::AwaitingRevision,
+                format!("{id} is at revision {revision}, not {wanted}"),
+            ));
+        }
+        let mut has_stamp = !fleet.idle_revisions.is_empty();
         let mut is_behind = vec![false; fleet.members.len()];
         for feed in feeds.iter_mut().filter(|feed| feed.is_stamped()) {
             has_stamp = true;
@@ -38,6 +63,7 @@ impl Release {
                     row.verdict = awaiting_revision(row, wanted);
                     // Ignoring a feed's health does not excuse its being the old revision.
                     row.is_behind = true;
+                    row.is_only_scaling = false;
                 }
             }
         }
@@ -49,51 +75,14 @@ impl Release {
         (!has_stamp).then(|| Problem::new(Reason::RevisionNotStamped, message))
     }
 
-    /// Applies the soak and the deadline to the state that the rows give. Returns another state, and why.
-    pub(super) fn time(
-        &self,
-        state: State,
-        generation: i64,
-        mark: &mut ReleaseMark,
-        timer: &mut Timer,
-    ) -> Option<(State, Problem)> {
-        if self.soak.is_none() && self.deadline.is_none() && self.revision.is_none() {
-            *mark = ReleaseMark::default();
-            return None;
-        }
-        let id = self.revision.as_deref().map_or(Digest::default().and_number(generation), Digest::of).short();
-        if mark.id != Some(id) {
-            *mark = ReleaseMark { id: Some(id), started_at: Some(timer.now), ..ReleaseMark::default() };
-        }
-        if mark.ready_at.is_some() {
-            return None;
-        }
-
-        let mut soaking = None;
-        if state == State::Ready {
-            let since = *mark.healthy_since.get_or_insert(timer.now);
-            let soak = self.soak.unwrap_or_default();
-            if !timer.is_within(soak, since) {
-                mark.ready_at = Some(timer.now);
-                return None;
-            }
-            let message = format!("healthy since {}, and must stay so for {soak:#}", whole_second(since));
-            soaking = Some((State::Reconciling, Problem::new(Reason::Soaking, message)));
-        } else {
-            mark.healthy_since = None;
-        }
-
-        match self.deadline {
-            Some(deadline) if !timer.is_within(deadline, mark.started_at.unwrap_or(timer.now)) => {
-                let message = format!("not Ready within its deadline of {deadline:#}");
-                Some((State::Stalled, Problem::new(Reason::ProgressDeadlineExceeded, message)))
-            }
-            _ => soaking,
-        }
-    }
-
     /// Newest first.
-    pub(super) fn history(&self, previous: &[PastRelease], state: State, now: Timestamp) -> Vec<PastRelease> {
+    pub(super) fn history(
+        &self,
+        previous: &[PastRelease],
+        feeds: &[AssessedFeed],
+        state: State,
+        now: Timestamp,
+    ) -> Vec<PastRelease> {
         let mut history = previous.to_vec();
         if history.first().map(|newest| &newest.revision) != self.revision.as_ref() {
             if let Some(newest) = history.first_mut()
@@ -111,9 +100,15 @@ impl Release {
             newest.ready_at = (state == State::Ready).then(|| whole_second(now));
             newest.outcome = match state {
                 State::Ready => ReleaseOutcome::Ready,
-                State::Reconciling => ReleaseOutcome::Progressing,
+                // A rollback reaches the feeds before it reaches the gate, and must not erase the failure.
+                State::Reconciling => newest.outcome,
                 State::Stalled => ReleaseOutcome::Stalled,
             };
+            let copies = feeds.iter().flat_map(|feed| &feed.rows).filter(|row| row.is_sent_revision(&newest.revision));
+            let images: BTreeSet<&Text> = copies.flat_map(|row| &row.sent).flat_map(|sent| &sent.images).collect();
+            if !images.is_empty() {
+                newest.images = images.into_iter().take(MAX_IMAGES).cloned().collect();
+            }
         }
         history
     }

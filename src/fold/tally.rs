@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{AssessedFeed, Basis, IntendedClusters, Ledger, Problem, Terms, Timer};
+use super::{AssessedFeed, Basis, IntendedClusters, Ledger, Problem, Row, Terms, Timer};
 use crate::api::{
     Reason,
     json::int32,
@@ -16,6 +16,8 @@ pub struct Tally {
     pub summary: Summary,
     pub required: usize,
     pub state: State,
+    /// It would be Ready if no workload were changing its count.
+    pub is_only_scaling: bool,
     /// What decides the state, other than the rows.
     pub problem: Option<Problem>,
     /// A soak or a deadline that has changed the state.
@@ -34,18 +36,44 @@ impl Tally {
     ) -> Self {
         let (cluster_health, can_stall) = clusters(fleet, feeds);
         let summary = summarise(fleet, &cluster_health);
+        let mut is_scaling = vec![false; fleet.members.len()];
+        for row in feeds.iter().flat_map(|feed| &feed.rows) {
+            is_scaling[row.member] |= row.is_only_scaling;
+        }
         let required = if fleet.is_scaled_to_zero { 0 } else { terms.policy.required(fleet.total()) };
         let stalled = count_stalled(fleet, &can_stall, basis, ledger, timer);
 
-        let state = if problem.is_none() && summary.healthy >= int32(required) {
+        let has_enough = |is_good: fn(&Row) -> bool| {
+            let mut is_lacking = vec![false; fleet.members.len()];
+            for feed in feeds {
+                for row in feed.rows.iter().filter(|row| (!feed.is_ignored || row.is_behind) && !is_good(row)) {
+                    is_lacking[row.member] = true;
+                }
+            }
+            let is_fine = |(member, health): (usize, &Health)| {
+                *health == Health::Healthy
+                    || (*health == Health::Progressing && is_scaling[member] && !is_lacking[member])
+            };
+            let fine = cluster_health.iter().enumerate().filter(|cluster| is_fine(*cluster)).count();
+            problem.is_none() && fine >= required && feeds.iter().all(|feed| runs_widely_enough(feed, terms, is_good))
+        };
+        let is_ready = has_enough(|row| row.verdict.is_healthy());
+        let is_only_scaling = !is_ready && has_enough(|row| row.verdict.is_healthy() || row.is_only_scaling);
+        let state = if is_ready {
             State::Ready
         } else if stalled > 0 && fleet.total() - stalled < required {
             State::Stalled
         } else {
             State::Reconciling
         };
-        Self { cluster_health, summary, required, state, problem, timed: None }
+        Self { cluster_health, summary, required, state, is_only_scaling, problem, timed: None }
     }
+}
+
+/// The required number holds for each feed, or the clusters that lack a feed could stand in for those that fail it.
+fn runs_widely_enough(feed: &AssessedFeed, terms: &Terms, is_good: fn(&Row) -> bool) -> bool {
+    let good = feed.rows.iter().filter(|row| is_good(row) || (feed.is_ignored && !row.is_behind)).count();
+    good >= terms.policy.required(feed.rows.len()).min(feed.rows.len())
 }
 
 /// How many clusters have been Degraded for `--stall-after`.

@@ -3,7 +3,10 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Ledger, NewCondition, Policy, Problem, Release};
-use crate::api::{Text, status::FoldedStatus};
+use crate::{
+    api::{Text, status::FoldedStatus},
+    report::Digest,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -21,6 +24,8 @@ impl Default for Settings {
 #[derive(Default)]
 pub struct Terms {
     pub generation: i64,
+    /// Of what a gate is about. A soak starts again when it changes.
+    pub target: Digest,
     pub policy: Policy,
     pub release: Release,
     /// What is wrong with the object's own spec.
@@ -39,6 +44,8 @@ pub struct Terms {
 pub struct Basis<'a> {
     pub previous: &'a FoldedStatus,
     pub ledger: &'a Ledger,
+    /// Nobody has watched since the fold before it.
+    pub was_away: bool,
     pub settings: Settings,
     pub now: Timestamp,
 }

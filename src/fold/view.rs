@@ -1,5 +1,7 @@
 //! The input of a fold: one application's clusters and reports, whatever their hub, with freshness already decided.
 
+use jiff::Timestamp;
+
 use super::Problem;
 use crate::{
     api::{Text, status::ResourceId},
@@ -25,6 +27,8 @@ pub struct IntendedClusters {
     pub blocker: Option<Problem>,
     /// The application is meant to run nowhere.
     pub is_scaled_to_zero: bool,
+    /// The stamps on templates that are meant to run nowhere, and so have no rows.
+    pub idle_revisions: Vec<(ResourceId, Text)>,
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +41,8 @@ pub struct Member {
     pub id: Option<Text>,
     /// Why the cluster's reports cannot be believed.
     pub outage: Option<Verdict>,
+    /// When the hub last changed its mind on whether the cluster is ready.
+    pub turned_at: Option<Timestamp>,
 }
 
 /// One resource of the application.
@@ -59,18 +65,44 @@ pub enum Content<'a> {
     Delivered(Delivery<'a>),
 }
 
-/// One cluster's copy of a feed, and its report.
+/// One of the things that must be shown before a copy is Healthy. It has no default.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Proof {
+    Shown,
+    Lacking(Verdict),
+}
+
+impl Proof {
+    pub fn unless(objection: Option<Verdict>) -> Self {
+        objection.map_or(Self::Shown, Self::Lacking)
+    }
+
+    pub fn objection(&self) -> Option<&Verdict> {
+        match self {
+            Self::Shown => None,
+            Self::Lacking(verdict) => Some(verdict),
+        }
+    }
+}
+
+/// One cluster's copy of a feed, and its report. A hub must state each proof.
 pub struct Delivery<'a> {
     pub report: &'a Report,
     pub resource: &'a Resource,
-    /// Why the copy or its report is not known to be about what was last asked for.
-    pub stale: Option<Verdict>,
+    /// The hub has sent what was last asked for.
+    pub is_sent: Proof,
+    /// The cluster has applied it. Only a copy with a stamp, or under a named revision, waits for this.
+    pub is_applied: Proof,
+    /// The report is about it.
+    pub is_reported: Proof,
     /// Its failure to apply is about an earlier spec, and may be about to clear.
     pub is_old_failure: bool,
     /// Why good news in its report cannot be believed, though bad news can.
     pub unverifiable: Option<Verdict>,
     /// What to do about a status that has been awaited for long.
     pub advice: Option<&'static str>,
+    /// Its agent can lose its last report, and then sends no other.
+    pub may_lose_a_report: bool,
 }
 
 impl View<'_> {
@@ -86,9 +118,10 @@ impl Feed<'_> {
     }
 }
 
-impl<'a> Delivery<'a> {
-    pub fn new(report: &'a Report, resource: &'a Resource) -> Self {
-        Self { report, resource, stale: None, is_old_failure: false, unverifiable: None, advice: None }
+impl Delivery<'_> {
+    /// Why the copy or its report is not known to be about what was last asked for.
+    pub fn stale(&self) -> Option<&Verdict> {
+        self.is_sent.objection().or(self.is_reported.objection())
     }
 }
 

@@ -3,17 +3,21 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::Verdict;
-use crate::api::{Reason, Text, json::Json, object::Labels};
+use super::{Taint, Verdict};
+use crate::api::{Reason, Text, json::Json, object::Labels, status::whole_second};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cluster {
     pub id: Option<Text>,
     pub labels: Labels,
-    /// Karmada's provider, region and zone, which a placement can select by.
-    pub fields: Labels,
-    /// A user's taint keeps applications away, whether it is alive or not.
-    pub is_reserved: bool,
+    /// What else a placement can select it by. A name can have several values.
+    pub fields: Vec<(String, String)>,
+    /// The same, for amounts that move all the time. They matter only once it is dead, and then they stand still.
+    pub amounts: Labels,
+    /// Those that keep applications away whether it is alive or not.
+    pub taints: Vec<Taint>,
+    /// When the hub last changed its mind on whether it is ready.
+    pub turned_at: Option<Timestamp>,
     /// What the hub itself holds against the cluster.
     pub unready: Option<Verdict>,
     /// When `unready` starts to count, if not at once.
@@ -30,6 +34,8 @@ pub struct Heartbeat {
     pub stamp: Timestamp,
     /// By our clock once we have seen one arrive; until then by the hub's.
     pub heard: Timestamp,
+    /// When it reached the hub, by the hub's clock and to the second.
+    pub written: Timestamp,
     /// How long a silence may last.
     pub patience: SignedDuration,
 }
@@ -38,8 +44,8 @@ impl Heartbeat {
     /// `written` is the hub's time for the write that carried it. Only a dump can lack that.
     pub fn new(stamp: Timestamp, written: Option<Timestamp>, patience: SignedDuration) -> Self {
         // The hub's time is cut to the second, so the write may be up to a second later.
-        let written = written.and_then(|time| time.checked_add(SignedDuration::from_secs(1)).ok());
-        Self { stamp, heard: written.unwrap_or(stamp), patience }
+        let latest = written.and_then(|time| time.checked_add(SignedDuration::from_secs(1)).ok());
+        Self { stamp, heard: latest.unwrap_or(stamp), written: written.unwrap_or(whole_second(stamp)), patience }
     }
 
     /// Corrects a time from the cluster's clock by how far this heartbeat shows it to be off.
@@ -55,8 +61,12 @@ impl Heartbeat {
 impl Cluster {
     /// Equal but for whether it is alive.
     pub fn is_the_same_member_as(&self, other: &Self) -> bool {
-        (&self.id, &self.labels, &self.fields, self.is_reserved, self.has_joined, self.is_leaving)
-            == (&other.id, &other.labels, &other.fields, other.is_reserved, other.has_joined, other.is_leaving)
+        (&self.id, &self.labels, &self.fields, &self.taints, self.has_joined, self.is_leaving)
+            == (&other.id, &other.labels, &other.fields, &other.taints, other.has_joined, other.is_leaving)
+    }
+
+    pub fn values_of<'a>(&'a self, field: &'a str) -> impl Iterator<Item = &'a str> {
+        self.fields.iter().filter(move |(name, _)| name == field).map(|(_, value)| value.as_str())
     }
 
     /// When the cluster will be out, unless its object changes first.

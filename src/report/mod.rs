@@ -7,12 +7,13 @@ mod observation;
 mod pool;
 mod secrets;
 mod sent;
+mod taint;
 mod text;
 mod verdict;
 mod version;
 mod volatile;
 
-use std::sync::Arc;
+use std::{num::NonZeroU32, sync::Arc};
 
 use jiff::Timestamp;
 
@@ -26,8 +27,9 @@ pub use self::{
     pool::{Pool, RuledKinds, SentObjects},
     secrets::without_secrets,
     sent::{MAX_KEPT_BYTES, Sent, id_of},
+    taint::{Taint, Toleration},
     text::{printable, shell_word, with_causes},
-    verdict::Verdict,
+    verdict::{BRIEF_BYTES, Verdict},
     version::{revision_text, stamp_in},
 };
 use crate::api::status::Drift;
@@ -41,6 +43,8 @@ pub struct Report {
     pub generation: i64,
     pub sent_at: Option<Timestamp>,
     pub reported_at: Option<Timestamp>,
+    /// We have seen what it says change since it was last sent, which the hub's times cannot show within a second.
+    pub has_moved: bool,
     pub resources: Box<[Resource]>,
     /// Why `resources` may lack some of what was sent.
     pub unreadable: Option<Box<Verdict>>,
@@ -70,6 +74,9 @@ pub struct Resource {
     pub outcome: Outcome,
     pub freshness_check: FreshnessCheck,
     pub drift: Option<Box<Drift>>,
+    /// When its controller last saw a rollout move, in Unix seconds by the cluster's clock. It is kept apart from the
+    /// status, which clusters share.
+    pub progressed_second: Option<NonZeroU32>,
 }
 
 /// What became of the attempt to apply a resource.
@@ -89,6 +96,7 @@ impl Outcome {
     /// The verdict on a resource whose own status says `judged`.
     pub fn limit(&self, judged: Verdict) -> Verdict {
         match self {
+            Self::Limited(limit) if limit.reason == judged.reason && limit.health == judged.health => (**limit).clone(),
             // That we cannot tell must not hide what we can.
             Self::Limited(limit) if limit.reason.is_lack_of_proof() && !judged.is_healthy() => judged,
             Self::Limited(limit) => judged.max((**limit).clone()),
@@ -102,6 +110,17 @@ impl Report {
     pub fn predates_spec(&self) -> bool {
         let (Some(sent_at), Some(reported_at)) = (self.sent_at, self.reported_at) else { return false };
         self.generation > 1 && sent_at > reported_at
+    }
+
+    /// Whether the cluster's agent has spoken on it since it was last sent.
+    pub fn follows_spec(&self) -> bool {
+        self.has_moved || (self.sent_at.is_some() && self.reported_at > self.sent_at)
+    }
+
+    /// Notes whether this version tells of something that `old` did not.
+    pub fn compare_with(&mut self, old: &Self) {
+        let is_same_spec = (self.identity, self.generation) == (old.identity, old.generation);
+        self.has_moved = is_same_spec && (old.has_moved || self.resources != old.resources);
     }
 
     /// Whether this is the same delivery as `old`, with another spec.
@@ -119,7 +138,17 @@ impl Report {
 
 impl Resource {
     pub fn new(observation: Arc<Observation>, outcome: Outcome) -> Self {
-        Self { observation, outcome, freshness_check: FreshnessCheck::Stated, drift: None }
+        Self { observation, outcome, freshness_check: FreshnessCheck::Stated, drift: None, progressed_second: None }
+    }
+
+    /// Whether its status has more than a Service's empty `loadBalancer`, and so can change.
+    pub fn can_have_news(&self) -> bool {
+        self.observation.status().is_some()
+            && (self.sent().kind != Kind::Service || self.sent().body()["spec"]["type"] == "LoadBalancer")
+    }
+
+    pub fn progressed_at(&self) -> Option<Timestamp> {
+        Timestamp::from_second(self.progressed_second?.get().into()).ok()
     }
 
     pub fn sent(&self) -> &Sent {

@@ -37,6 +37,8 @@ pub struct Status {
     pub counters: Counters,
     /// Moves when the cluster's controller has seen a new spec; usually `observedGeneration`.
     pub marker: Option<Digest>,
+    /// Of the name that the cluster gave the newest pod template: a ReplicaSet's, or `updateRevision`.
+    pub rollout: Option<Digest>,
     pub partial: Option<Box<Partial>>,
     /// It has the reason of the condition Progressing, by which a Deployment tells of its deadline.
     pub has_progress_reason: bool,
@@ -154,7 +156,8 @@ impl Evidence {
             return Self::Unreadable(Verdict::unknown(Reason::UnreadableReport, "the status is larger than 64 KiB"));
         }
         let has_progress_reason = status.condition("Progressing")["reason"].is_string();
-        Self::Status(Status { json: json.into(), has_progress_reason, counters, marker, partial, is_cut })
+        let rollout = rollout_of(kind, &status);
+        Self::Status(Status { json: json.into(), has_progress_reason, counters, marker, rollout, partial, is_cut })
     }
 
     /// Equal for evidence that can be shared.
@@ -278,6 +281,16 @@ fn marker_of(kind: Kind, status: &Value) -> Option<Digest> {
         Kind::Custom => newest_condition_generation(status).map(|generation| Digest::of(generation.to_string())),
         _ => None,
     }
+}
+
+/// Only the message of a Deployment's condition names its ReplicaSet, in quotes.
+fn rollout_of(kind: Kind, status: &Value) -> Option<Digest> {
+    let name = match kind {
+        Kind::Deployment => status.condition("Progressing")["message"].text().split('"').nth(1),
+        Kind::StatefulSet => status["updateRevision"].as_str(),
+        _ => None,
+    };
+    name.map(Digest::of)
 }
 
 /// The latest generation that any part of a status has observed. The object's own is at least that.

@@ -28,7 +28,8 @@ const KNOWN_PHRASES: [&str; 18] = [
 /// whose status has the full text.
 pub fn without_secrets(message: &str, has_secret: bool, holder: &str) -> String {
     // A failure can outlive the Secret's place in the delivery, so its words count too.
-    let names_one = ["Secret", "secrets", "stringData"].iter().any(|word| message.contains(word));
+    let mut words = message.split(|c: char| !c.is_ascii_alphanumeric());
+    let names_one = words.any(|word| ["Secret", "secrets", "stringData"].contains(&word));
     if !has_secret && !names_one {
         return message.to_owned();
     }
@@ -42,6 +43,7 @@ fn a_message_that_may_be_about_a_secret_keeps_only_known_phrases() {
     for (message, has_secret, start) in [
         ("quota exceeded for hunter2", false, "quota exceeded for hunter2"),
         ("\"\" is invalid: patch: Invalid value: \"aHVudGVyMg==\"", true, "is invalid, Invalid value [redacted]; "),
+        ("spec.template: {ImagePullSecrets: null}", false, "spec.template: {"),
         ("hunter2", true, "refused [redacted]; "),
         ("Secret \"db\" is invalid: hunter2", false, "is invalid [redacted]; "),
     ] {

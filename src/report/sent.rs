@@ -27,6 +27,8 @@ pub struct Sent {
     /// Of the whole object without its replicas and volatile fields.
     pub content: Digest,
     pub replicas: Option<i32>,
+    /// Of the pod template, for the workloads that give each one a name of its own.
+    pub pods: Option<Digest>,
     /// The user's stamp.
     pub revision: Option<Text>,
     pub images: Box<[Text]>,
@@ -53,6 +55,7 @@ impl Sent {
         };
 
         let images = images_of(&object);
+        let pods = object.get("spec").and_then(|spec| pods_of(kind, spec));
         let spec = object.get_mut("spec").and_then(Value::as_object_mut);
         let replicas = spec.and_then(|spec| {
             let count = spec.get("replicas")?.as_u64()?;
@@ -61,7 +64,19 @@ impl Sent {
         });
         let shape = Digest::of_json(&object.remove("spec").unwrap_or_default());
         let content = Digest::of_json(&object.into()).and_digest(shape);
-        Some(Self { key: key_of(&id), id, kind, shape, content, replicas, revision, images, body: body.into(), is_cut })
+        Some(Self {
+            key: key_of(&id),
+            id,
+            kind,
+            shape,
+            content,
+            replicas,
+            pods,
+            revision,
+            images,
+            body: body.into(),
+            is_cut,
+        })
     }
 
     /// An object of which only the name is known.
@@ -76,6 +91,7 @@ impl Sent {
             shape: none,
             content: none,
             replicas: None,
+            pods: None,
             revision: None,
             images: Box::default(),
             body: "{}".into(),
@@ -127,6 +143,12 @@ pub fn id_of(object: &Value) -> Option<ResourceId> {
     let api_version = object["apiVersion"].as_str()?;
     let kind = object["kind"].as_str()?;
     Some(ResourceId::new(api_version, kind, metadata["namespace"].text(), metadata["name"].as_str()?))
+}
+
+/// A rollback under `Recreate`, or with no replicas, need not show in the status.
+fn pods_of(kind: Kind, spec: &Value) -> Option<Digest> {
+    let is_exempt = spec["strategy"]["type"] == "Recreate" || spec["replicas"] == 0 || spec["paused"] == true;
+    (matches!(kind, Kind::Deployment | Kind::StatefulSet) && !is_exempt).then(|| Digest::of_json(&spec["template"]))
 }
 
 fn key_of(id: &ResourceId) -> Digest {

@@ -83,7 +83,7 @@ fn a_cluster_with_a_wrong_clock_is_timed_by_ours() {
     let beat = |second| {
         let stamp = Timestamp::from_second(second).unwrap();
         Cluster {
-            heartbeat: Some(Heartbeat { stamp, heard: stamp, patience: SignedDuration::from_secs(30) }),
+            heartbeat: Some(Heartbeat { stamp, heard: stamp, written: stamp, patience: SignedDuration::from_secs(30) }),
             ..Cluster::default()
         }
     };

@@ -21,6 +21,18 @@ pub fn printable(text: &str, max_bytes: usize) -> String {
     line
 }
 
+/// Both ends of a long text, since a refusal starts with the field and ends with the cause.
+pub fn abridged(text: &str, max_bytes: usize) -> String {
+    const GAP: &str = " ... ";
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    let room = max_bytes.saturating_sub(GAP.len());
+    let head = text.floor_char_boundary(room * 3 / 5);
+    let tail = text.ceil_char_boundary(text.len() - (room - head));
+    format!("{}{GAP}{}", &text[..head], &text[tail..])
+}
+
 /// One word of a command that is offered for pasting, whatever the text holds.
 pub fn shell_word(text: &str) -> String {
     let text = printable(text, 1024);
@@ -46,4 +58,10 @@ fn a_name_stays_one_word_in_a_shell() {
     }
     assert_eq!(shell_word("gate/shop"), "gate/shop");
     assert_eq!(shell_word("shop; id"), "'shop; id'");
+}
+
+#[test]
+fn a_long_text_keeps_both_ends() {
+    assert_eq!(abridged("short", 20), "short");
+    assert_eq!(abridged("spec.template: {éééééééééééééééé}: immutable", 30), "spec.template:  ...  immutable");
 }

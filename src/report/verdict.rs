@@ -1,9 +1,12 @@
 //! A health with its cause, safe to store and to show.
 
-use super::printable;
+use super::text::{abridged, printable};
 use crate::api::{Reason, Text, status::Health};
 
-const MAX_MESSAGE_BYTES: usize = 256;
+/// A command shows this much of a message.
+const MAX_MESSAGE_BYTES: usize = 2048;
+/// A stored row holds this much.
+pub const BRIEF_BYTES: usize = 256;
 
 /// Ordered by health first, so that the greatest is the worst.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -30,7 +33,7 @@ enum Phrasing {
 impl Verdict {
     /// The message may come from a cluster.
     pub fn new(health: Health, reason: Reason, message: impl AsRef<str>) -> Self {
-        let message = printable(message.as_ref(), MAX_MESSAGE_BYTES).into();
+        let message = printable(&abridged(message.as_ref(), MAX_MESSAGE_BYTES), MAX_MESSAGE_BYTES).into();
         Self { health, can_stall: health == Health::Degraded, reason, message, phrasing: Phrasing::Colon }
     }
 
@@ -76,6 +79,12 @@ impl Verdict {
         Self::progressing(Reason::AwaitingApply, "sent, but not applied yet")
     }
 
+    pub fn awaiting_life() -> Self {
+        let message =
+            "sent, and its agent has given no sign of life since; a heartbeat will do, or a route to the member";
+        Self::progressing(Reason::AwaitingApply, message)
+    }
+
     pub fn awaiting_report() -> Self {
         Self::progressing(Reason::AwaitingReport, "the cluster has not reported on the new spec yet")
     }
@@ -108,6 +117,15 @@ impl Verdict {
 
     pub fn starting_with_a_verb(self) -> Self {
         Self { phrasing: Phrasing::Space, ..self }
+    }
+
+    /// With more words after its message.
+    pub fn adding(&self, words: impl std::fmt::Display) -> Self {
+        Self { message: printable(&format!("{}; {words}", self.message), MAX_MESSAGE_BYTES).into(), ..self.clone() }
+    }
+
+    pub fn brief(&self) -> Self {
+        Self { message: abridged(&self.message, BRIEF_BYTES).into(), ..self.clone() }
     }
 
     pub fn never_stalling(self) -> Self {

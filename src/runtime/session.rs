@@ -7,7 +7,7 @@ use std::{
 };
 
 use futures::{FutureExt, StreamExt, future::LocalBoxFuture, stream::FuturesUnordered};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{Notify, Semaphore, mpsc, watch};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -21,18 +21,24 @@ use super::{
 };
 use crate::{
     api::Text,
-    engine::{Collection, Effect, Engine, Input, Now, Reduce, Signal, WatchId},
+    engine::{Collection, Effect, Engine, Gap, Input, Now, Reduce, Signal, WatchId},
     report::{Digest, Pool, RuledKinds},
 };
 
 const MAX_EVENTS_IN_FLIGHT: usize = 16;
 const MAX_READS_IN_FLIGHT: usize = 4;
+/// An idle process looks at its clocks this often, so that a longer silence shows that it was stopped.
+const PULSE: Duration = Duration::from_secs(1);
+const LEAST_PAUSE: Duration = Duration::from_secs(3);
+const LEAST_CLOCK_STEP: SignedDuration = SignedDuration::from_secs(2);
 
 pub struct Session {
     pub engine: Engine,
     pub reporter: Reporter,
     client: Client,
     started: Instant,
+    /// When the engine was last given an input.
+    last_seen: Now,
     driver: Option<Arc<Driver>>,
     expected_clusters: watch::Sender<BTreeSet<Text>>,
     watches: HashMap<WatchId, Running>,
@@ -59,6 +65,7 @@ impl Session {
             reporter: Reporter::default(),
             client,
             started: Instant::now(),
+            last_seen: Now { time: Timestamp::now(), uptime: Duration::ZERO },
             driver,
             expected_clusters: watch::Sender::default(),
             watches: HashMap::new(),
@@ -80,6 +87,7 @@ impl Session {
     /// Waits for one thing to happen, and hands it to the engine. Safe to cancel.
     pub async fn step(&mut self) {
         let due = self.engine.next_due().map(|due| self.started + due);
+        let pulse = self.started + self.last_seen.uptime + PULSE;
         let timer = async {
             match due {
                 // A timer's resolution is a millisecond, which every change would otherwise wait for.
@@ -97,6 +105,7 @@ impl Session {
             }
             Some(()) = self.events.next() => {}
             () = timer => {}
+            () = tokio::time::sleep_until(pulse.into()) => self.check_clocks(),
         }
         while let Ok((id, signal)) = self.signals.try_recv() {
             self.handle(Input::Watch(id, signal));
@@ -124,8 +133,16 @@ impl Session {
     }
 
     pub fn handle(&mut self, input: Input) {
+        self.check_clocks();
+        for effect in self.engine.handle(input, self.last_seen) {
+            self.carry_out(effect);
+        }
+    }
+
+    fn check_clocks(&mut self) {
         let now = Now { time: Timestamp::now(), uptime: self.started.elapsed() };
-        for effect in self.engine.handle(input, now) {
+        let Some(gap) = gap_between(std::mem::replace(&mut self.last_seen, now), now) else { return };
+        for effect in self.engine.handle(Input::Unwatched(gap), now) {
             self.carry_out(effect);
         }
     }
@@ -196,4 +213,22 @@ impl Session {
         };
         self.watches.insert(id, Running { relist, _task: AbortOnDropHandle::new(task) });
     }
+}
+
+fn gap_between(before: Now, now: Now) -> Option<Gap> {
+    let passed = now.uptime.saturating_sub(before.uptime);
+    let step = now.time.duration_since(before.time) - SignedDuration::try_from(passed).unwrap_or_default();
+    if step.abs() >= LEAST_CLOCK_STEP {
+        Some(Gap::ClockStep(step))
+    } else {
+        (passed >= LEAST_PAUSE).then_some(Gap::Pause)
+    }
+}
+
+#[test]
+fn a_step_of_the_clock_is_told_from_a_pause() {
+    let at = |time, uptime| Now { time: Timestamp::from_second(time).unwrap(), uptime: Duration::from_secs(uptime) };
+    assert_eq!(gap_between(at(100, 0), at(101, 1)), None);
+    assert_eq!(gap_between(at(100, 0), at(160, 60)), Some(Gap::Pause));
+    assert_eq!(gap_between(at(100, 0), at(41, 1)), Some(Gap::ClockStep(SignedDuration::from_secs(-60))));
 }

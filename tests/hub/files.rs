@@ -89,7 +89,7 @@ fn what_a_dump_cannot_say_about_a_rollup_is_named() {
     let [work, cluster] = work_and_cluster("OCM", "a", &deployment("web:1", 3), &rollout(3, 3, 1));
     let work = merged(work, labels);
     for (source, code, words) in
-        [("OCM", 0, "no manifestworkreplicasets"), ("CloudEvents", 0, "stored status"), ("ocm", 2, "is not OCM")]
+        [("OCM", 0, "no manifestworkreplicasets"), ("CloudEvents", 0, "stored status"), ("ocm", 2, "is not one of OCM")]
     {
         let (found, _, notes) = fold_bytes(json!([rollup(source), work, cluster]).to_string());
         assert!(found == code && notes.contains(words), "{source}: {notes}");

@@ -10,7 +10,7 @@ use kube::api::PostParams;
 use crate::{
     api::{HubError, NAME, crds},
     cli::{crds::live_crd, output},
-    engine::{Engine, Finding, HubKind, Role, WatchState},
+    engine::{Engine, Finding, Hub, HubKind, Role, WatchState},
     fold::name_some,
     hubs::clusternet::{self, kinds},
     report::Kind,
@@ -102,8 +102,19 @@ fn needs(engine: &Engine, home: &str, reserved: &str, writes_workloads: bool) ->
                 needs.push(ResourceAttributes { subresource: Some("status".into()), ..on_kind("update", kind) })
             }
             Role::Workload if writes_workloads => needs.push(on_kind("patch", kind)),
-            Role::Workload | Role::Report | Role::Cluster | Role::Override | Role::Intent | Role::Template => {}
+            Role::Workload
+            | Role::Report
+            | Role::Cluster
+            | Role::Lease
+            | Role::Override
+            | Role::Intent
+            | Role::Template => {}
         }
+    }
+    let is_present =
+        |hub: &&dyn Hub| hub.info().kinds().any(|kind| kind.role == Role::Intent && engine.watch_states().has(kind));
+    for names in engine.hubs().iter().filter(is_present).flat_map(|hub| hub.info().templates) {
+        needs.extend(["list", "watch"].map(|verb| need(verb, names.group, names.plural, "")));
     }
     needs.push(need("create", "events.k8s.io", "events", ""));
     needs.extend(["get", "create", "update"].map(|verb| need(verb, "coordination.k8s.io", "leases", home)));

@@ -27,6 +27,10 @@ pub struct ScheduleMark {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ReleaseMark {
     pub id: Option<ShortDigest>,
+    /// Of the gate's target.
+    pub target: Option<ShortDigest>,
+    /// Of what was sent, for a release that names no revision.
+    pub content: Option<ShortDigest>,
     pub started_at: Option<Timestamp>,
     pub healthy_since: Option<Timestamp>,
     pub ready_at: Option<Timestamp>,
@@ -52,6 +56,39 @@ pub struct Mark {
     pub render: Render,
     pub failure: Failure,
     pub progress: Progress,
+    pub proofs: Proofs,
+}
+
+/// What has been shown of a copy, and need not be shown again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Proofs {
+    pub sending: Option<Sending>,
+    /// The highest `observedGeneration` that has been seen; 0 for none.
+    pub highest: u64,
+    pub rollout: Option<Rollout>,
+    pub served: Option<Served>,
+}
+
+/// A copy's content, and the time after which a sign of life shows that it was applied. A report has shown it if
+/// there is none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sending {
+    pub copy: ShortDigest,
+    pub sent_at: Option<Timestamp>,
+}
+
+/// A pod template, and the name that the cluster gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rollout {
+    pub pods: ShortDigest,
+    pub name: ShortDigest,
+}
+
+/// A workload's spec without its count, and how many replicas were available when it was last Healthy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Served {
+    pub shape: ShortDigest,
+    pub replicas: u64,
 }
 
 /// Which spec the copy's report is about.

@@ -4,5 +4,5 @@ mod marks;
 mod text;
 
 pub use self::marks::{
-    Accepted, Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, ScheduleMark,
+    Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, Rollout, ScheduleMark, Sending, Served,
 };

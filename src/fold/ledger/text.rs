@@ -13,7 +13,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
 
-use super::marks::{Accepted, Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, ScheduleMark};
+use super::marks::{
+    Accepted, Failure, Freshness, Ledger, Mark, MarkKey, Progress, Proofs, ReleaseMark, Render, Rollout, ScheduleMark,
+    Sending, Served,
+};
 use crate::report::ShortDigest;
 
 const VERSION: &str = "1";
@@ -77,9 +80,9 @@ impl Ledger {
     }
 
     /// The fourth number is no longer used.
-    fn header(&self) -> [u64; 8] {
+    fn header(&self) -> [u64; 10] {
         let ScheduleMark { spec, spec_hash, awaited_since } = self.schedule;
-        let ReleaseMark { id, started_at, healthy_since, ready_at } = self.release;
+        let ReleaseMark { id, target, content, started_at, healthy_since, ready_at } = self.release;
         [
             of_digest(spec),
             spec_hash,
@@ -89,14 +92,19 @@ impl Ledger {
             of_time(started_at),
             of_time(healthy_since),
             of_time(ready_at),
+            of_digest(target),
+            of_digest(content),
         ]
     }
 
-    fn from_header([spec, spec_hash, awaited_since, _, id, started_at, healthy_since, ready_at]: [u64; 8]) -> Self {
+    fn from_header(numbers: [u64; 10]) -> Self {
+        let [spec, spec_hash, awaited_since, _, id, started_at, healthy_since, ready_at, target, content] = numbers;
         Self {
             schedule: ScheduleMark { spec: ShortDigest::new(spec), spec_hash, awaited_since: to_time(awaited_since) },
             release: ReleaseMark {
                 id: ShortDigest::new(id),
+                target: ShortDigest::new(target),
+                content: ShortDigest::new(content),
                 started_at: to_time(started_at),
                 healthy_since: to_time(healthy_since),
                 ready_at: to_time(ready_at),
@@ -106,7 +114,7 @@ impl Ledger {
     }
 }
 
-const MARK_NUMBERS: usize = 12;
+const MARK_NUMBERS: usize = 19;
 
 impl Mark {
     fn numbers(&self) -> [u64; MARK_NUMBERS] {
@@ -136,6 +144,13 @@ impl Mark {
             of_digest(self.progress.ran_at()),
             counters,
             counters_since,
+            of_digest(self.proofs.sending.map(|sending| sending.copy)),
+            self.proofs.highest,
+            of_digest(self.proofs.rollout.map(|rollout| rollout.pods)),
+            of_digest(self.proofs.rollout.map(|rollout| rollout.name)),
+            of_digest(self.proofs.served.map(|served| served.shape)),
+            self.proofs.served.map_or(0, |served| served.replicas),
+            of_time(self.proofs.sending.and_then(|sending| sending.sent_at)),
         ]
     }
 
@@ -165,7 +180,13 @@ impl Mark {
             (Some(spec), ..) => Progress::Ran { spec },
             _ => Progress::Unseen,
         };
-        Self { freshness, render, failure, progress }
+        let proofs = Proofs {
+            sending: digest(12).map(|copy| Sending { copy, sent_at: time(18) }),
+            highest: numbers[13],
+            rollout: digest(14).zip(digest(15)).map(|(pods, name)| Rollout { pods, name }),
+            served: digest(16).map(|shape| Served { shape, replicas: numbers[17] }),
+        };
+        Self { freshness, render, failure, progress, proofs }
     }
 }
 

@@ -4,7 +4,7 @@
 
 mod error;
 mod likely;
-#[cfg(feature = "lua")]
+#[cfg_attr(not(feature = "lua"), path = "not_built.rs")]
 mod sandbox;
 
 use serde_json::{Value, json};
@@ -52,19 +52,6 @@ impl Script {
             _ => return Err(LuaError::NoStatus),
         };
         Ok((health, message.filter(|message| !message.is_empty())))
-    }
-}
-
-#[cfg(not(feature = "lua"))]
-mod sandbox {
-    use super::{Facts, LuaError, Value};
-
-    pub fn check(_: &str) -> Result<(), LuaError> {
-        Err(LuaError::NotBuilt)
-    }
-
-    pub fn run(_: &str, _: &Value, _: &Facts) -> Result<(String, Option<String>), LuaError> {
-        Err(LuaError::NotBuilt)
     }
 }
 

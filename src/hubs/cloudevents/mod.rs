@@ -22,7 +22,7 @@ pub use self::{
 };
 use super::{
     ocm,
-    works::{EventState, Intent, Owner, Surroundings, Work, WorkSource, itself, work_change},
+    works::{EventState, Intent, Owner, Relays, Surroundings, Work, WorkSource, itself, work_change},
 };
 use crate::{
     api::{gate::Source, names::Names, object::Key, status::ResourceId},
@@ -80,6 +80,7 @@ impl WorkSource for CloudEvents {
     };
     const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(HUB);
     const RARE_KINDS: &'static [HubKind] = &[];
+    const RELAYS: Option<&'static Relays> = None;
 
     fn apply(&mut self, _: &WatchedKind, _: &Key, resync: Resync) -> Vec<Application> {
         match resync {
@@ -96,7 +97,7 @@ impl WorkSource for CloudEvents {
     }
 
     fn intent(&self, _: &Application, _: Surroundings) -> Intent {
-        Intent::default()
+        Intent::unstated()
     }
 
     fn owners(&self) -> Vec<Application> {

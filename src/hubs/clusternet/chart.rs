@@ -11,9 +11,13 @@ use crate::{
 /// The fields of a chart that decide what its releases run. Clusternet copies them into each HelmRelease.
 const FIELDS: [&str; 4] = ["repo", "chart", "version", "targetNamespace"];
 
+/// These too are copied, and a change of one makes the agent upgrade the release.
+const OPTIONS: [&str; 2] = ["wait", "atomic"];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Chart {
-    /// Only `FIELDS`.
+    pub uid: Digest,
+    /// Only `FIELDS` and `OPTIONS`.
     pub spec: Value,
     pub edited_at: Option<Timestamp>,
     pub revision: Option<Text>,
@@ -29,6 +33,7 @@ impl Chart {
             printable(status["reason"].text(), 180)
         );
         Self {
+            uid: Digest::of(&*object.metadata.uid),
             spec: deciding_fields(&object.spec.value()),
             edited_at: object.metadata.writes().of_spec(),
             revision: stamp_in(&object.metadata.annotations.value()),
@@ -43,7 +48,9 @@ impl Chart {
 }
 
 fn deciding_fields(spec: &Value) -> Value {
-    FIELDS.iter().map(|name| (*name, spec[name].text())).collect()
+    let fields = FIELDS.iter().map(|name| (*name, Value::from(spec[name].text())));
+    let options = OPTIONS.iter().filter(|name| spec[name] == true).map(|name| (*name, Value::from(true)));
+    fields.chain(options).collect()
 }
 
 pub fn release_digest(spec: &Value, values: &Value) -> Digest {

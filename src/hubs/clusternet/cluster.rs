@@ -23,6 +23,9 @@ pub fn read(object: &Object) -> Cluster {
         labels: object.metadata.label_map(),
         unready: Cluster::unready_by(status.condition("Ready")),
         heartbeat,
+        turned_at: status.condition("Ready")["lastTransitionTime"]
+            .time()
+            .filter(|time| Some(*time) != heartbeat.map(|beat| beat.stamp)),
         has_joined: heartbeat.is_some(),
         is_leaving: object.metadata.is_deleting(),
         ..Cluster::default()

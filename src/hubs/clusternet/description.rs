@@ -1,12 +1,13 @@
 //! Descriptions and HelmReleases → reports. `spec.raw` is large and holds Secrets, so it is never kept, logged or quoted.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, num::NonZeroU32, sync::Arc};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{chart, patch};
+use super::chart;
 use crate::{
     api::{
         Reason,
@@ -15,7 +16,8 @@ use crate::{
         object::{Key, Object, Part},
     },
     report::{
-        Digest, FreshnessCheck, Outcome, Pool, Reading, Report, Resource, Sent, SentObjects, Verdict, without_secrets,
+        Digest, FreshnessCheck, Kind, Outcome, Pool, Reading, Report, Resource, Sent, SentObjects, Verdict,
+        without_secrets,
     },
 };
 
@@ -191,11 +193,36 @@ fn read(report: &mut Report, sent_objects: &SentObjects, status: &Status, outcom
             }),
             Err(why_not) => pool.observe(sent.clone(), Reading::Missing(why_not)),
         };
-        resources.push(Resource { freshness_check: FreshnessCheck::ByMarker, ..Resource::new(observation, outcome) });
+        let entry = namesakes.iter().find(|entry| sent.kind == Kind::Deployment && entry.kind == "Deployment");
+        resources.push(Resource {
+            freshness_check: FreshnessCheck::ByMarker,
+            progressed_second: entry.and_then(|entry| progressed_second(entry.observed_status)),
+            ..Resource::new(observation, outcome)
+        });
     }
     // So that a feed finds its copies without a scan.
     resources.sort_by(|a, b| a.sent().id.name.cmp(&b.sent().id.name));
     report.resources = resources.into();
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Conditions<'a> {
+    #[serde(borrow)]
+    conditions: Vec<Condition<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Condition<'a> {
+    r#type: &'a str,
+    last_update_time: Option<Timestamp>,
+}
+
+fn progressed_second(status: Part) -> Option<NonZeroU32> {
+    let conditions = status.decode::<Conditions>()?.conditions;
+    let time = conditions.iter().find(|condition| condition.r#type == "Progressing")?.last_update_time?;
+    NonZeroU32::new(time.as_second().try_into().ok()?)
 }
 
 fn status_of<'a>(sent: &Sent, namesakes: &[&Entry<'a>], has_no_entries: bool) -> Result<Part<'a>, Verdict> {
@@ -223,7 +250,7 @@ impl Release {
         let values = STANDARD
             .decode(options["overrides"].text())
             .ok()
-            .and_then(|bytes| patch::parse(str::from_utf8(&bytes).ok()?));
+            .and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
         let spec = json!({"digest": Digest::of_json(&options).to_string()});
         let sent = pool.sent(json!({
             "apiVersion": "apps.clusternet.io/v1alpha1",

@@ -21,6 +21,9 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct Template<'a> {
     pub id: &'a ResourceId,
+    uid: Digest,
+    /// It has never been edited.
+    pub is_first: bool,
     digest: Digest,
     storable_digest: Digest,
     /// The copy that no user's override touches.
@@ -35,6 +38,8 @@ impl<'a> Template<'a> {
         let share = template.replicas.and(share);
         Self {
             id: &manifest.id,
+            uid: manifest.uid,
+            is_first: manifest.generation <= 1,
             digest: template.digest(),
             storable_digest: template.storable_digest(manifest.generation),
             plain_copy: template.digest_with(share.or(template.replicas)),
@@ -45,12 +50,23 @@ impl<'a> Template<'a> {
 
     pub fn of_chart(id: &'a ResourceId, chart: &Chart) -> Self {
         let digest = chart.digest();
-        Self { id, digest, storable_digest: digest, plain_copy: digest, share: None, edited_at: chart.edited_at }
+        Self {
+            id,
+            uid: chart.uid,
+            is_first: false,
+            digest,
+            storable_digest: digest,
+            plain_copy: digest,
+            share: None,
+            edited_at: chart.edited_at,
+        }
     }
 }
 
 /// One cluster's copy of one template.
 pub struct Expected<'a> {
+    /// Of the template.
+    uid: Digest,
     /// In the order in which they apply.
     pub overrides: Vec<(&'a Key, &'a Override)>,
     /// What a render would give now.
@@ -65,6 +81,13 @@ pub struct Expected<'a> {
 }
 
 impl Expected<'_> {
+    /// An override that is asked for, but has only the label of an earlier template. No render applies it.
+    pub fn orphan(&self) -> Option<&Key> {
+        let is_orphaned =
+            |rule: &Override| !rule.applies_later && !rule.labelled.is_empty() && !rule.labelled.contains(&self.uid);
+        self.overrides.iter().find(|(_, rule)| is_orphaned(rule)).map(|(key, _)| *key)
+    }
+
     /// The staged override that was edited last.
     pub fn newest_staged(&self) -> Option<(&Key, &Override)> {
         self.overrides.iter().copied().filter(|(_, rule)| rule.applies_later).max_by_key(|(_, rule)| rule.edited_at)
@@ -100,7 +123,8 @@ fn variants<'a>(overrides: &[(&Key, &'a Override)]) -> Vec<Vec<&'a Override>> {
 impl Index {
     pub(super) fn expected<'a>(&'a self, owner: Digest, template: Template<'a>, cluster: &'a Key) -> Expected<'a> {
         let mut expected = Expected {
-            overrides: self.overrides_for(template.id, cluster),
+            uid: template.uid,
+            overrides: self.overrides_for(template.id, template.uid, cluster),
             render: Prediction::Exact(template.plain_copy),
             unstaged: Vec::new(),
             asked: template.storable_digest.and_number(template.share.map_or(-1, i64::from)),
@@ -131,8 +155,9 @@ impl Index {
         let mut wanted: HashMap<Digest, Wanted> = HashMap::new();
         let intent = &subscription.intent;
         let mut want = |template: Template, cluster: &Key, at: &dyn Fn() -> TemplateAt| {
-            for overrides in
-                variants(&self.overrides_for(template.id, cluster)).iter().filter(|variant| !variant.is_empty())
+            for overrides in variants(&self.overrides_for(template.id, template.uid, cluster))
+                .iter()
+                .filter(|variant| !variant.is_empty())
             {
                 let key = Recipe::key(template.digest, overrides, template.share);
                 wanted.entry(key).or_insert_with(|| Wanted {

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use super::{expected::Expected, render::Prediction, subscription::Intent};
 use crate::{
     api::Reason,
-    engine::counter::{self, Currency},
-    fold::{Failure, GRACE, Ledger, Mark, MarkKey, Render, ScheduleMark, Timer, Tracker},
-    report::{Digest, Report, Resource, ShortDigest, Verdict},
+    engine::counter::{self, Currency, Edit},
+    fold::{Failure, GRACE, Ledger, Mark, MarkKey, Proof, Render, ScheduleMark, Timer, Tracker},
+    report::{Digest, Heartbeat, Report, Resource, ShortDigest, Verdict},
 };
 
 /// Whether a copy has all that was asked for. A staged override is not part of that.
@@ -36,7 +36,9 @@ impl Checks<'_> {
         let copy = self.resource.sent().storable_digest(self.report.generation).short();
         tracker.check(MarkKey::of(self.report, self.resource), |before, after, timer| {
             let was_accepted = matches!(before.render, Render::Accepted { asked: earlier, .. } if earlier == asked);
-            if is_proven || was_accepted || self.is_dated_later(expected, copy, before, timer) {
+            if is_proven
+                || (expected.orphan().is_none() && (was_accepted || self.is_dated_later(expected, copy, before, timer)))
+            {
                 after.render = Render::Accepted { asked, copy };
                 return Rendered::Yes;
             }
@@ -52,7 +54,7 @@ impl Checks<'_> {
         if before.render.copy() == Some(copy)
             || has_another_share
             || sent_at < asked_at
-            || expected.render == Prediction::Unknown
+            || matches!(expected.render, Prediction::Unknown | Prediction::Fails(_))
         {
             return false;
         }
@@ -67,20 +69,34 @@ impl Checks<'_> {
     }
 
     /// Why the report is not known to be about the copy. `edited_at` is the template's last edit.
-    pub fn old_report(&self, edited_at: Option<Timestamp>, tracker: &mut Tracker) -> Option<Verdict> {
+    pub fn old_report(&self, edited_at: Option<Timestamp>, is_first: bool, tracker: &mut Tracker) -> Option<Verdict> {
         // A later write of the Description may have been for another feed, unless this one was edited since.
         let patience = if edited_at > self.report.reported_at { counter::UNCONFIRMED_AFTER } else { GRACE };
-        if let Currency::Old(verdict) = counter::freshness(self.report, self.resource, patience, tracker) {
+        let has_news = |other: &Resource| other.sent().key != self.resource.sent().key && other.can_have_news();
+        let edit = Edit {
+            at: edited_at,
+            patience,
+            shares_report: edited_at.is_some()
+                && self.resource.progressed_at().is_some()
+                && self.report.resources.iter().any(has_news),
+        };
+        if let Currency::Old(verdict) = counter::freshness(self.report, self.resource, edit, tracker) {
             return Some(verdict);
         }
         // The agent writes nothing when an edit succeeds, so a kind with no counter can only be given time to fail.
         let has_counter = self.resource.observation.status().is_some_and(|status| status.marker.is_some());
-        if has_counter || self.report.generation <= 1 {
+        if has_counter || self.report.generation <= 1 || is_first {
             return None;
         }
         let sent_at = self.report.sent_at?;
         let was_just_edited = edited_at.is_some_and(|edited_at| sent_at.duration_since(edited_at) < GRACE);
         (was_just_edited && tracker.timer.is_within(counter::MOMENT, sent_at)).then(Verdict::awaiting_apply)
+    }
+
+    /// `is_first` says that the agent has an entry for the only version that there has been.
+    pub fn applied(&self, heartbeat: Option<Heartbeat>, is_first: bool, tracker: &mut Tracker) -> Proof {
+        let has_beaten = |sent_at, _: &mut Timer| heartbeat.is_some_and(|beat| beat.written > sent_at);
+        counter::applied(self.report, self.resource, is_first, has_beaten, tracker)
     }
 
     /// A failure stays in place after its cause was fixed, until the agent tries again.

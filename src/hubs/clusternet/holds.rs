@@ -53,3 +53,11 @@ pub fn hold(
 pub fn not_rendered(feed: &ResourceId, cluster: &Key) -> Problem {
     Problem::new(Reason::AwaitingRender, format!("Clusternet has yet to send {} the current {feed}", cluster.name))
 }
+
+pub fn two_shares(feed: &ResourceId, cluster: &Key) -> Problem {
+    let message = format!(
+        "{} has two Localizations for its share of {feed}, and each render takes either; delete the one with the old count",
+        cluster.name
+    );
+    Problem::new(Reason::RenderUnstable, message)
+}

@@ -10,7 +10,7 @@ use super::{
     index::Index,
     kinds::{self, subscription_at, subscription_target, workload_target},
     manifest::Manifest,
-    overrides::Override,
+    overrides::{Override, Share},
     reconcilers::{
         descriptions::{self, Descriptions},
         subscriptions,
@@ -27,8 +27,8 @@ use crate::{
     },
     engine::{
         Application, Change, Clusters, Collection, Content, Context, Dirty, Finding, Found, Hub, HubInfo, HubKind,
-        Impact, Need, Plan, Publisher, Read, Reduce, Remarks, Request, Selection, Stored, Target, Version, WatchedKind,
-        World, Write, ours, unless_deleting,
+        Impact, Need, Plan, Publisher, Read, Reduce, Remarks, Request, Role, Selection, Stored, Target, Version,
+        WatchedKind, World, Write, ours, unless_deleting,
     },
     fold::{Problem, Tracker, View},
     report::{Kind, Report},
@@ -39,11 +39,14 @@ enum Object {
     Description(Option<Description>),
     Release(Option<Release>),
     Manifest(Option<Manifest>),
-    Override(Option<Override>),
+    Override(Option<Override>, Option<Share>),
     Chart(Option<Chart>),
 }
 
-const OVERRIDE: Reduce = |object, _| Change::new(Object::Override(unless_deleting(object).and_then(Override::of)));
+const OVERRIDE: Reduce = |object, _| {
+    let object = unless_deleting(object);
+    Change::new(Object::Override(object.and_then(Override::of), object.and_then(Share::of)))
+};
 
 const INFO: &HubInfo = &HubInfo {
     id: kinds::HUB,
@@ -86,6 +89,15 @@ impl Clusternet {
             descriptions: Descriptions::default(),
             workloads: Workloads::new(mode),
         }
+    }
+
+    fn missing_template(&self, feed: &ResourceId) -> Problem {
+        let namespace = &self.reserved_namespace;
+        let message = match Kind::of(feed) {
+            Kind::HelmChart => format!("there is no {feed}"),
+            _ => format!("{feed} has no Manifest in {namespace}; apply it, or check --reserved-namespace"),
+        };
+        Problem::new(Reason::ManifestMissing, message)
     }
 
     fn plan_workload(&mut self, key: &Key, context: &mut Context) -> Plan {
@@ -151,7 +163,10 @@ impl Hub for Clusternet {
             Object::Manifest(new) => self.workloads.put(key, new, index, context.dirty),
             Object::Description(new) => descriptions::put(key, new, index, context.dirty),
             Object::Release(new) => descriptions::put_release(key, new, index, context.dirty),
-            Object::Override(new) => descriptions::put_override(key, new, index, context.dirty),
+            Object::Override(new, share) => {
+                descriptions::put_override(key, new, index, context.dirty);
+                descriptions::put_share(key, share, index, context.dirty);
+            }
             Object::Chart(new) => descriptions::put_chart(key, new, index, context.dirty),
         }
     }
@@ -209,6 +224,9 @@ impl Hub for Clusternet {
         }
         inputs.limit(|| {
             let mut view = self.index.view(subscription, tracker);
+            if let Some(feed) = self.index.feed_without_template(subscription, world.watches.has(kinds::CHARTS)) {
+                view.fleet.blocker = Some(self.missing_template(feed));
+            }
             if subscription.is_deleting {
                 view.fleet.blocker =
                     Some(Problem::new(Reason::Terminating, format!("Subscription {key} is being deleted")));
@@ -228,8 +246,8 @@ impl Hub for Clusternet {
         &self.index.clusters
     }
 
-    fn clusters_mut(&mut self) -> &mut Clusters {
-        &mut self.index.clusters
+    fn heartbeats_mut(&mut self, role: Role) -> Option<&mut Clusters> {
+        (role == Role::Cluster).then_some(&mut self.index.clusters)
     }
 
     fn on_changed(&mut self, application: &Application, impact: Impact, dirty: &mut Dirty) {

@@ -8,14 +8,15 @@ use super::{
     by_object::ByObject,
     chart::Chart,
     description::{Description, Release},
+    kinds::chart_id,
     manifest::Manifest,
-    overrides::Override,
+    overrides::{Override, Share},
     render::Predictions,
     subscription::Subscription,
 };
 use crate::{
     api::{Text, object::Key, status::ResourceId},
-    engine::{Clusters, Grouped, put},
+    engine::{Clusters, Grouped, Links, put},
     report::{Digest, Kind, Report},
 };
 
@@ -32,6 +33,11 @@ pub struct Index {
     manifests_by_object: ByObject,
     pub overrides: BTreeMap<Key, Override>,
     overrides_by_object: ByObject,
+    overrides_by_label: Links<Digest, Key>,
+    /// By their feed's kind, namespace and name.
+    shares: Grouped<Digest, Share>,
+    /// The object of each Manifest and HelmChart, by its uid.
+    pub templates_by_uid: HashMap<Digest, ResourceId>,
     pub charts: BTreeMap<Key, Chart>,
     pub clusters: Clusters,
 }
@@ -53,20 +59,28 @@ impl Index {
         put(&mut self.subscriptions, key, new)
     }
 
-    pub fn put_description(&mut self, key: &Key, new: Option<Description>) -> Option<Description> {
+    pub fn put_description(&mut self, key: &Key, mut new: Option<Description>) -> Option<Description> {
+        if let (Some(old), Some(new)) = (self.descriptions.get(key), &mut new) {
+            new.report.compare_with(&old.report);
+        }
         self.descriptions.put(key, new.map(|new| (new.owner, new)))
     }
 
-    pub fn put_release(&mut self, key: &Key, new: Option<Release>) -> Option<Release> {
+    pub fn put_release(&mut self, key: &Key, mut new: Option<Release>) -> Option<Release> {
+        if let (Some(old), Some(new)) = (self.releases.get(key), &mut new) {
+            new.report.compare_with(&old.report);
+        }
         self.releases.put(key, new.map(|new| (new.owner, new)))
     }
 
     pub fn put_manifest(&mut self, key: &Key, new: Option<Manifest>) -> Option<Manifest> {
         if let Some(old) = self.manifests.get(key) {
             self.manifests_by_object.unlink(&old.id, key);
+            self.templates_by_uid.remove(&old.uid);
         }
         if let Some(new) = &new {
             self.manifests_by_object.link(&new.id, key);
+            self.templates_by_uid.insert(new.uid, new.id.clone());
         }
         put(&mut self.manifests, key, new)
     }
@@ -84,15 +98,25 @@ impl Index {
         }
         if let Some(old) = self.overrides.get(key) {
             self.overrides_by_object.unlink(&old.feed, key);
+            old.labelled.iter().for_each(|uid| self.overrides_by_label.unlink(uid, key));
         }
         if let Some(new) = &new {
             self.overrides_by_object.link(&new.feed, key);
+            new.labelled.iter().for_each(|uid| self.overrides_by_label.link(*uid, key.clone()));
         }
         put(&mut self.overrides, key, new)
     }
 
     pub fn put_chart(&mut self, key: &Key, new: Option<Chart>) -> Option<Chart> {
+        if let Some(old) = self.charts.get(key) {
+            self.templates_by_uid.remove(&old.uid);
+        }
+        self.templates_by_uid.extend(new.as_ref().map(|new| (new.uid, chart_id(key))));
         put(&mut self.charts, key, new)
+    }
+
+    pub fn put_share(&mut self, key: &Key, new: Option<Share>) -> Option<Share> {
+        self.shares.put(key, new.map(|new| (name_digest(&new.feed), new)))
     }
 }
 
@@ -134,6 +158,18 @@ impl Index {
         self.charts.get_key_value(&Key { namespace: feed.namespace.clone(), name: feed.name.clone() })
     }
 
+    /// Without its template, nothing shows that a feed's copies are what was asked for.
+    pub fn feed_without_template<'a>(
+        &self,
+        subscription: &'a Subscription,
+        has_charts: bool,
+    ) -> Option<&'a ResourceId> {
+        subscription.intent.feeds.iter().find(|feed| match Kind::of(feed) {
+            Kind::HelmChart => has_charts && !feed.namespace.is_empty() && self.chart_of(feed).is_none(),
+            _ => self.manifests_of(feed).iter().all(|(_, manifest)| manifest.template.is_none()),
+        })
+    }
+
     /// The Manifests of every feed of a Subscription.
     pub fn manifests_in<'a>(&'a self, subscription: &'a Subscription) -> impl Iterator<Item = (&'a Key, &'a Manifest)> {
         subscription.intent.feeds.iter().flat_map(|feed| self.manifests_of(feed))
@@ -166,11 +202,22 @@ impl Index {
     }
 
     pub(super) fn is_overridden(&self, feed: &ResourceId) -> bool {
+        let of_manifests = self.manifests_of(feed).into_iter().map(|(_, manifest)| manifest.uid);
+        let mut uids = of_manifests.chain(self.chart_of(feed).map(|(_, chart)| chart.uid));
         self.overrides_by_object.get(feed).next().is_some()
+            || uids.any(|uid| self.overrides_by_label.get(&uid).next().is_some())
     }
 
-    /// The users' overrides that a render of this object for this cluster applies, in order.
-    pub(super) fn overrides_for(&self, object: &ResourceId, cluster: &Key) -> Vec<(&Key, &Override)> {
+    /// Clusternet can make two Localizations for one share, and then updates only one. Each render takes either.
+    pub(super) fn has_two_shares(&self, object: &ResourceId, cluster: &Key) -> bool {
+        let mut shares =
+            self.shares.in_namespace(&name_digest(object), &cluster.namespace).map(|(_, share)| share.patches);
+        shares.next().is_some_and(|first| shares.any(|other| other != first))
+    }
+
+    /// The users' overrides for this object and cluster, in order: those that name it, and those that still have the
+    /// label of its template's `uid`.
+    pub(super) fn overrides_for(&self, object: &ResourceId, uid: Digest, cluster: &Key) -> Vec<(&Key, &Override)> {
         if self.overrides.is_empty() {
             return Vec::new();
         }
@@ -183,8 +230,16 @@ impl Index {
             let named =
                 self.overrides_by_object.get_in(object, namespace).filter_map(|key| self.overrides.get_key_value(key));
             found.extend(named.filter(|(_, rule)| rule.feed.overlaps(object) && selects_cluster(rule)));
+            let first = Key { namespace: namespace.clone(), name: Text::default() };
+            let labelled = self.overrides_by_label.get_from(&uid, first).take_while(|key| key.namespace == *namespace);
+            let labelled = labelled.filter_map(|key| self.overrides.get_key_value(key));
+            found.extend(labelled.filter(|(_, rule)| !rule.feed.overlaps(object) && selects_cluster(rule)));
         }
         found.sort_by_key(|(_, rule)| rule.rank);
         found
     }
+}
+
+fn name_digest(id: &ResourceId) -> Digest {
+    Digest::of_parts([&id.kind, &id.namespace, &id.name])
 }

@@ -78,8 +78,7 @@ pub const LOCALIZATIONS: HubKind = &KindSpec {
     names: apps("Localization", "localizations"),
     hub: Some(HUB),
     role: Role::Override,
-    // Those that Clusternet makes itself only carry the shares that the Subscription has too.
-    selector: "clusternet.io/created-by!=clusternet-controller-manager",
+    selector: "",
     form: Form::Whole,
     if_missing: "a copy that an override changed reads as not yet sent",
 };
@@ -159,4 +158,8 @@ pub fn workload_target(manifest: &Key) -> Target {
 
 pub fn feed_id(feed: &Value) -> ResourceId {
     ResourceId::new(feed["apiVersion"].text(), feed["kind"].text(), feed["namespace"].text(), feed["name"].text())
+}
+
+pub fn chart_id(key: &Key) -> ResourceId {
+    ResourceId::new(&CHARTS.names.api_version(), CHARTS.names.kind, &key.namespace, &key.name)
 }

@@ -19,6 +19,7 @@ use crate::{
 pub struct Manifest {
     /// From its labels, which are what a feed is resolved by.
     pub id: ResourceId,
+    pub uid: Digest,
     pub resource_version: Text,
     pub generation: i64,
     pub is_deleting: bool,
@@ -32,10 +33,30 @@ pub struct Manifest {
     pub edited_at: Option<Timestamp>,
     /// Clusternet renders it again only if it has a Base's label.
     pub has_base: bool,
+    /// What is wrong with it as a Job; `doctor` names that.
+    pub job_fault: Option<JobFault>,
     /// The template has the label without which no agent reports on it.
     pub has_creator: bool,
     /// Of the uids of the Subscriptions that Clusternet has labelled it with.
     pub subscriptions: Vec<Digest>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JobFault {
+    /// The shadow API has stored the selector that its dry run was given, which no member accepts.
+    HasGeneratedSelector,
+    /// The member deletes it once it has finished, and the agent creates it again.
+    Expires,
+}
+
+impl JobFault {
+    fn of(template: &Value) -> Option<Self> {
+        let spec = Some(&template["spec"]).filter(|_| template["kind"] == "Job")?;
+        if spec["manualSelector"] != true && spec["selector"]["matchLabels"].is_object() {
+            return Some(Self::HasGeneratedSelector);
+        }
+        spec["ttlSecondsAfterFinished"].is_number().then_some(Self::Expires)
+    }
 }
 
 impl Manifest {
@@ -56,10 +77,12 @@ impl Manifest {
                 config("namespace").unwrap_or_default(),
                 config("name")?,
             ),
+            uid: Digest::of(&*object.metadata.uid),
             resource_version: object.metadata.resource_version.as_ref().into(),
             generation: object.metadata.generation,
             is_deleting: object.metadata.is_deleting(),
             status: template["status"].to_string().into(),
+            job_fault: JobFault::of(&template),
             template: Sent::of(template, |_| false).map(Into::into),
             status_managers: writes
                 .iter()
@@ -96,7 +119,9 @@ impl Manifest {
     }
 
     pub fn has_the_template_of(&self, other: &Self) -> bool {
-        self.id == other.id && self.template == other.template && self.edited_at == other.edited_at
+        (&self.id, self.uid) == (&other.id, other.uid)
+            && self.template == other.template
+            && self.edited_at == other.edited_at
     }
 }
 

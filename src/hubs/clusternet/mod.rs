@@ -12,6 +12,7 @@ mod freshness;
 mod holds;
 mod hub;
 mod index;
+mod json_patch;
 pub mod kinds;
 mod manifest;
 mod overrides;
@@ -22,5 +23,6 @@ mod subscription;
 mod view;
 mod watches;
 mod workload;
+mod yaml;
 
 pub use self::{hub::Clusternet, reconcilers::workloads::WorkloadMode};

@@ -6,7 +6,10 @@ use jiff::Timestamp;
 use kube::core::Selector;
 use serde::Deserialize;
 
-use super::{kinds::feed_id, patch::Patch};
+use super::{
+    kinds::{CREATOR_LABEL, feed_id},
+    patch::Patch,
+};
 use crate::{
     api::{
         json::Json,
@@ -22,6 +25,8 @@ const DEFAULT_PRIORITY: i64 = 500;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Override {
     pub feed: ResourceId,
+    /// Of the uids of the Manifests and HelmCharts that Clusternet has labelled it with. A render goes by these alone.
+    pub labelled: Vec<Digest>,
     /// A Globalization's clusters; `None` for all.
     pub affinity: Option<Selector>,
     /// An edit takes effect at the next render, whoever causes it.
@@ -48,7 +53,7 @@ impl Override {
     /// `None` for those that Clusternet makes itself, to carry each cluster's share of replicas.
     pub fn of(object: &Object) -> Option<Self> {
         let metadata = &object.metadata;
-        if metadata.owner_references.value().items().iter().any(|owner| owner["kind"] == "Base") {
+        if is_a_share(object) {
             return None;
         }
         let spec = object.spec.value();
@@ -56,6 +61,7 @@ impl Override {
             Option::<Vec<Patch>>::deserialize(&spec["overrides"]).unwrap_or_else(|_| Some(vec![Patch::unreadable()]));
         Some(Self {
             feed: feed_id(&spec["feed"]),
+            labelled: metadata.label_map().keys().filter(|key| is_a_uid(key)).map(Digest::of).collect(),
             affinity: spec.get("clusterAffinity").and_then(|affinity| parse_selector(affinity).ok()),
             applies_later: spec["overridePolicy"] != "ApplyNow",
             version: Digest::of_parts(metadata.identity()).and_number(metadata.generation),
@@ -69,6 +75,33 @@ impl Override {
             previous: None,
         })
     }
+}
+
+/// One of the Localizations that Clusternet makes itself.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Share {
+    pub feed: ResourceId,
+    pub patches: Digest,
+}
+
+impl Share {
+    pub fn of(object: &Object) -> Option<Self> {
+        let spec = is_a_share(object).then(|| object.spec.value())?;
+        Some(Self { feed: feed_id(&spec["feed"]), patches: Digest::of_json(&spec["overrides"]) })
+    }
+}
+
+fn is_a_share(object: &Object) -> bool {
+    object.metadata.owner_references.value().items().iter().any(|owner| owner["kind"] == "Base")
+        || object
+            .metadata
+            .label_map()
+            .get(CREATOR_LABEL)
+            .is_some_and(|creator| creator == "clusternet-controller-manager")
+}
+
+fn is_a_uid(text: &str) -> bool {
+    text.len() == 36 && uuid::Uuid::try_parse(text).is_ok()
 }
 
 pub fn describe(key: &Key) -> String {

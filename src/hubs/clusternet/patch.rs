@@ -1,16 +1,22 @@
 //! One step of an override, applied as Clusternet's localizer applies it.
 
-use json_patch::{PatchErrorKind, PatchOperation};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use super::{
+    json_patch::{self, Failure},
+    yaml::{MAX_NODES, measure, parse},
+};
 
 /// Never quotes a patch, which can hold a Secret's value.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum PatchError {
     #[error("an override is not valid YAML or JSON, or not a patch of its type")]
     Malformed,
-    #[error("an override's JSON patch fails a test, or has an index that is negative or out of range")]
+    #[error("an override's JSON patch fails a test, or has an index that is out of range")]
     Fails,
+    #[error("an override makes an object of over 500,000 values or 100 levels")]
+    TooLarge,
     #[error("an override's fieldPath does not lead to a string of its fieldFormat")]
     NoField,
     #[error("an override has a type that statusfold does not know")]
@@ -62,6 +68,10 @@ impl Patch {
         Self { r#type: PatchType::Json, value, ..Self::default() }
     }
 
+    pub fn is_helm(&self) -> bool {
+        self.r#type == PatchType::Helm
+    }
+
     /// Whether it writes a document into a string, where Go's layout may differ from ours.
     pub fn serialises(&self) -> bool {
         matches!(self.r#type, PatchType::FieldJson | PatchType::FieldMerge)
@@ -74,7 +84,7 @@ impl Patch {
         }
         let patch = parse(&self.value).ok_or(PatchError::Malformed)?;
         match self.r#type {
-            PatchType::Json if target.is_null() => {}
+            PatchType::Json if target.is_null() && !self.override_chart => {}
             _ if target.is_null() => *target = patch,
             PatchType::Json => apply_json_patch(target, patch)?,
             PatchType::Helm if !self.override_chart => coalesce(target, patch),
@@ -106,31 +116,15 @@ impl Patch {
     }
 }
 
-/// JSON first, since a YAML parser reads it far more slowly.
-pub fn parse(text: &str) -> Option<Value> {
-    serde_json::from_str(text).ok().or_else(|| serde_saphyr::from_str(text).ok())
-}
-
-/// If a path is missing, Clusternet skips the whole patch.
 fn apply_json_patch(target: &mut Value, patch: Value) -> Result<(), PatchError> {
-    let operations: Vec<PatchOperation> = serde_json::from_value(patch).map_err(|_| PatchError::Malformed)?;
-    let mut patched = target.clone();
-    for operation in operations {
-        let Err(error) = json_patch::patch(&mut patched, std::slice::from_ref(&operation)) else { continue };
-        let path = operation.path();
-        let is_in_list = path.parent().and_then(|parent| patched.pointer(parent.as_str())).is_some_and(Value::is_array);
-        let counts_from_the_end =
-            path.tokens().any(|token| token.encoded().parse::<i64>().is_ok_and(|index| index < 0));
-        let is_missing = match (&operation, error.kind) {
-            (PatchOperation::Replace(_), PatchErrorKind::InvalidPointer) => true,
-            (PatchOperation::Test(_), _) => false,
-            (_, PatchErrorKind::InvalidPointer | PatchErrorKind::InvalidFromPointer) => !is_in_list,
-            _ => false,
-        };
-        return if is_missing && !counts_from_the_end { Ok(()) } else { Err(PatchError::Fails) };
+    match json_patch::apply(target, &patch) {
+        Ok(patched) => *target = patched,
+        Err(Failure::Missing) => {}
+        Err(Failure::Malformed) => return Err(PatchError::Malformed),
+        Err(Failure::Refused) => return Err(PatchError::Fails),
+        Err(Failure::TooLarge) => return Err(PatchError::TooLarge),
     }
-    *target = patched;
-    Ok(())
+    if measure(target).0 > MAX_NODES { Err(PatchError::TooLarge) } else { Ok(()) }
 }
 
 /// Helm's merge. Unlike a merge patch, it keeps a null that has nothing to remove.
@@ -169,7 +163,9 @@ fn each_type_patches_as_clusternet_does() {
         ("JSONPatch", "[{op: add, path: /gone/b, value: 2}]", "", changed(json!({}))),
         ("JSONPatch", "[{op: replace, path: /list/3, value: 2}]", "", changed(json!({}))),
         ("JSONPatch", "[{op: remove, path: /list/3}]", "", Err(PatchError::Fails)),
-        ("JSONPatch", "[{op: replace, path: /list/-1, value: 2}]", "", Err(PatchError::Fails)),
+        ("JSONPatch", "[{op: replace, path: /list/-1, value: 2}]", "", changed(json!({"list": [2]}))),
+        ("JSONPatch", "[{op: replace, path: /b, value: 0400}]", "", changed(json!({"b": 256}))),
+        ("MergePatch", "list: [{a: null, b: 1}]", "", changed(json!({"list": [{"b": 1}]}))),
         ("JSONPatch", "[{op: test, path: /a, value: 2}]", "", Err(PatchError::Fails)),
         ("JSONPatch", "a: 1", "", Err(PatchError::Malformed)),
         ("FieldMergePatch", "b: 2", "json", changed(json!({"json": "{\n    \"a\": \"\\u003c\",\n    \"b\": 2\n}"}))),

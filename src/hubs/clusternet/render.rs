@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 use serde_json::Value;
 
 use super::{
-    chart,
+    chart, json_patch,
     overrides::Override,
     patch::{Patch, PatchError},
 };
@@ -83,11 +83,17 @@ impl Recipe {
             let mut values = Value::Null;
             let mut changes = Value::Null;
             for patch in patches {
-                patch.apply(if patch.override_chart { &mut changes } else { &mut values })?;
+                // After the first, only a patch of the type Helm goes to the chart's own fields.
+                let is_for_chart = patch.override_chart && (changes.is_null() || patch.is_helm());
+                patch.apply(if is_for_chart { &mut changes } else { &mut values })?;
             }
             let mut spec = spec.clone();
-            if changes["spec"].is_object() {
+            if let Some(fields) = changes.get_mut("spec").and_then(Value::as_object_mut) {
+                fields.retain(|name, _| name != "chart" && name != "targetNamespace");
                 json_patch::merge(&mut spec, &changes["spec"]);
+            }
+            if let Some(values) = values.as_object_mut() {
+                values.remove("status");
             }
             Ok(chart::release_digest(&spec, &values))
         })

@@ -5,17 +5,18 @@ use std::{cell::OnceCell, collections::HashSet};
 use kube::core::SelectorExt;
 
 use super::{
-    expected::Template,
+    expected::{Expected, Template},
     freshness::{Checks, Rendered, schedule_is_old},
     holds,
     index::Index,
     manifest::Manifest,
+    overrides::describe,
     render::Prediction,
     subscription::Subscription,
 };
 use crate::{
     api::{Reason, Text, object::Key, status::ResourceId},
-    fold::{Content, Delivery, Feed, GRACE, IntendedClusters, Member, Problem, Slot, Tracker, View},
+    fold::{Content, Delivery, Feed, GRACE, IntendedClusters, Member, Problem, Proof, Slot, Tracker, View},
     health,
     report::{Digest, Evidence, Kind, Outcome, Sent, Verdict},
 };
@@ -70,6 +71,7 @@ impl Index {
             label: row_name(&key.name),
             id: cluster.and_then(|cluster| cluster.id.clone()),
             outage,
+            turned_at: cluster.and_then(|cluster| cluster.turned_at),
         }
     }
 
@@ -172,7 +174,9 @@ impl<'a> Builder<'a> {
                 let source = templates.all.iter().find(|(_, template)| template.key == sent.key);
                 let template = source.map(|(manifest, template)| Template::of_manifest(manifest, template, share));
                 let mut delivery = self.delivery(&checks, template, sent.digest(), cluster, tracker);
-                delivery.stale = templates.unscheduled.clone().or(delivery.stale);
+                if let Some(unscheduled) = &templates.unscheduled {
+                    delivery.is_sent = Proof::Lacking(unscheduled.clone());
+                }
                 contents.push(Content::Delivered(delivery));
                 sent_keys.push(resource.sent().key);
             }
@@ -240,25 +244,44 @@ impl<'a> Builder<'a> {
         cluster: &'a Key,
         tracker: &mut Tracker,
     ) -> Delivery<'a> {
-        let mut delivery = Delivery::new(checks.report, checks.resource);
+        let has_entry = !matches!(checks.resource.observation.evidence, Evidence::Missing(_));
+        let mut unsent = Some(Verdict::progressing(Reason::AwaitingRender, "its template is not on the hub"));
         let mut edited_at = None;
+        let mut is_first = false;
         if let Some(template) = template {
             let expected = self.index.expected(self.owner, template, cluster);
             let rendered = checks.rendered(&expected, copy, tracker);
             if let Some(hold) = holds::hold(&expected, copy, rendered, template.id, cluster) {
                 self.note_hold(hold);
             }
-            delivery.stale = (rendered == Rendered::NotYet).then(|| awaiting_render(&expected.render));
+            if expected.share.is_some() && self.index.has_two_shares(template.id, cluster) {
+                self.note_hold(holds::two_shares(template.id, cluster));
+            }
+            unsent = (rendered == Rendered::NotYet).then(|| awaiting_render(&expected));
             edited_at = expected.asked_at;
+            is_first = template.is_first && expected.overrides.is_empty() && has_entry;
+        } else if checks.resource.sent().kind == Kind::HelmChart {
+            // Only a dump can lack the whole kind, and it is told so. Otherwise the Subscription is blocked.
+            unsent = None;
         }
         // Every check runs, since each leaves its mark.
-        let old_report = checks.old_report(edited_at, tracker);
-        delivery.stale = delivery.stale.or(old_report).or_else(|| self.old_schedule.clone());
+        let old_report = checks.old_report(edited_at, is_first, tracker);
+        let heartbeat = self.index.clusters.get(cluster).and_then(|cluster| cluster.heartbeat);
+        let mut delivery = Delivery {
+            report: checks.report,
+            resource: checks.resource,
+            is_sent: Proof::unless(unsent),
+            is_applied: checks.applied(heartbeat, is_first, tracker),
+            is_reported: Proof::unless(old_report.or_else(|| self.old_schedule.clone())),
+            is_old_failure: false,
+            unverifiable: None,
+            advice: None,
+            may_lose_a_report: true,
+        };
         if let Outcome::Failed(failure) = &checks.resource.outcome {
             delivery.is_old_failure = checks.failure_is_old(failure, self.inputs(), tracker);
         }
-        let lacks_status = matches!(checks.resource.observation.evidence, Evidence::Missing(_))
-            && health::needs_status(checks.resource.sent());
+        let lacks_status = !has_entry && health::needs_status(checks.resource.sent());
         if lacks_status && checks.report.sent_at.is_none_or(|sent_at| !tracker.timer.is_within(GRACE, sent_at)) {
             delivery.advice = Some("This has lasted; `statusfold doctor` names the cause");
         }
@@ -287,8 +310,15 @@ impl<'a> Builder<'a> {
     }
 }
 
-fn awaiting_render(render: &Prediction) -> Verdict {
-    match render {
+fn awaiting_render(expected: &Expected) -> Verdict {
+    if let Some(orphan) = expected.orphan() {
+        let message = format!(
+            "Clusternet no longer applies the {}, since its feed was created again; edit its spec",
+            describe(orphan)
+        );
+        return Verdict::progressing(Reason::AwaitingRender, message);
+    }
+    match &expected.render {
         Prediction::Fails(error) => {
             Verdict::progressing(Reason::AwaitingRender, format!("it may never be sent: {error}"))
         }

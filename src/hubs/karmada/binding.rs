@@ -6,17 +6,22 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{cluster::Affinity, kinds, template::template_kind, work::BINDING_LABELS};
+use super::{
+    cluster::Affinity,
+    kinds,
+    template::{MANAGER, template_kind},
+    work::BINDING_LABELS,
+};
 use crate::{
     api::{
         Reason, Text,
-        json::Json,
+        json::{Json, without_zeros},
         object::{Key, Object},
         status::ResourceId,
     },
     engine::{Application, WatchedKind},
     fold::Problem,
-    report::Digest,
+    report::{Digest, Toleration},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -27,8 +32,18 @@ pub struct Binding {
     pub template_kind: Option<WatchedKind>,
     pub template_uid: Option<Digest>,
     pub policy: Option<Application>,
-    pub required_by: Vec<Key>,
-    /// Each cluster, with its share where replicas are divided. `None` if the spec cannot be read.
+    /// The version of the template that it was last made from.
+    pub template_version: Text,
+    /// When the controller manager last wrote its spec.
+    pub made_at: Option<Timestamp>,
+    pub placement: Digest,
+    /// The bindings that depend on it, each with its clusters.
+    pub required_by: Vec<(Key, Vec<Text>)>,
+    /// The clusters that it is being taken out of, each with the reason.
+    pub evicted: BTreeMap<Text, Reason>,
+    pub tolerations: Vec<Toleration>,
+    pub is_suspended: bool,
+    /// Each cluster that it was scheduled to, with its share where replicas are divided. `None` if the spec cannot be read.
     pub clusters: Option<BTreeMap<Text, Option<i32>>>,
     /// Set where every cluster that matches is meant to get a copy.
     pub everywhere: Option<Affinity>,
@@ -85,10 +100,16 @@ impl Binding {
                 .unwrap_or_default(),
             template_kind: template_kind(api_version, kind),
             template_uid: named["uid"].as_str().map(Digest::of),
+            template_version: named["resourceVersion"].text().into(),
+            made_at: metadata.writes().latest(|write| write.manager == MANAGER && write.owns(&["spec"])),
+            placement: Digest::of_json(&without_zeros(placement)),
+            evicted: spec["gracefulEvictionTasks"].items().iter().map(eviction).collect(),
+            tolerations: Toleration::all_in(&placement["clusterTolerations"]),
+            is_suspended: spec["suspension"]["dispatching"] == true,
             policy: policy_of(&metadata.annotations.value()),
-            required_by: users.map(|user| Key { namespace: user.namespace.clone(), name: user.name.clone() }).collect(),
+            required_by: users.map(User::with_clusters).collect(),
             clusters: typed.as_ref().map(|spec| spec.clusters(is_divided)),
-            everywhere: if is_divided { None } else { Affinity::of_every_match(placement) },
+            everywhere: if is_divided { None } else { every_match(placement, &object.status.value()) },
             problem: schedule_problem(object, &resource, &spec).or(unplaced),
             created_at: metadata.creation_timestamp,
             resource,
@@ -98,18 +119,40 @@ impl Binding {
 
 impl Spec {
     fn clusters(&self, is_divided: bool) -> BTreeMap<Text, Option<i32>> {
-        let for_users = self.required_by.iter().flatten().flat_map(|user| user.clusters.iter().flatten());
-        let mut clusters: BTreeMap<_, _> = for_users.map(|share| (share.name.clone(), None)).collect();
-        for share in self.clusters.iter().flatten() {
-            clusters.insert(share.name.clone(), (is_divided && share.replicas > 0).then_some(share.replicas));
-        }
-        clusters
+        let share_of =
+            |share: &Share| (share.name.clone(), (is_divided && share.replicas > 0).then_some(share.replicas));
+        self.clusters.iter().flatten().map(share_of).collect()
     }
 
     fn unplaced_replicas(&self, resource: &ResourceId) -> Option<Problem> {
         let placed: i64 = self.clusters.iter().flatten().map(|share| i64::from(share.replicas)).sum();
         let message = format!("the scheduler has placed {placed} of {} replicas of {resource}", self.replicas);
         (placed != i64::from(self.replicas)).then(|| Problem::new(Reason::ReplicasUnscheduled, message))
+    }
+}
+
+impl User {
+    fn with_clusters(&self) -> (Key, Vec<Text>) {
+        let clusters = self.clusters.iter().flatten().map(|share| share.name.clone());
+        (Key { namespace: self.namespace.clone(), name: self.name.clone() }, clusters.collect())
+    }
+}
+
+fn eviction(task: &Value) -> (Text, Reason) {
+    (task["fromCluster"].text().into(), Reason::parse(task["reason"].text()))
+}
+
+/// `None` for a placement that chooses among the clusters that match, so that one can take another's place.
+fn every_match(placement: &Value, status: &Value) -> Option<Affinity> {
+    let chooses = !placement["spreadConstraints"].items().is_empty() || placement["workloadAffinity"].is_object();
+    if chooses || !placement.is_object() {
+        return None;
+    }
+    match placement["clusterAffinities"].items() {
+        [] => Affinity::of(&placement["clusterAffinity"]),
+        groups => {
+            Affinity::of(groups.iter().find(|group| group["affinityName"] == status["schedulerObservingAffinityName"])?)
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Karmada's Cluster, and the placements that select it.
+//! Karmada's Cluster, and the affinities that select it.
 
 use kube::core::{Selector, SelectorExt};
 use serde_json::Value;
@@ -7,20 +7,17 @@ use crate::{
     api::{json::Json, object::Object},
     engine::parse_selector,
     hubs::works,
-    report::Cluster,
+    report::{Cluster, Taint},
 };
 
 pub fn read(object: &Object) -> Cluster {
     let spec = object.spec.value();
-    let fields = [("provider", &spec["provider"]), ("region", &spec["region"]), ("zone", &spec["zones"][0])];
-    let is_a_users =
-        |taint: &Value| taint["effect"] == "NoSchedule" && !taint["key"].text().starts_with("cluster.karmada.io/");
+    let zones = spec["zones"].items().iter().map(|zone| ("zone", zone));
+    let fields = [("provider", &spec["provider"]), ("region", &spec["region"])].into_iter().chain(zones);
+    let taints = spec["taints"].items().iter().map(Taint::of);
     Cluster {
-        fields: fields
-            .into_iter()
-            .filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned())))
-            .collect(),
-        is_reserved: spec["taints"].items().iter().any(is_a_users),
+        fields: fields.filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned()))).collect(),
+        taints: taints.filter(|taint| !taint.key.starts_with("cluster.karmada.io/")).collect(),
         ..works::cluster(object, "Ready")
     }
 }
@@ -28,39 +25,48 @@ pub fn read(object: &Object) -> Cluster {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Affinity {
     /// With none, any name.
-    names: Vec<String>,
+    pub names: Vec<String>,
     excluded: Vec<String>,
     labels: Selector,
-    fields: Selector,
-    has_tolerations: bool,
+    fields: Vec<FieldTest>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct FieldTest {
+    field: String,
+    wants_one: bool,
+    values: Vec<String>,
 }
 
 impl Affinity {
-    /// `None` for a placement that chooses among the clusters that match, so that one can take another's place.
-    pub fn of_every_match(placement: &Value) -> Option<Self> {
-        let chooses = ["spreadConstraints", "clusterAffinities"].iter().any(|list| !placement[list].items().is_empty());
-        if chooses || !placement.is_object() {
-            return None;
-        }
-        let affinity = &placement["clusterAffinity"];
-        let names = |list: &str| affinity[list].items().iter().map(|name| name.text().to_owned()).collect();
-        let selector = |name: &str| affinity.get(name).map_or(Ok(Selector::default()), parse_selector).ok();
-        let is_a_users = |toleration: &Value| !toleration["key"].text().starts_with("cluster.karmada.io/");
+    /// Null selects every cluster. `None` if it cannot be read.
+    pub fn of(affinity: &Value) -> Option<Self> {
+        let texts = |list: &Value| list.items().iter().map(|name| name.text().to_owned()).collect();
+        let test = |term: &Value| FieldTest {
+            field: term["key"].text().to_owned(),
+            wants_one: term["operator"] == "In",
+            values: texts(&term["values"]),
+        };
         Some(Self {
-            names: names("clusterNames"),
-            excluded: names("exclude"),
-            labels: selector("labelSelector")?,
-            fields: selector("fieldSelector")?,
-            has_tolerations: placement["clusterTolerations"].items().iter().any(is_a_users),
+            names: texts(&affinity["clusterNames"]),
+            excluded: texts(&affinity["exclude"]),
+            labels: affinity.get("labelSelector").map_or(Ok(Selector::default()), parse_selector).ok()?,
+            fields: affinity["fieldSelector"]["matchExpressions"].items().iter().map(test).collect(),
         })
     }
 
+    pub fn excludes(&self, name: &str) -> bool {
+        self.excluded.iter().any(|excluded| excluded == name)
+    }
+
     pub fn matches(&self, name: &str, cluster: &Cluster) -> bool {
-        let is_among = |names: &[String]| names.iter().any(|listed| listed == name);
-        (self.names.is_empty() || is_among(&self.names))
-            && !is_among(&self.excluded)
+        let passes = |test: &FieldTest| {
+            let has_one = cluster.values_of(&test.field).any(|value| test.values.iter().any(|listed| listed == value));
+            has_one == test.wants_one
+        };
+        (self.names.is_empty() || self.names.iter().any(|listed| listed == name))
+            && !self.excludes(name)
             && self.labels.matches(&cluster.labels)
-            && self.fields.matches(&cluster.fields)
-            && (self.has_tolerations || !cluster.is_reserved)
+            && self.fields.iter().all(passes)
     }
 }

@@ -1,52 +1,154 @@
-//! What a binding wants, and whether each of its works has that.
+//! What a binding or a policy wants: which clusters, and what keeps that from being known.
 
-use super::{binding::Binding, template::Template};
+use std::collections::BTreeSet;
+
+use super::{
+    binding::Binding,
+    index::{Karmada, binding_at, binding_key},
+    kinds,
+    sent::Asked,
+};
 use crate::{
-    api::Reason,
-    hubs::works::{Intent, Revision, Surroundings, Work},
-    report::Verdict,
+    api::{Reason, Text, object::Key},
+    engine::{Application, Inputs, WatchState},
+    fold::Problem,
+    hubs::works::{Intent, Surroundings},
+    report::{Cluster, Taint, Verdict},
 };
 
-pub fn of(binding: &Binding, template: Option<&Template>, surroundings: &Surroundings) -> Intent {
-    let Some(clusters) = &binding.clusters else {
+pub fn of(index: &Karmada, owner: &Application, mut surroundings: Surroundings) -> Intent {
+    if !owner.is(kinds::TEMPLATE) {
+        return of_policy(index, owner, &surroundings);
+    }
+    let Some(binding) = index.bindings.get(&owner.key) else { return without_binding(index, owner, &surroundings) };
+    let Some(scheduled) = &binding.clusters else {
         return Intent::unreadable(format!("the binding of {}", binding.resource));
     };
-    let mut intent = Intent {
-        clusters: Some(clusters.keys().cloned().collect()),
-        resources: vec![binding.resource.clone()],
-        blocker: binding.problem.clone(),
-        is_scaled_to_zero: clusters.is_empty() && binding.problem.is_none() && binding.everywhere.is_none(),
-        ..Intent::default()
-    };
-    if let Some(revision) = template.and_then(|template| template.revision.clone()) {
+    let asked = Asked::of(index, &owner.key, binding);
+    let mut intent = Intent { resources: vec![binding.resource.clone()], ..Intent::unstated() };
+    if let Some(revision) = asked.template.and_then(|template| template.revision.clone()) {
         intent.revisions.push((binding.resource.clone(), revision));
     }
-    for work in &surroundings.works {
-        if is_behind(work, binding, template, clusters.get(&work.cluster).copied().flatten()) {
-            let message =
-                "its Work lacks the latest template; if this lasts, look for a failed override in the binding's Events";
-            intent.waiting.insert(work.cluster.clone(), Verdict::progressing(Reason::AwaitingRollout, message));
+
+    // A dependency counts only where this application needs it.
+    let is_a_part = |user: &Key| surroundings.owners.contains(&binding_at(user));
+    let is_needed = binding.required_by.iter().any(|(user, _)| is_a_part(user));
+    let users = binding.required_by.iter().filter(|(user, _)| !is_needed || is_a_part(user));
+    let mut clusters: BTreeSet<Text> = users.flat_map(|(_, clusters)| clusters).cloned().collect();
+    let application = surroundings.application;
+    if !is_needed || surroundings.is_selected || application == owner || binding.policy.as_ref() == Some(application) {
+        clusters.extend(scheduled.keys().cloned());
+        intent.blocker = binding.problem.clone().or_else(|| asked.policy_problem());
+        intent.is_scaled_to_zero = clusters.is_empty() && intent.blocker.is_none() && binding.everywhere.is_none();
+        add_left_out(&mut intent, &mut clusters, index, binding, &surroundings);
+    }
+    intent.blocker = template_problem(&asked, &surroundings).or(intent.blocker);
+    for work in surroundings.works.clone() {
+        if let Some(verdict) = asked.lacked_by(work, &mut surroundings) {
+            intent.waiting.insert(work.cluster.clone(), verdict);
         }
     }
-    if let Some(affinity) = &binding.everywhere {
-        let dead = surroundings.clusters.dead().filter(|(key, cluster)| affinity.matches(&key.name, cluster));
-        intent.lost = dead.map(|(key, _)| key.name.clone()).filter(|name| !clusters.contains_key(name)).collect();
-    }
-    intent
+    Intent { clusters: Some(clusters), ..intent }
 }
 
-fn is_behind(work: &Work, binding: &Binding, template: Option<&Template>, share: Option<i32>) -> bool {
-    let Revision::Template { uid, generation, is_overridden } = work.revision else { return false };
-    let is_of_another_template = matches!((uid, binding.template_uid), (Some(sent), Some(bound)) if sent != bound);
-    let is_older = match (template, generation) {
-        // A template that was created again counts from 1.
-        (Some(template), Some(sent)) if uid.is_some_and(|uid| uid != template.uid) => sent != template.generation,
-        (Some(template), Some(sent)) => sent < template.generation,
-        _ => false,
+fn of_policy(index: &Karmada, owner: &Application, surroundings: &Surroundings) -> Intent {
+    let Some(policy) = index.policies.get(&owner.key) else { return Intent::unstated() };
+    let is_bound =
+        |key: Key| index.bindings.contains_key(&key) || index.bindings.contains_key(&Key::new("", &key.name));
+    let message = match policy.named.iter().find(|named| !is_bound(binding_key(named))) {
+        Some(missing) => {
+            format!("{} names {missing}, which has no binding; create it, or take it out of the policy", owner.id())
+        }
+        None if surroundings.owners.len() == 1 => format!("{} selects nothing", owner.id()),
+        None => return Intent::unstated(),
     };
-    // An override applies after the share, and may change it.
-    let sent_replicas = work.report.resources.first().and_then(|resource| resource.sent().replicas);
-    let has_another_share =
-        !is_overridden && matches!((sent_replicas, share), (Some(sent), Some(share)) if sent != share);
-    is_of_another_template || is_older || has_another_share
+    if surroundings.has(kinds::BINDINGS) {
+        Intent::blocked(Problem::new(Reason::TargetMissing, message))
+    } else {
+        Intent::unstated()
+    }
+}
+
+fn without_binding(index: &Karmada, owner: &Application, surroundings: &Surroundings) -> Intent {
+    match index.stamped.get(&owner.key) {
+        Some(template) if surroundings.has(kinds::BINDINGS) => {
+            let message = format!("no policy sends {template}; add it to the resourceSelectors of one");
+            Intent::blocked(Problem::new(Reason::NotScheduled, message))
+        }
+        _ => Intent::unstated(),
+    }
+}
+
+/// Without its template, nothing shows that the works have the latest edit.
+fn template_problem(asked: &Asked, surroundings: &Surroundings) -> Option<Problem> {
+    let resource = &asked.binding.resource;
+    let kind = asked.binding.template_kind.clone()?;
+    if let Inputs::Unreadable(problem) = surroundings.watches.inputs([kind.clone()]) {
+        let advice = "Grant that with a ClusterRole labelled statusfold.io/aggregate-to-controller=true";
+        return Some(Problem::new(problem.reason, format!("{}. {advice}", problem.message)));
+    }
+    let message = match surroundings.watches.of(kind) {
+        WatchState::NotInstalled => format!(
+            "the hub does not serve {} in {}; apply it in a version that it does",
+            resource, resource.api_version
+        ),
+        WatchState::Synced if asked.template.is_none() => format!("{resource} has a binding, but is not on the hub"),
+        WatchState::Failing(error) => format!("{resource} cannot be read: {error}"),
+        _ => return None,
+    };
+    Some(Problem::new(Reason::UnreadableIntent, message))
+}
+
+/// The scheduler says Scheduled whatever it has dropped. Where every match was to get a copy, each one counts.
+fn add_left_out(
+    intent: &mut Intent,
+    clusters: &mut BTreeSet<Text>,
+    index: &Karmada,
+    binding: &Binding,
+    surroundings: &Surroundings,
+) {
+    let Some(affinity) = &binding.everywhere else { return };
+    let is_for_its_conditions = |key: &String| index.taint_keys.values().flatten().any(|known| known == key);
+    let is_open = |key: &Key, cluster: &Cluster| {
+        // NoExecute is how a dead cluster is emptied, by hand or by a policy.
+        let is_for_death = |taint: &Taint| {
+            is_for_its_conditions(&taint.key) || (taint.effect == "NoExecute" && surroundings.clusters.is_dead(key))
+        };
+        cluster.taints.iter().all(|taint| is_for_death(taint) || taint.is_tolerated_by(&binding.tolerations))
+    };
+    let mut left_out = Vec::new();
+    for (key, cluster) in surroundings.clusters.all() {
+        if clusters.contains(&key.name)
+            || cluster.is_leaving
+            || !affinity.matches(&key.name, cluster)
+            || !is_open(key, cluster)
+        {
+            continue;
+        }
+        if surroundings.clusters.is_dead(key) {
+            intent.lost.push(key.name.clone());
+        } else if let Some(reason) = binding.evicted.get(&key.name) {
+            left_out
+                .push((key.name.clone(), format!("Karmada has evicted it ({reason}), and no cluster takes its place")));
+        } else if cluster.has_joined || !affinity.names.is_empty() {
+            let kind = &binding.resource.kind;
+            left_out.push((
+                key.name.clone(),
+                format!("the scheduler has left this cluster out; install the API of {kind} there, or exclude it"),
+            ));
+        }
+    }
+    for name in affinity.names.iter().filter(|name| !affinity.excludes(name) && !clusters.contains(name.as_str())) {
+        if surroundings.clusters.get(&Key::new("", name)).is_none() {
+            left_out.push((
+                name.as_str().into(),
+                "the policy names this cluster, and there is none of that name".to_owned(),
+            ));
+        }
+    }
+    // What is not placed at all, or not yet, is told by the blocker.
+    for (name, message) in left_out.into_iter().filter(|_| binding.problem.is_none()) {
+        intent.waiting.insert(name.clone(), Verdict::progressing(Reason::NotDelivered, message));
+        clusters.insert(name);
+    }
 }

@@ -5,6 +5,8 @@ use crate::{
     engine::{ApplicationKind, Form, HubId, HubKind, KindSpec, Naming, Role},
 };
 
+/// The first of `SHIPPED_TEMPLATES`, which are watched even if no binding names them, since a policy may have missed one.
+pub const WORKLOADS: usize = 6;
 /// The templates that the shipped role covers. A kind is watched only while a binding names it.
 pub const SHIPPED_TEMPLATES: &[Names] = &[
     names("apps", "v1", "Deployment", "deployments"),
@@ -13,7 +15,24 @@ pub const SHIPPED_TEMPLATES: &[Names] = &[
     names("apps", "v1", "ReplicaSet", "replicasets"),
     names("batch", "v1", "Job", "jobs"),
     names("batch", "v1", "CronJob", "cronjobs"),
+    names("", "v1", "ConfigMap", "configmaps"),
+    names("", "v1", "Service", "services"),
+    names("", "v1", "ServiceAccount", "serviceaccounts"),
+    names("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims"),
+    names("", "v1", "ResourceQuota", "resourcequotas"),
+    names("", "v1", "LimitRange", "limitranges"),
+    names("networking.k8s.io", "v1", "Ingress", "ingresses"),
+    names("networking.k8s.io", "v1", "NetworkPolicy", "networkpolicies"),
+    names("autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
+    names("policy", "v1", "PodDisruptionBudget", "poddisruptionbudgets"),
+    names("rbac.authorization.k8s.io", "v1", "Role", "roles"),
+    names("rbac.authorization.k8s.io", "v1", "RoleBinding", "rolebindings"),
+    names("rbac.authorization.k8s.io", "v1", "ClusterRole", "clusterroles"),
+    names("rbac.authorization.k8s.io", "v1", "ClusterRoleBinding", "clusterrolebindings"),
+    names("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions"),
 ];
+
+const POLICY_GROUP: &str = "policy.karmada.io";
 
 pub const HUB: HubId = HubId("Karmada");
 
@@ -23,7 +42,16 @@ pub const POLICY: &ApplicationKind = &ApplicationKind {
     short_name: "pp",
     is_namespaced: true,
     hub: HUB,
-    intent_kinds: &[BINDINGS, CLUSTER_BINDINGS],
+    intent_kinds: &[
+        BINDINGS,
+        CLUSTER_BINDINGS,
+        POLICIES,
+        CLUSTER_POLICIES,
+        OVERRIDES,
+        CLUSTER_OVERRIDES,
+        TAINT_POLICIES,
+        LEASES,
+    ],
     naming: Naming::AfterShortName,
     reconciler: None,
 };
@@ -72,6 +100,35 @@ pub const CLUSTER_BINDINGS: HubKind = &KindSpec {
     ..*BINDINGS
 };
 
+pub const POLICIES: HubKind = &KindSpec {
+    names: names(POLICY_GROUP, "v1alpha1", "PropagationPolicy", "propagationpolicies"),
+    if_missing: "an edit of a policy that has not reached its bindings goes unseen",
+    ..*BINDINGS
+};
+pub const CLUSTER_POLICIES: HubKind = &KindSpec {
+    names: names(POLICY_GROUP, "v1alpha1", "ClusterPropagationPolicy", "clusterpropagationpolicies"),
+    ..*POLICIES
+};
+pub const OVERRIDES: HubKind = &KindSpec {
+    names: names(POLICY_GROUP, "v1alpha1", "OverridePolicy", "overridepolicies"),
+    if_missing: "an override that has not reached its works goes unseen",
+    ..*BINDINGS
+};
+pub const CLUSTER_OVERRIDES: HubKind = &KindSpec {
+    names: names(POLICY_GROUP, "v1alpha1", "ClusterOverridePolicy", "clusteroverridepolicies"),
+    ..*OVERRIDES
+};
+pub const TAINT_POLICIES: HubKind = &KindSpec {
+    names: names(POLICY_GROUP, "v1alpha1", "ClusterTaintPolicy", "clustertaintpolicies"),
+    if_missing: "a taint that a dead cluster was given is taken for a user's",
+    ..*BINDINGS
+};
+pub const LEASES: HubKind = &KindSpec {
+    names: names("coordination.k8s.io", "v1", "Lease", "leases"),
+    role: Role::Lease,
+    if_missing: "a stopped agent or controller manager goes unseen",
+    ..*BINDINGS
+};
 pub const TEMPLATES: HubKind = &KindSpec {
     names: names("", "", "Template", ""),
     hub: Some(HUB),

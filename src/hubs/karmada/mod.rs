@@ -7,18 +7,23 @@ mod cluster;
 mod index;
 mod intent;
 pub mod kinds;
+mod policy;
+mod sent;
 mod template;
 mod work;
 
 use std::collections::BTreeSet;
 
+use jiff::SignedDuration;
+
 pub use self::index::Karmada;
 use self::{
     binding::Binding,
     index::{Object, binding_at, binding_of},
+    policy::{OverridePolicy, Policy},
     template::Template,
 };
-use super::works::{EventState, Intent, Owner, Surroundings, Work, WorkSource, work_change};
+use super::works::{self, EventState, Intent, Owner, Relays, Surroundings, Work, WorkSource, work_change};
 use crate::{
     api::{gate::Source, object::Key, status::ResourceId},
     engine::{
@@ -27,7 +32,9 @@ use crate::{
     },
 };
 
-const BINDING: Reduce = |object, _| Change::new(Object::Binding(object.map(Binding::of)));
+const BINDING: Reduce = |object, _| Change::new(Object::Binding(object.map(Binding::of).map(Box::new)));
+const POLICY: Reduce = |object, _| Change::new(Object::Policy(unless_deleting(object).map(Policy::of)));
+const OVERRIDE: Reduce = |object, _| Change::new(Object::Override(unless_deleting(object).map(OverridePolicy::of)));
 
 const INFO: &HubInfo = &HubInfo {
     id: kinds::HUB,
@@ -37,6 +44,12 @@ const INFO: &HubInfo = &HubInfo {
         (kinds::CLUSTERS, |object, _| Change::new(object.map(cluster::read))),
         (kinds::BINDINGS, BINDING),
         (kinds::CLUSTER_BINDINGS, BINDING),
+        (kinds::POLICIES, POLICY),
+        (kinds::CLUSTER_POLICIES, POLICY),
+        (kinds::OVERRIDES, OVERRIDE),
+        (kinds::CLUSTER_OVERRIDES, OVERRIDE),
+        (kinds::TAINT_POLICIES, |object, _| Change::new(Object::TaintKeys(object.map(policy::taint_keys)))),
+        (kinds::LEASES, |object, _| Change::new(object.and_then(works::lease))),
         (kinds::TEMPLATES, |object, _| Change::new(Object::Template(object.map(Template::of)))),
     ],
     templates: kinds::SHIPPED_TEMPLATES,
@@ -50,27 +63,50 @@ impl WorkSource for Karmada {
     type Change = Object;
     const INFO: &'static HubInfo = INFO;
     const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
-    const RARE_KINDS: &'static [HubKind] = &[kinds::CLUSTER_BINDINGS];
+    const RARE_KINDS: &'static [HubKind] = &[
+        kinds::CLUSTER_BINDINGS,
+        kinds::POLICIES,
+        kinds::CLUSTER_POLICIES,
+        kinds::OVERRIDES,
+        kinds::CLUSTER_OVERRIDES,
+        kinds::TAINT_POLICIES,
+        kinds::LEASES,
+    ];
+    const RELAYS: Option<&'static Relays> = Some(&Relays {
+        controller: ("karmada-system", "karmada-controller-manager"),
+        agents: "karmada-cluster",
+        // The default of --cluster-monitor-grace-period.
+        notices_death_in: SignedDuration::from_secs(40),
+    });
 
     fn apply(&mut self, kind: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
         self.put(kind, key, change)
     }
 
     fn intent(&self, owner: &Application, surroundings: Surroundings) -> Intent {
-        let Some(binding) = self.bindings.get(&owner.key) else { return Intent::default() };
-        intent::of(binding, self.templates.get(&owner.key), &surroundings)
+        intent::of(self, owner, surroundings)
     }
 
     fn owners(&self) -> Vec<Application> {
-        self.bindings.keys().map(binding_at).collect()
+        let unbound = self.stamped.keys().filter(|key| !self.bindings.contains_key(*key));
+        self.bindings.keys().chain(unbound).map(binding_at).collect()
     }
 
     fn find(&self, application: &Application) -> Option<Owner<'_>> {
+        let key = &application.key;
+        if application.is(kinds::TEMPLATE) {
+            let created_at = self.bindings.get(key).map(|binding| binding.created_at);
+            let labels = self.templates.get(key).map(|template| &template.labels);
+            return (created_at.is_some() || self.stamped.contains_key(key))
+                .then(|| Owner { created_at: created_at.flatten(), labels });
+        }
+        if let Some(policy) = self.policies.get(key) {
+            return Some(Owner { created_at: policy.created_at, labels: Some(&policy.labels) });
+        }
         let parts = self.parts(application);
-        let created_at =
-            parts.iter().filter_map(|part| self.bindings.get(&part.key)).map(|binding| binding.created_at).min()?;
-        let template = self.templates.get(&application.key).filter(|_| application.is(kinds::TEMPLATE));
-        Some(Owner { created_at, labels: template.map(|template| &template.labels) })
+        let bindings =
+            parts.iter().filter(|part| part.is(kinds::TEMPLATE)).filter_map(|part| self.bindings.get(&part.key));
+        Some(Owner { created_at: bindings.map(|binding| binding.created_at).min()?, labels: None })
     }
 
     fn id(&self, application: &Application) -> ResourceId {
@@ -79,6 +115,8 @@ impl WorkSource for Karmada {
         }
         if let Some(binding) = self.bindings.get(&application.key) {
             return binding.resource.clone();
+        } else if let Some(template) = self.stamped.get(&application.key) {
+            return template.clone();
         }
         let (name, kind) = application.key.name.rsplit_once('-').unwrap_or((&application.key.name, "resource"));
         ResourceId::new(application.kind.api_version, kind, &application.key.namespace, name)
@@ -93,7 +131,9 @@ impl WorkSource for Karmada {
     }
 
     fn template_kinds(&self) -> Vec<WatchedKind> {
-        self.by_template_kind.groups().cloned().collect()
+        let workloads = kinds::SHIPPED_TEMPLATES[..kinds::WORKLOADS].iter().filter(|_| !self.bindings.is_empty());
+        let workloads = workloads.filter_map(|names| template::template_kind(&names.api_version(), names.kind));
+        self.by_template_kind.groups().cloned().chain(workloads).collect()
     }
 
     fn read_differences(&self, _: &Work) -> Option<Read> {
@@ -109,13 +149,19 @@ impl WorkSource for Karmada {
             _ if !owner.is(kinds::TEMPLATE) => Some(owner.clone()),
             Some(Binding { policy: Some(policy), .. }) => Some(policy.clone()),
             Some(binding) if !binding.required_by.is_empty() => None,
+            None if self.stamped.contains_key(&owner.key) => None,
             _ => Some(owner.clone()),
         }
     }
 
     fn narrow(&self, kind: &WatchedKind, application: &Application) -> Vec<Narrowing> {
         let parts = self.parts(application);
-        let bindings = || parts.iter().filter_map(|part| Some((&part.key, self.bindings.get(&part.key)?)));
+        let bindings = || {
+            parts
+                .iter()
+                .filter(|part| part.is(kinds::TEMPLATE))
+                .filter_map(|part| Some((&part.key, self.bindings.get(&part.key)?)))
+        };
         let namespace = &application.key.namespace;
         match kind.spec.role {
             Role::Report => {
@@ -132,7 +178,9 @@ impl WorkSource for Karmada {
                 let namespaces: BTreeSet<&str> = of_kind.map(|(key, _)| &*key.namespace).collect();
                 namespaces.into_iter().map(Narrowing::in_namespace).collect()
             }
-            _ if kind.spec == kinds::BINDINGS => vec![Narrowing::in_namespace(namespace)],
+            _ if [kinds::BINDINGS, kinds::POLICIES, kinds::OVERRIDES].contains(&kind.spec) => {
+                vec![Narrowing::in_namespace(namespace)]
+            }
             _ => vec![Narrowing::default()],
         }
     }

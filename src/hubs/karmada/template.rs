@@ -1,5 +1,7 @@
 //! The metadata of a resource template. Only it can show that a work lacks the latest edit.
 
+use jiff::Timestamp;
+
 use super::kinds::TEMPLATES;
 use crate::{
     api::{
@@ -10,11 +12,20 @@ use crate::{
     report::{Digest, stamp_in},
 };
 
+/// The field manager of Karmada's own writes.
+pub const MANAGER: &str = "karmada-controller-manager";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Template {
     pub uid: Digest,
     /// 0 for a kind that has none.
     pub generation: i64,
+    /// Empty for a kind that has a generation, whose version moves with every status.
+    pub version: Text,
+    /// The last write by anyone but Karmada.
+    pub edited_at: Option<Timestamp>,
+    /// Its status has been written, which moves its version but not its binding's.
+    pub has_status: bool,
     pub labels: Labels,
     pub revision: Option<Text>,
 }
@@ -22,9 +33,13 @@ pub struct Template {
 impl Template {
     pub fn of(object: &Object) -> Self {
         let metadata = &object.metadata;
+        let writes = metadata.writes();
         Self {
             uid: Digest::of(&*metadata.uid),
             generation: metadata.generation,
+            version: if metadata.generation == 0 { metadata.resource_version.as_ref().into() } else { Text::default() },
+            edited_at: writes.latest(|write| write.manager != MANAGER && !write.is_of_status()),
+            has_status: writes.of_status().is_some(),
             labels: metadata.label_map(),
             revision: stamp_in(&metadata.annotations.value()),
         }

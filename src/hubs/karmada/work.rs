@@ -2,7 +2,10 @@
 
 use serde_json::Value;
 
-use super::kinds::TEMPLATE;
+use super::{
+    kinds::TEMPLATE,
+    policy::{entry_digest, overrides_digest},
+};
 use crate::{
     api::{Reason, json::Json, object::Object},
     engine::Application,
@@ -66,10 +69,13 @@ fn owner_of(annotations: &Value) -> Option<Application> {
 
 fn revision_of(manifest: &Value, of_work: &Value) -> Revision {
     let overrides = ["policy.karmada.io/applied-overrides", "policy.karmada.io/applied-cluster-overrides"];
+    let lists = overrides.map(|name| serde_json::from_str::<Value>(of_work[name].text()).unwrap_or_default());
+    let entries =
+        lists.iter().flat_map(Json::items).map(|entry| entry_digest(entry["policyName"].text(), &entry["overriders"]));
     Revision::Template {
         uid: manifest["metadata"]["annotations"]["resourcetemplate.karmada.io/uid"].as_str().map(Digest::of),
         generation: template_generation(manifest),
-        is_overridden: overrides.iter().any(|name| of_work[name].is_string()),
+        overrides: overrides_digest(entries),
     }
 }
 
@@ -88,6 +94,8 @@ fn read_entry(entry: &Value, manifest: &Value) -> Entry {
     let mut status = entry["status"].clone();
     let outcome = match entry["health"].text() {
         _ if is_outdated(kind, &status, manifest) => outdated(),
+        // A budget beside divided replicas has nothing to protect where the share is 0.
+        _ if kind == Kind::DisruptionBudget && status["expectedPods"] == 0 => Outcome::Applied,
         // Karmada has no word for a failure, and calls every Job healthy: only its doubts count.
         "Unhealthy" => {
             Outcome::Limited(Verdict::progressing(Reason::NotAvailable, "Karmada reports it as not healthy yet").into())

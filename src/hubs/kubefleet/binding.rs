@@ -1,5 +1,6 @@
 //! A ClusterResourceBinding or a ResourceBinding: one cluster of a placement.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::kinds::PLACEMENT_LABEL;
@@ -22,6 +23,8 @@ pub struct Binding {
     pub cluster: Option<Text>,
     pub snapshot: Text,
     pub has_overrides: bool,
+    /// When a rollout last gave it a snapshot.
+    pub started_at: Option<Timestamp>,
     /// The first step that is not done.
     pub waiting: Option<Verdict>,
 }
@@ -40,6 +43,9 @@ impl Binding {
             cluster: spec["targetCluster"].as_str().filter(|name| !name.is_empty()).map(Into::into),
             snapshot: spec["resourceSnapshotName"].text().into(),
             has_overrides: overrides.iter().any(|list| !spec[list].items().is_empty()),
+            started_at: Some(status.condition(STEPS[0]))
+                .filter(|step| step.is_true())
+                .and_then(|step| step["lastTransitionTime"].time()),
             waiting: STEPS.iter().find_map(|step| waiting_for(status.condition(step), metadata.generation)),
         };
         Some((Key::new(&metadata.namespace, metadata.label_map().get(PLACEMENT_LABEL)?), Box::new(binding)))

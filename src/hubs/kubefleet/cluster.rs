@@ -4,8 +4,12 @@ use jiff::SignedDuration;
 use serde_json::Value;
 
 use crate::{
-    api::{Reason, json::Json, object::Object},
-    report::{Cluster, Heartbeat, Verdict},
+    api::{
+        Reason,
+        json::Json,
+        object::{Labels, Object},
+    },
+    report::{Cluster, Heartbeat, Taint, Verdict},
 };
 
 /// As KubeFleet's scheduler has it.
@@ -41,7 +45,9 @@ pub fn read(object: &Object) -> Cluster {
     }
     Cluster {
         labels: object.metadata.label_map(),
-        is_reserved: !spec["taints"].items().is_empty(),
+        taints: spec["taints"].items().iter().map(Taint::of).collect(),
+        amounts: properties(&status),
+        turned_at: healthy["lastTransitionTime"].time(),
         unready: out.or_else(|| Cluster::unready_by(healthy)),
         unready_from,
         has_joined: agent.condition("Joined").is_true(),
@@ -49,4 +55,19 @@ pub fn read(object: &Object) -> Cluster {
         heartbeat,
         ..Cluster::default()
     }
+}
+
+/// Under the names that a `propertySelector` uses.
+fn properties(status: &Value) -> Labels {
+    let members = |object: &Value| object.as_object().cloned().unwrap_or_default();
+    let mut properties: Labels = members(&status["properties"])
+        .into_iter()
+        .map(|(name, property)| (name, property["value"].text().to_owned()))
+        .collect();
+    for (prefix, field) in [("total", "capacity"), ("allocatable", "allocatable"), ("available", "available")] {
+        for (resource, amount) in members(&status["resourceUsage"][field]) {
+            properties.insert(format!("resources.kubernetes-fleet.io/{prefix}-{resource}"), amount.text().to_owned());
+        }
+    }
+    properties
 }

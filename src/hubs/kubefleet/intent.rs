@@ -6,6 +6,7 @@ use super::{
     index::KubeFleet,
     kinds,
     placement::{Placement, Policy},
+    run::Run,
 };
 use crate::{
     api::{Reason, Text, object::Key},
@@ -21,7 +22,7 @@ pub fn of(index: &KubeFleet, owner: &Application, mut surroundings: Surroundings
         Some(placement) if placement.is_deleting => return Intent::terminating(owner.id()),
         Some(placement) if placement.policy == Policy::Unreadable => return Intent::unreadable(owner.id()),
         Some(placement) => clusters_of(placement, index, &owner.key, &surroundings),
-        None => Intent::default(),
+        None => Intent::unstated(),
     };
     for (name, binding) in index.bindings.of(&owner.key) {
         let Some(cluster) = &binding.cluster else { return Intent::unreadable(format!("the binding {name}")) };
@@ -42,7 +43,7 @@ fn clusters_of(placement: &Placement, index: &KubeFleet, key: &Key, surroundings
     let bound = index.bindings.of(key).filter_map(|(_, binding)| binding.cluster.clone());
     let mut clusters: BTreeSet<Text> = placement.picked.iter().cloned().chain(bound).collect();
     let mut intent =
-        Intent { blocker: placement.problem.clone(), resources: placement.resources.clone(), ..Intent::default() };
+        Intent { blocker: placement.problem.clone(), resources: placement.resources.clone(), ..Intent::unstated() };
     match &placement.policy {
         Policy::Fixed(names) => clusters.extend(names.iter().cloned()),
         Policy::Count(count) => {
@@ -98,12 +99,16 @@ fn follow_latest_snapshot(
 }
 
 fn follow_newest_run(intent: &mut Intent, index: &KubeFleet, key: &Key, surroundings: &Surroundings) {
-    let Some((name, run)) = index.runs.of(key).max_by_key(|(_, run)| run.created_at) else {
-        return wait_for_index(
-            intent,
-            surroundings.works.iter().filter_map(|work| work.revision.number()).max(),
-            surroundings,
-        );
+    let newest = index.runs.of(key).max_by_key(|(_, run)| run.active_at);
+    let last_rolled = index.bindings.of(key).map(|(_, binding)| binding).max_by_key(|binding| binding.started_at);
+    // A run can be deleted, and then only the bindings show what it did.
+    let is_the_last =
+        |run: &Run| run.unfinished.is_some() || run.active_at >= last_rolled.and_then(|binding| binding.started_at);
+    let Some((name, run)) = newest.filter(|(_, run)| is_the_last(run)) else {
+        let its_cluster =
+            last_rolled.filter(|binding| binding.started_at.is_some()).and_then(|binding| binding.cluster.as_ref());
+        let works = surroundings.works.iter().filter(|work| its_cluster.is_none_or(|cluster| work.cluster == *cluster));
+        return wait_for_index(intent, works.filter_map(|work| work.revision.number()).max(), surroundings);
     };
     if let Some(cause) = &run.unfinished {
         let message = format!("the update run {name} has not finished: {cause}");

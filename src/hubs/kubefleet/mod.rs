@@ -10,6 +10,7 @@ pub mod kinds;
 mod placement;
 mod run;
 mod snapshot;
+mod term;
 mod work;
 
 use std::collections::BTreeSet;
@@ -25,7 +26,7 @@ use self::{
     run::Run,
     snapshot::Snapshot,
 };
-use super::works::{EventState, Intent, Owner, Surroundings, Work, WorkSource, itself, work_change};
+use super::works::{EventState, Intent, Owner, Relays, Surroundings, Work, WorkSource, itself, work_change};
 use crate::{
     api::{gate::Source, object::Key, status::ResourceId},
     engine::{
@@ -66,6 +67,7 @@ impl WorkSource for KubeFleet {
     const INFO: &'static HubInfo = INFO;
     const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
     const RARE_KINDS: &'static [HubKind] = &[kinds::RUNS, kinds::CLUSTER_RUNS];
+    const RELAYS: Option<&'static Relays> = None;
 
     fn apply(&mut self, _: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
         self.put(key, change)
@@ -80,7 +82,9 @@ impl WorkSource for KubeFleet {
     }
 
     fn find(&self, application: &Application) -> Option<Owner<'_>> {
-        self.placements.get(&application.key).map(|placement| Owner { created_at: placement.created_at, labels: None })
+        self.placements
+            .get(&application.key)
+            .map(|placement| Owner { created_at: placement.created_at, labels: Some(&placement.labels) })
     }
 
     fn id(&self, application: &Application) -> ResourceId {

@@ -1,14 +1,18 @@
 //! A ClusterResourcePlacement or a ResourcePlacement.
 
 use jiff::Timestamp;
-use kube::core::{Selector, SelectorExt};
 use serde_json::Value;
 
+use super::term::Term;
 use crate::{
-    api::{Text, json::Json, object::Object, status::ResourceId},
-    engine::parse_selector,
+    api::{
+        Reason, Text,
+        json::Json,
+        object::{Labels, Object},
+        status::ResourceId,
+    },
     fold::Problem,
-    report::Cluster,
+    report::{Cluster, Toleration},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -22,15 +26,16 @@ pub struct Placement {
     pub picked: Vec<Text>,
     pub resources: Vec<ResourceId>,
     pub created_at: Option<Timestamp>,
+    pub labels: Labels,
     pub is_deleting: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Policy {
-    /// Every cluster that one of the selectors matches; with none, every cluster.
+    /// Every cluster that one of the terms matches; with none, every cluster.
     All {
-        selectors: Vec<Selector>,
-        has_tolerations: bool,
+        terms: Vec<Term>,
+        tolerations: Vec<Toleration>,
     },
     Count(usize),
     Fixed(Vec<Text>),
@@ -46,24 +51,44 @@ impl Placement {
         let what = format!("{kind} {}", metadata.key());
         let scheduled = status.condition(&format!("{kind}Scheduled"));
         let is_current = scheduled["observedGeneration"] == metadata.generation;
+        let resources: Vec<ResourceId> = status["selectedResources"].items().iter().map(resource_id).collect();
+        let is_external = spec["strategy"]["type"] == "External";
         let problem = if is_current && scheduled.is_true() {
-            None
+            // Until a run has taken a snapshot, the status of such a placement lists nothing.
+            unselected(&what, &spec, &resources).filter(|_| !is_external || !resources.is_empty())
         } else if is_current && scheduled.is_denied() {
-            Some(Problem::unplaced(what, scheduled))
+            let problem = Problem::unplaced(what, scheduled);
+            Some(Problem::new(
+                problem.reason,
+                format!("{}; add a cluster that fits, or ask for fewer", problem.message),
+            ))
         } else {
             Some(Problem::unscheduled(what))
         };
         let picked = status["placementStatuses"].items().iter().filter_map(|entry| entry["clusterName"].as_str());
         Self {
             policy: Policy::of(&spec["policy"]).unwrap_or(Policy::Unreadable),
-            is_external: spec["strategy"]["type"] == "External",
+            is_external,
+            labels: metadata.label_map(),
             problem,
             picked: picked.filter(|name| !name.is_empty()).map(Into::into).collect(),
-            resources: status["selectedResources"].items().iter().map(resource_id).collect(),
+            resources,
             created_at: metadata.creation_timestamp,
             is_deleting: metadata.is_deleting(),
         }
     }
+}
+
+/// The hub skips a name that matches nothing, without a word.
+fn unselected(what: &str, spec: &Value, selected: &[ResourceId]) -> Option<Problem> {
+    let selectors = spec["resourceSelectors"].items();
+    let is_selected = |id: &ResourceId| selected.iter().any(|found| (&found.kind, &found.name) == (&id.kind, &id.name));
+    let message = match selectors.iter().map(resource_id).find(|id| !id.name.is_empty() && !is_selected(id)) {
+        Some(missing) => format!("{what} selects {missing}, which is not on the hub; create it, or drop its selector"),
+        None if selected.is_empty() && !selectors.is_empty() => format!("{what} selects nothing"),
+        None => return None,
+    };
+    Some(Problem::new(Reason::TargetMissing, message))
 }
 
 fn resource_id(entry: &Value) -> ResourceId {
@@ -85,18 +110,16 @@ impl Policy {
             }
             _ => {
                 let required = &policy["affinity"]["clusterAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-                let selector =
-                    |term: &Value| term.get("labelSelector").map_or(Ok(Selector::default()), parse_selector).ok();
-                let selectors = required["clusterSelectorTerms"].items().iter().map(selector).collect::<Option<_>>()?;
-                Some(Self::All { selectors, has_tolerations: !policy["tolerations"].items().is_empty() })
+                let terms = required["clusterSelectorTerms"].items().iter().map(Term::of).collect::<Option<_>>()?;
+                Some(Self::All { terms, tolerations: Toleration::all_in(&policy["tolerations"]) })
             }
         }
     }
 
     /// Whether the cluster would be picked if it were alive, whatever other clusters there are.
     pub fn always_picks(&self, cluster: &Cluster) -> bool {
-        let Self::All { selectors, has_tolerations } = self else { return false };
-        let matches = selectors.is_empty() || selectors.iter().any(|selector| selector.matches(&cluster.labels));
-        matches && (*has_tolerations || !cluster.is_reserved)
+        let Self::All { terms, tolerations } = self else { return false };
+        (terms.is_empty() || terms.iter().any(|term| term.matches(cluster)))
+            && cluster.taints.iter().all(|taint| taint.is_tolerated_by(tolerations))
     }
 }

@@ -15,7 +15,8 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Run {
-    pub created_at: Option<Timestamp>,
+    /// When it last did anything. A run can be started long after it was created.
+    pub active_at: Option<Timestamp>,
     /// The index of the snapshot that it rolls out, which may be an older one.
     pub index: Option<i64>,
     /// Why it has not succeeded.
@@ -36,8 +37,9 @@ impl Run {
         let clusters = status["stagesStatus"].items().iter().flat_map(|stage| stage["clusters"].items());
         let reached = clusters
             .filter(|cluster| cluster.condition("Started").is_true() || cluster.condition("Succeeded").is_true());
+        let turns = status["conditions"].items().iter().filter_map(|condition| condition["lastTransitionTime"].time());
         let run = Self {
-            created_at: object.metadata.creation_timestamp,
+            active_at: turns.max().max(object.metadata.creation_timestamp),
             index: status["resourceSnapshotIndexUsed"].text().parse().ok(),
             unfinished: (!status.condition("Succeeded").is_true()).then(|| printable(&cause, 200)),
             reached: reached.map(|cluster| cluster["clusterName"].text().into()).collect(),

@@ -29,6 +29,8 @@ pub struct AddOn {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Installation {
     configuration: Revision,
+    /// Why the hub holds it to be unavailable.
+    unavailable: Option<Verdict>,
 }
 
 impl AddOn {
@@ -53,7 +55,8 @@ impl AddOn {
 impl Installation {
     pub fn of(object: &Object) -> Self {
         let mut hashes = Map::new();
-        for reference in object.status.value()["configReferences"].items() {
+        let status = object.status.value();
+        for reference in status["configReferences"].items() {
             let desired = &reference["desiredConfig"];
             let resource = reference["resource"].text();
             let kind = match reference["group"].text() {
@@ -65,7 +68,10 @@ impl Installation {
                 hashes.insert(name, desired["specHash"].text().into());
             }
         }
-        Self { configuration: configuration(&hashes.into()) }
+        let available = status.condition("Available");
+        let message = format!("OCM holds the add-on to be unavailable: {}", available.explanation());
+        let unavailable = available.is_denied().then(|| Verdict::progressing(Reason::NotAvailable, message));
+        Self { configuration: configuration(&hashes.into()), unavailable }
     }
 }
 
@@ -74,12 +80,9 @@ pub fn configuration_of(work: &Object) -> Revision {
     configuration(&serde_json::from_str(work.metadata.annotations.value()[CONFIG_HASHES].text()).unwrap_or_default())
 }
 
+/// Having none is a configuration too.
 fn configuration(hashes: &Value) -> Revision {
-    if hashes.as_object().is_none_or(Map::is_empty) {
-        Revision::Unknown
-    } else {
-        Revision::Content(Digest::of_json(hashes))
-    }
+    Revision::Content(Digest::of_json(if hashes.as_object().is_none_or(Map::is_empty) { &Value::Null } else { hashes }))
 }
 
 pub fn intent(
@@ -90,7 +93,8 @@ pub fn intent(
     surroundings: &Surroundings,
 ) -> Intent {
     let mut intent = placement::intent(all, add_on.map_or(&[], |add_on| &add_on.placements), surroundings);
-    for (installed, _) in installations.of(&key.name) {
+    for (installed, installation) in installations.of(&key.name) {
+        intent.limits.extend(installation.unavailable.clone().map(|verdict| (installed.namespace.clone(), verdict)));
         intent.clusters.get_or_insert_default().insert(installed.namespace.clone());
     }
     for work in &surroundings.works {

@@ -7,6 +7,8 @@ use crate::api::json::Json;
 
 pub struct Config<'a> {
     pub feedback_rules: &'a [Value],
+    /// A later config has rules too, which the agent never looks at.
+    pub hides_rules: bool,
     strategy: &'a Value,
 }
 
@@ -24,6 +26,7 @@ impl<'a> Config<'a> {
                 .map(|config| config["feedbackRules"].items())
                 .find(|rules| !rules.is_empty())
                 .unwrap_or_default(),
+            hides_rules: matching().filter(|config| !config["feedbackRules"].items().is_empty()).count() > 1,
             strategy: matching()
                 .map(|config| &config["updateStrategy"])
                 .find(|strategy| strategy.is_object())
@@ -33,6 +36,11 @@ impl<'a> Config<'a> {
 
     pub fn is_create_only(&self) -> bool {
         self.strategy["type"] == "CreateOnly"
+    }
+
+    /// The agent sends the whole object again whenever anything in the work changes.
+    pub fn is_update(&self) -> bool {
+        self.strategy["type"].as_str().is_none_or(|strategy| strategy == "Update")
     }
 
     /// The agent only watches the object, so the manifest says nothing about it.

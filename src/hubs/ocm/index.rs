@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use kube::core::Selector;
+
 use super::{
     add_on::{AddOn, Installation},
     kinds,
@@ -17,6 +19,8 @@ pub enum Object {
     ReplicaSet(Option<ReplicaSet>),
     Placement(Option<Placement>),
     Decision(Option<Decision>),
+    Set(Option<Selector>),
+    SetBinding(Option<()>),
     AddOn(Option<AddOn>),
     Installation(Option<Installation>),
 }
@@ -59,11 +63,23 @@ impl Ocm {
                 put(&mut self.placements.by_key, key, new);
                 self.users.get(key).cloned().collect()
             }
+            Object::Set(new) => {
+                let is_news = put(&mut self.placements.sets, key, new.clone()) != new;
+                self.all_users(is_news)
+            }
+            Object::SetBinding(new) => {
+                let is_news = put(&mut self.placements.set_bindings, key, new) != new;
+                self.all_users(is_news)
+            }
             Object::Decision(new) => {
                 let old = self.placements.decisions.put(key, new.clone().map(|new| (new.placement.clone(), new)));
                 old.iter().chain(&new).flat_map(|decision| self.users.get(&decision.placement)).cloned().collect()
             }
         }
+    }
+
+    fn all_users(&self, is_news: bool) -> Vec<Application> {
+        self.users.groups().filter(|_| is_news).flat_map(|placement| self.users.get(placement)).cloned().collect()
     }
 
     fn relink(&mut self, owner: Application, old: Vec<Key>, new: Vec<Key>) -> Vec<Application> {

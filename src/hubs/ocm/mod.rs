@@ -2,6 +2,7 @@
 //! cluster that its Placements decide on. A work that has neither owner is an application by its name.
 
 mod add_on;
+mod cluster;
 mod config;
 mod feedback;
 mod index;
@@ -22,7 +23,7 @@ use self::{
     replica_set::ReplicaSet,
 };
 pub use self::{index::Ocm, rules::feedback_rules};
-use super::works::{self, EventState, Intent, Owner, Surroundings, Work, WorkSource, itself, work_change};
+use super::works::{EventState, Intent, Owner, Relays, Surroundings, Work, WorkSource, itself, work_change};
 use crate::{
     api::{gate::Source, object::Key, status::ResourceId},
     engine::{Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, WatchedKind, unless_deleting},
@@ -33,9 +34,9 @@ const INFO: &HubInfo = &HubInfo {
     source: Some(Source::Ocm),
     kinds: &[
         (kinds::WORKS, |object, pool| work_change(object.and_then(|object| work::read(object, pool)))),
-        (kinds::CLUSTERS, |object, _| {
-            Change::new(object.map(|object| works::cluster(object, "ManagedClusterConditionAvailable")))
-        }),
+        (kinds::CLUSTERS, |object, _| Change::new(object.map(cluster::read))),
+        (kinds::SETS, |object, _| Change::new(Object::Set(object.and_then(cluster::set_selector)))),
+        (kinds::SET_BINDINGS, |object, _| Change::new(Object::SetBinding(object.map(|_| ())))),
         (kinds::REPLICA_SETS, |object, _| Change::new(Object::ReplicaSet(object.map(ReplicaSet::of)))),
         (kinds::PLACEMENTS, |object, _| Change::new(Object::Placement(object.map(Placement::of)))),
         (kinds::DECISIONS, |object, _| Change::new(Object::Decision(object.and_then(Decision::of)))),
@@ -55,7 +56,8 @@ impl WorkSource for Ocm {
     type Change = Object;
     const INFO: &'static HubInfo = INFO;
     const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
-    const RARE_KINDS: &'static [HubKind] = &[];
+    const RARE_KINDS: &'static [HubKind] = &[kinds::SETS, kinds::SET_BINDINGS];
+    const RELAYS: Option<&'static Relays> = None;
 
     fn apply(&mut self, _: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
         self.put(key, change)
@@ -68,7 +70,7 @@ impl WorkSource for Ocm {
         }
         match self.replica_sets.get(key) {
             Some(set) if owner.is(kinds::REPLICA_SET) => set.intent(key, &self.placements, &surroundings),
-            _ => Intent::default(),
+            _ => Intent::unstated(),
         }
     }
 
@@ -123,9 +125,9 @@ impl WorkSource for Ocm {
             Narrowing::labelled(work::REPLICA_SET_LABEL, [format!("{namespace}.{name}").as_str()])
         } else if kind == kinds::WORKS && application.is(kinds::ADD_ON) {
             Narrowing::labelled(work::ADD_ON_LABEL, [&**name])
-        } else if kind == kinds::CLUSTERS {
+        } else if kind == kinds::CLUSTERS || kind == kinds::SETS {
             Narrowing::default()
-        } else if kind == kinds::PLACEMENTS || kind == kinds::DECISIONS {
+        } else if [kinds::PLACEMENTS, kinds::DECISIONS, kinds::SET_BINDINGS].contains(&kind) {
             Narrowing::in_namespace(namespace)
         } else {
             Narrowing::named(namespace, name)

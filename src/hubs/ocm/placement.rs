@@ -1,10 +1,11 @@
 //! Placements and their decisions: which clusters an owner wants.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use kube::core::{Selector, SelectorExt};
 use serde::Deserialize;
 
-use super::kinds;
+use super::{cluster::Filter, kinds};
 use crate::{
     api::{
         Reason, Text,
@@ -16,6 +17,7 @@ use crate::{
     hubs::works::{Intent, Surroundings},
 };
 
+const EXTERNAL_ANNOTATION: &str = "cluster.open-cluster-management.io/experimental-scheduling-disable";
 const PLACEMENT_LABEL: &str = "cluster.open-cluster-management.io/placement";
 
 #[derive(Debug, Default, PartialEq)]
@@ -23,6 +25,9 @@ pub struct Placements {
     pub by_key: BTreeMap<Key, Placement>,
     /// By their Placement.
     pub decisions: Grouped<Key, Decision>,
+    pub sets: BTreeMap<Key, Selector>,
+    /// Each has the name of the set that it opens to its namespace.
+    pub set_bindings: BTreeMap<Key, ()>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +37,11 @@ pub struct Placement {
     /// `None` until the scheduler has written a status.
     selected: Option<usize>,
     problem: Option<Problem>,
+    filter: Filter,
+    /// With none, every set that is bound to its namespace.
+    sets: Vec<String>,
+    /// Another scheduler writes its decisions, and OCM gives it no status.
+    is_external: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +80,9 @@ impl Placement {
         };
         Self {
             wanted: count(&spec["numberOfClusters"]),
+            filter: Filter::of(&spec),
+            sets: spec["clusterSets"].items().iter().map(|name| name.text().to_owned()).collect(),
+            is_external: object.metadata.annotations.value()[EXTERNAL_ANNOTATION].text().eq_ignore_ascii_case("true"),
             selected: count(&status["numberOfSelectedClusters"]),
             problem: objection
                 .map(|condition| Problem::unplaced(format!("Placement {}", object.metadata.key()), condition)),
@@ -87,8 +100,8 @@ impl Decision {
 
 /// The clusters of these Placements, and what keeps them from being whole.
 pub fn intent(all: &Placements, placements: &[Key], surroundings: &Surroundings) -> Intent {
-    let mut intent = Intent::default();
-    let mut has_replacements = !placements.is_empty();
+    let mut intent = Intent::unstated();
+    let mut lost = BTreeSet::new();
     // Without decisions there is no telling what a Placement chose.
     let readable = if surroundings.has(kinds::DECISIONS) { placements } else { &[] };
     for key in readable {
@@ -102,13 +115,16 @@ pub fn intent(all: &Placements, placements: &[Key], surroundings: &Surroundings)
         }
         let placement = all.by_key.get(key);
         let wanted = placement.and_then(|placement| placement.wanted);
-        has_replacements &= wanted.is_some();
+        if wanted.is_none_or(|wanted| decided < wanted) {
+            lost.extend(all.lost(key, placement, surroundings));
+        }
         intent.shortfall += wanted.unwrap_or(0).saturating_sub(decided);
         let problem = match placement {
             None if surroundings.has(kinds::PLACEMENTS) => {
                 Some(Problem::new(Reason::NotScheduled, format!("there is no Placement {key}")))
             }
             None => None,
+            Some(Placement { is_external: true, .. }) => None,
             Some(Placement { problem: Some(problem), .. }) => Some(problem.clone()),
             // Decisions are written one by one, before the Placement's count.
             Some(placement)
@@ -120,14 +136,38 @@ pub fn intent(all: &Placements, placements: &[Key], surroundings: &Surroundings)
         };
         intent.blocker = intent.blocker.or(problem);
     }
-    if !has_replacements || intent.shortfall > 0 {
-        intent.lost = lost(surroundings);
+    if readable.is_empty() {
+        lost.extend(all.lost(&Key::default(), None, surroundings));
     }
+    intent.lost = lost.into_iter().collect();
     intent
 }
 
-/// The scheduler drops a dead cluster. Its work is then deleted, but stays, since the agent cannot let it go.
-fn lost(surroundings: &Surroundings) -> Vec<Text> {
-    let deleting = surroundings.works.iter().filter(|work| work.is_deleting).map(|work| &work.cluster);
-    deleting.filter(|name| surroundings.clusters.is_dead(&Key::new("", name))).cloned().collect()
+impl Placements {
+    /// The scheduler drops a dead cluster, or never picks it. These are those that it would pick if they were alive.
+    fn lost(&self, key: &Key, placement: Option<&Placement>, surroundings: &Surroundings) -> Vec<Text> {
+        let knows_sets = surroundings.has(kinds::SETS) && surroundings.has(kinds::SET_BINDINGS);
+        let mut lost = Vec::new();
+        for (Key { name, .. }, cluster) in surroundings.clusters.dead() {
+            // A dead cluster's work stays, since its agent cannot let it go.
+            let has_work = surroundings.works.iter().any(|work| work.cluster == *name);
+            let was_meant = match placement.filter(|placement| !placement.is_external) {
+                Some(placement) => {
+                    let is_open = |set: &Key| {
+                        self.set_bindings
+                            .contains_key(&Key { namespace: key.namespace.clone(), name: set.name.clone() })
+                            && (placement.sets.is_empty() || placement.sets.iter().any(|listed| **listed == *set.name))
+                    };
+                    let is_in_a_set =
+                        self.sets.iter().any(|(set, selector)| is_open(set) && selector.matches(&cluster.labels));
+                    placement.filter.passes(cluster, has_work) && if knows_sets { is_in_a_set } else { has_work }
+                }
+                None => surroundings.works.iter().any(|work| work.cluster == *name && work.is_deleting),
+            };
+            if was_meant {
+                lost.push(name.clone());
+            }
+        }
+        lost
+    }
 }

@@ -26,6 +26,8 @@ pub struct ReplicaSet {
     resources: Vec<(ResourceId, Option<Text>)>,
     /// How many works it has made. It is no denominator, since it grows with a rollout, but it is a floor.
     works: usize,
+    /// Its rollout goes step by step, but nothing will ever tell OCM that a step is done.
+    lacks_progress_rule: bool,
 }
 
 impl ReplicaSet {
@@ -47,6 +49,7 @@ impl ReplicaSet {
             template: revision_of(&spec["manifestWorkTemplate"]),
             resources: manifests.iter().filter_map(stamped).collect(),
             works: works.unwrap_or(0).into(),
+            lacks_progress_rule: lacks_progress_rule(&spec),
         }
     }
 
@@ -61,20 +64,32 @@ impl ReplicaSet {
         if intent.clusters.is_none() {
             intent.shortfall = intent.shortfall.max(self.works.saturating_sub(live().count()));
         }
+        let mut waiting = Verdict::awaiting_rollout();
+        if self.lacks_progress_rule {
+            waiting = waiting
+                .adding("it moves on only for a work with a Progressing condition; add conditionRules that give one");
+        }
         for cluster in intent.clusters.iter().flatten() {
-            intent.waiting.insert(cluster.clone(), Verdict::awaiting_rollout());
+            intent.waiting.insert(cluster.clone(), waiting.clone());
         }
         // A cluster can have two works, and either may be behind.
         for work in live() {
             intent.waiting.remove(&work.cluster);
         }
         for work in live().filter(|work| work.revision.is_behind(&self.template)) {
-            intent.waiting.insert(work.cluster.clone(), Verdict::awaiting_rollout());
+            intent.waiting.insert(work.cluster.clone(), waiting.clone());
         }
         intent.resources = self.resources.iter().map(|(id, _)| id.clone()).collect();
         intent.revisions = self.resources.iter().filter_map(|(id, stamp)| Some((id.clone(), stamp.clone()?))).collect();
         intent
     }
+}
+
+fn lacks_progress_rule(spec: &Value) -> bool {
+    let is_stepwise = |entry: &Value| entry["rolloutStrategy"]["type"].text().starts_with("Progressive");
+    let configs = spec["manifestWorkTemplate"]["manifestConfigs"].items().iter();
+    let mut rules = configs.flat_map(|config| config["conditionRules"].items());
+    spec["placementRefs"].items().iter().any(is_stepwise) && !rules.any(|rule| rule["condition"] == "Progressing")
 }
 
 /// Of a work's whole spec, or of a template for one.

@@ -10,7 +10,7 @@ use crate::{
         status::{Health, ResourceId},
     },
     hubs::works::{Entry, entry_of, outdated, reason_or, report_on, without_replicas},
-    report::{FreshnessCheck, Kind, Outcome, Pool, Reading, Report, Resource, Verdict},
+    report::{FreshnessCheck, Kind, Outcome, Pool, Reading, Report, Resource, Verdict, stamp_in},
 };
 
 /// The names of `conditionRules` that hold when the workload has failed.
@@ -86,7 +86,14 @@ impl Snapshot<'_> {
         if applied.is_denied() && self.is_current("Applied") {
             // What the agent could not even name may be anything.
             let kind = manifest["kind"].as_str().unwrap_or(entry["resourceMeta"]["kind"].text());
-            return Entry::failed(applied, entry.is_null() || ["Secret", ""].contains(&kind));
+            let mut failed = Entry::failed(applied, entry.is_null() || ["Secret", ""].contains(&kind));
+            if let Outcome::Failed(verdict) = &mut failed.outcome
+                && kind == "Job"
+                && Config::of(&entry["resourceMeta"], self.configs).is_update()
+            {
+                *verdict = verdict.adding("a Job cannot be updated: give it the updateStrategy CreateOnly").into();
+            }
+            return failed;
         }
         if self.status.condition("Complete").is_true() && !self.is_current("Applied") {
             let message =
@@ -122,7 +129,10 @@ impl Snapshot<'_> {
         let has_expired = kind == Kind::Job && available.is_denied() && may_expire && has_finished;
         if !available.is_true() && !has_expired {
             let health = if available["status"] == "Unknown" { Health::Unknown } else { Health::Progressing };
-            let message = format!("not found to exist in the cluster: {}", available.explanation());
+            let mut message = format!("not found to exist in the cluster: {}", available.explanation());
+            if manifest["spec"]["ttlSecondsAfterFinished"].is_number() {
+                message += "; its ttlSecondsAfterFinished may have removed it before the agent saw how it ended, so raise that";
+            }
             return Entry::bare(
                 Outcome::Limited,
                 Verdict::new(health, reason_or(available, Reason::AwaitingStatus), message),
@@ -142,13 +152,27 @@ impl Snapshot<'_> {
                 "it is ReadOnly; `statusfold feedback` prints the rule for .spec.replicas",
             )
         });
-        let outcome = match objection.max(feedback.failure()).or(unverified) {
+        let hidden = (config.hides_rules && !feedback.has_generation() && kind.always_observes()).then(|| {
+            let message =
+                "the agent uses only the first manifestConfigs entry that has feedbackRules; remove the earlier one";
+            Verdict::unknown(Reason::IncompleteReport, message)
+        });
+        let stamps = feedback.stamp.clone().zip(stamp_in(&manifest["metadata"]["annotations"]));
+        let outcome = match objection.max(feedback.failure()).or(unverified).or(hidden) {
+            _ if let Some((found, sent)) = stamps.as_ref().filter(|(found, sent)| found != sent) => {
+                let message = format!("the cluster has revision {found}, not {sent}");
+                Outcome::Outdated(Verdict::progressing(Reason::AwaitingRevision, message).into())
+            }
             _ if feedback.is_behind(kind) => outdated(),
             Some(limit) => Outcome::Limited(limit.into()),
             None => Outcome::Applied,
         };
 
-        let (freshness_check, outcome) = self.freshness_check(kind, &config, &feedback, outcome);
+        let (freshness_check, outcome) = match stamps {
+            // The stamp in the cluster shows which copy was created.
+            Some(_) if config.is_create_only() => (FreshnessCheck::Stated, outcome),
+            _ => self.freshness_check(kind, &config, &feedback, outcome),
+        };
         let reading = match (feedback.into_reading(), by_rules) {
             (Reading::Withheld(_), Some(verdict)) => Reading::Withheld(verdict),
             (reading, _) => reading,

@@ -10,7 +10,7 @@ use crate::{
     api::{json::Json, object::Object},
     engine::Application,
     hubs::works::{Revision, Work},
-    report::{Pool, Report},
+    report::Pool,
 };
 
 pub const REPLICA_SET_LABEL: &str = "work.open-cluster-management.io/manifestworkreplicaset";
@@ -40,7 +40,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
         generation: Some(metadata.generation),
         stamp: None,
     };
-    let report = Report { reported_at: metadata.writes().of_status(), ..snapshot.report(pool) };
+    let report = snapshot.report(pool);
     let hosted = labels.get(HOSTED_ADD_ON_LABEL).filter(|cluster| **cluster != metadata.namespace);
     Some(Work {
         owner: Some(owner),

@@ -43,6 +43,7 @@ impl Entry {
             outcome: self.outcome,
             freshness_check: self.freshness_check,
             drift: self.drift,
+            progressed_second: None,
         }
     }
 }

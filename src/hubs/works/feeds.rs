@@ -1,21 +1,21 @@
 //! One feed per resource, with a slot for each cluster that has it or should.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{
     intent::Intent,
-    parts::outage,
+    relays::Relays,
     work::{Work, Works},
 };
 use crate::{
     api::{Reason, Text, status::ResourceId},
     engine::{
-        Application, HubInfo,
-        counter::{self, Currency},
+        Application,
+        counter::{self, Currency, Edit},
     },
-    fold::{Content, Delivery, Feed, GRACE, Slot, Tracker},
+    fold::{Content, Delivery, Feed, GRACE, Proof, Slot, Timer, Tracker},
     report::{Resource, Verdict},
 };
 
@@ -23,9 +23,12 @@ use crate::{
 const UNREAD_KIND: &str = "Work";
 /// Where each cluster has resources of its own, guessing what it lacks would take clusters times feeds.
 const MAX_GUESSED_SLOTS: usize = 20_000;
+/// A renewal marks nothing as changed, so a copy that waits for one must look for it.
+const LOOK_AT_LEASES_EVERY: SignedDuration = SignedDuration::from_secs(1);
 
 pub struct Feeds<'s, 'a> {
-    pub info: &'static HubInfo,
+    pub outage: fn(&Works, &Text, bool) -> Option<Verdict>,
+    pub relays: Option<&'static Relays>,
     pub all: &'a Works,
     pub listed: &'a [Text],
     /// Clusters that had works before a restart and have not answered since, and the feeds that they then had.
@@ -88,17 +91,54 @@ impl<'a> Feeds<'_, 'a> {
                     let found = resources.entry(&resource.sent().id);
                     found.first.get_or_insert((work, member));
                     found.newest = found.newest.max(work.created_at);
-                    let delivery = delivery(work, resource, stale.clone(), tracker);
+                    let delivery = self.delivery(work, resource, Proof::unless(stale.clone()), tracker);
                     found.feed.slots.push(Slot { member, content: Content::Delivered(delivery) });
                 }
             }
         }
     }
 
+    fn delivery(&self, work: &'a Work, resource: &'a Resource, is_sent: Proof, tracker: &mut Tracker) -> Delivery<'a> {
+        let report = &work.report;
+        let (mut old, unverifiable) = match counter::freshness(report, resource, Edit::UNDATED, tracker) {
+            Currency::Current => (None, None),
+            Currency::Old(verdict) => (Some(verdict), None),
+            Currency::Unverifiable(verdict) => (None, Some(verdict)),
+        };
+        let mut is_applied = Proof::Shown;
+        if let Some(relays) = self.relays {
+            let lease = relays.heartbeat(&work.cluster, &self.all.leases);
+            let has_counter = resource.observation.status().is_some_and(|status| status.marker.is_some());
+            let has_outlived = |sent_at, timer: &mut Timer| match lease {
+                Some(lease) => lease.written.duration_since(sent_at) >= counter::MOMENT,
+                None => !timer.is_within(relays.notices_death_in, sent_at),
+            };
+            is_applied =
+                counter::applied(report, resource, has_counter && !report.predates_spec(), has_outlived, tracker);
+            // A Lease comes within seconds, so every copy can wait for it.
+            if let (Some(_), Proof::Lacking(verdict)) = (lease, &is_applied) {
+                tracker.timer.is_within(LOOK_AT_LEASES_EVERY, tracker.timer.now);
+                old = old.or(Some(verdict.clone()));
+            }
+        }
+        let limit = self.intent_for(work).and_then(|intent| intent.limits.get(&work.cluster));
+        Delivery {
+            report,
+            resource,
+            is_sent,
+            is_applied,
+            is_reported: Proof::unless(old),
+            is_old_failure: false,
+            unverifiable: limit.cloned().or(unverifiable),
+            advice: None,
+            may_lose_a_report: false,
+        }
+    }
+
     /// Why a work's report is not known to be about what was last asked for.
     fn stale(&self, work: &Work) -> Option<Verdict> {
         if let Some(host) = &work.host
-            && let Some(outage) = outage(self.info, self.all, host, true)
+            && let Some(outage) = (self.outage)(self.all, host, true)
         {
             return Some(Verdict::unknown(outage.reason, format!("hosted in {host}: {}", outage.message)));
         }
@@ -108,10 +148,15 @@ impl<'a> Feeds<'_, 'a> {
     /// Slots for the clusters that an owner wants and has no work in.
     fn add_intended(&self, resources: &mut Resources<'a>) {
         let positions: HashMap<&Text, usize> = self.names.iter().copied().zip(0..).collect();
-        let mut served: HashMap<&Application, BTreeMap<usize, &Vec<&Work>>> = HashMap::new();
+        let mut examples: HashMap<&Application, &Vec<&Work>> = HashMap::new();
+        let mut served: HashSet<(&Application, usize)> = HashSet::new();
         for (member, works) in self.works.iter().enumerate() {
-            for owner in works.iter().filter_map(|work| work.owner.as_ref()) {
-                served.entry(owner).or_default().insert(member, works);
+            // A work that holds nothing delivers nothing.
+            let filled =
+                works.iter().filter(|work| !work.report.resources.is_empty() || work.report.unreadable.is_some());
+            for owner in filled.filter_map(|work| work.owner.as_ref()) {
+                examples.entry(owner).or_insert(works);
+                served.insert((owner, member));
             }
         }
         for (owner, intent) in self.intents {
@@ -121,10 +166,10 @@ impl<'a> Feeds<'_, 'a> {
                 }
             }
             let Some(clusters) = &intent.clusters else { continue };
-            let served = served.remove(owner).unwrap_or_default();
+            let example = examples.remove(owner);
             let mut missing = Vec::new();
             for (name, member) in clusters.iter().filter_map(|name| Some((name, *positions.get(name)?))) {
-                if !served.contains_key(&member) {
+                if !served.contains(&(owner, member)) {
                     missing.push((member, intent.waiting.get(name).cloned().unwrap_or_else(Verdict::not_delivered)));
                 }
             }
@@ -137,7 +182,7 @@ impl<'a> Feeds<'_, 'a> {
             } else if missing.is_empty() {
                 continue;
             }
-            for id in resources_of(owner, intent, served.into_values().next()) {
+            for id in resources_of(owner, intent, example) {
                 let slots = missing.iter().map(|(member, verdict)| absent(*member, verdict.clone()));
                 resources.entry(&id).feed.slots.extend(slots);
             }
@@ -215,16 +260,6 @@ impl<'a> Feeds<'_, 'a> {
             first.slots.push(absent(member, verdict));
         }
     }
-}
-
-fn delivery<'a>(work: &'a Work, resource: &'a Resource, stale: Option<Verdict>, tracker: &mut Tracker) -> Delivery<'a> {
-    let mut delivery = Delivery { stale, ..Delivery::new(&work.report, resource) };
-    match counter::freshness(&work.report, resource, jiff::SignedDuration::ZERO, tracker) {
-        Currency::Current => {}
-        Currency::Old(verdict) => delivery.stale = delivery.stale.or(Some(verdict)),
-        Currency::Unverifiable(verdict) => delivery.unverifiable = Some(verdict),
-    }
-    delivery
 }
 
 /// What an owner sends: as one of its clusters has it, or as the owner says, or else the owner's own name.

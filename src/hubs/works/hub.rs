@@ -17,9 +17,9 @@ use crate::{
         status::{FoldedStatus, ResourceId},
     },
     engine::{
-        Application, Change, Clusters, Collection, Context, Dirty, Finding, Found, Hub, HubInfo, HubKind, Impact, Need,
-        Plan, Publisher, Read, Remarks, Request, Role, Selection, Target, Version, WatchState, WatchedKind, World,
-        Write, ours::is_essential,
+        Application, Change, Clusters, Collection, Context, Dirty, Finding, Found, Hub, HubInfo, HubKind, Impact,
+        Narrowing, Need, Plan, Publisher, Read, Remarks, Request, Role, Selection, Target, Version, WatchState,
+        WatchedKind, World, Write, ours::is_essential,
     },
     fold::{Problem, Tracker, View},
     report::Report,
@@ -113,6 +113,19 @@ impl<S: WorkSource> WorkHub<S> {
         S::INFO.kinds().map(WatchedKind::from).chain(self.source.template_kinds())
     }
 
+    fn collections(&self, kinds: impl Iterator<Item = WatchedKind>, only: Option<&Application>) -> Vec<Collection> {
+        let mut collections = Vec::new();
+        for kind in kinds {
+            let narrowings = match (only, S::RELAYS) {
+                (_, Some(relays)) if kind.spec.role == Role::Lease => relays.narrowings(),
+                (Some(application), _) => self.source.narrow(&kind, application),
+                (None, _) => vec![Narrowing::default()],
+            };
+            collections.extend(narrowings.into_iter().map(|narrowing| Collection::new(kind.clone(), narrowing)));
+        }
+        collections
+    }
+
     /// What is wrong with the request as a whole.
     fn objection(&self, request: Request) -> Option<Problem> {
         let selection = self.selections.get(&request.application.key).filter(|_| request.application.is_selection());
@@ -147,15 +160,9 @@ impl<S: WorkSource> Hub for WorkHub<S> {
             // A selector can reach owners and dependencies that its labels do not show.
             Need::One(application) if !application.is_selection() => {
                 let kinds = Self::kinds_for([application]).into_iter().map(WatchedKind::from);
-                let mut collections = Vec::new();
-                for kind in kinds.chain(self.source.template_kinds()) {
-                    let narrowings = self.source.narrow(&kind, application);
-                    collections
-                        .extend(narrowings.into_iter().map(|narrowing| Collection::new(kind.clone(), narrowing)));
-                }
-                collections
+                self.collections(kinds.chain(self.source.template_kinds()), Some(application))
             }
-            Need::IfPresent | Need::All | Need::One(_) => self.all_kinds().map(Collection::all).collect(),
+            Need::IfPresent | Need::All | Need::One(_) => self.collections(self.all_kinds(), None),
         }
     }
 
@@ -246,8 +253,12 @@ impl<S: WorkSource> Hub for WorkHub<S> {
         &self.works.clusters
     }
 
-    fn clusters_mut(&mut self) -> &mut Clusters {
-        &mut self.works.clusters
+    fn heartbeats_mut(&mut self, role: Role) -> Option<&mut Clusters> {
+        match role {
+            Role::Cluster => Some(&mut self.works.clusters),
+            Role::Lease => Some(&mut self.works.leases),
+            _ => None,
+        }
     }
 
     fn differences(&self, application: &Application, world: World) -> Vec<Read> {

@@ -7,12 +7,11 @@ use serde_json::Value;
 use super::work::Work;
 use crate::{
     api::{Reason, Text, json::Json, status::ResourceId},
-    engine::{Clusters, HubKind, WatchStates},
+    engine::{Application, Clusters, HubKind, WatchStates},
     fold::{Problem, Timer},
     report::{Verdict, printable},
 };
 
-#[derive(Default)]
 pub struct Intent {
     /// The clusters that should have works. `None` where the hub does not say.
     pub clusters: Option<BTreeSet<Text>>,
@@ -22,6 +21,8 @@ pub struct Intent {
     pub revisions: Vec<(ResourceId, Text)>,
     /// The clusters that do not have the wanted revision, each with the hub's reason.
     pub waiting: BTreeMap<Text, Verdict>,
+    /// The clusters whose copies the hub holds to be no better than this.
+    pub limits: BTreeMap<Text, Verdict>,
     /// How many more clusters are wanted than were found.
     pub shortfall: usize,
     /// Dead clusters that would have a copy if they were alive.
@@ -33,8 +34,23 @@ pub struct Intent {
 }
 
 impl Intent {
+    /// The hub does not say what it wants, so its works must stand for that.
+    pub fn unstated() -> Self {
+        Self {
+            clusters: None,
+            resources: Vec::new(),
+            revisions: Vec::new(),
+            waiting: BTreeMap::new(),
+            limits: BTreeMap::new(),
+            shortfall: 0,
+            lost: Vec::new(),
+            blocker: None,
+            is_scaled_to_zero: false,
+        }
+    }
+
     pub fn blocked(problem: Problem) -> Self {
-        Self { blocker: Some(problem), ..Self::default() }
+        Self { blocker: Some(problem), ..Self::unstated() }
     }
 
     pub fn unreadable(what: impl std::fmt::Display) -> Self {
@@ -62,6 +78,11 @@ impl Problem {
 /// What an owner's intent is read beside.
 pub struct Surroundings<'a, 't> {
     pub watches: &'a WatchStates,
+    pub application: &'a Application,
+    /// Every owner that is a part of the application.
+    pub owners: &'a BTreeSet<Application>,
+    /// A selector has picked the owner or one of its works.
+    pub is_selected: bool,
     /// All the owner's works.
     pub works: Vec<&'a Work>,
     pub clusters: &'a Clusters,

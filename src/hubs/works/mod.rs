@@ -6,6 +6,7 @@ mod feeds;
 mod hub;
 mod intent;
 mod parts;
+mod relays;
 mod selections;
 mod source;
 mod view;
@@ -15,6 +16,7 @@ pub use self::{
     entry::{Entry, entry_of, kind_of, outdated, reason_or, report_on, without_replicas},
     hub::WorkHub,
     intent::{Intent, Surroundings},
+    relays::{Relays, lease},
     source::{EventState, Owner, WorkSource, itself},
     work::{Revision, Work, cluster, work_change},
 };

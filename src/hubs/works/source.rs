@@ -9,6 +9,7 @@ use jiff::Timestamp;
 
 use super::{
     intent::{Intent, Surroundings},
+    relays::Relays,
     work::Work,
 };
 use crate::{
@@ -27,6 +28,8 @@ pub trait WorkSource: 'static {
     const SELECTION: &'static ApplicationKind;
     /// Kinds that most hubs have no object of, so that a dump is not said to lack them.
     const RARE_KINDS: &'static [HubKind];
+    /// `None` where a report says which generation of its work was applied.
+    const RELAYS: Option<&'static Relays>;
 
     /// Returns the owners whose intent has changed.
     fn apply(&mut self, kind: &WatchedKind, key: &Key, change: Self::Change) -> Vec<Application>;

@@ -10,7 +10,7 @@ use super::{
     work::{Work, Works},
 };
 use crate::{
-    api::{Reason, Text},
+    api::{Reason, Text, object::Key},
     engine::{Application, Request},
     fold::{IntendedClusters, Member, Problem, Tracker, View},
     report::Digest,
@@ -44,13 +44,14 @@ pub fn view<'a, S: WorkSource>(
 
     let mut fleet = IntendedClusters::default();
     for (name, works) in names.iter().zip(&works) {
-        let outage = outage(S::INFO, all, name, !works.is_empty());
+        let outage = outage::<S>(all, name, !works.is_empty());
         fleet.members.push(Member {
             key: Digest::of(&***name),
             name: (*name).clone(),
             label: (*name).clone(),
             id: None,
             outage,
+            turned_at: all.clusters.get(&Key::new("", name)).and_then(|cluster| cluster.turned_at),
         });
     }
     if request.listed.is_empty() {
@@ -66,8 +67,11 @@ pub fn view<'a, S: WorkSource>(
     fleet.blocker = of_owners.or_else(|| is_empty.then(|| nothing_found(source, request.application)));
     fleet.is_scaled_to_zero = fleet.total() == 0 && intents.values().any(|intent| intent.is_scaled_to_zero);
 
+    let idle = intents.values().filter(|intent| intent.is_scaled_to_zero);
+    fleet.idle_revisions = idle.flat_map(|intent| intent.revisions.clone()).collect();
     let feeds = Feeds {
-        info: S::INFO,
+        outage: outage::<S>,
+        relays: S::RELAYS,
         all,
         listed: request.listed,
         awaited: &awaited,
@@ -100,6 +104,9 @@ fn intents_of(
     for owner in &parts.owners {
         let surroundings = Surroundings {
             watches: request.world.watches,
+            application: request.application,
+            owners: &parts.owners,
+            is_selected: parts.selected.contains(owner),
             works: all.of(owner).collect(),
             clusters: &all.clusters,
             timer: &mut tracker.timer,

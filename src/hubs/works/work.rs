@@ -45,7 +45,8 @@ pub enum Revision {
     Template {
         uid: Option<Digest>,
         generation: Option<i64>,
-        is_overridden: bool,
+        /// Of the overrides that were applied; `None` if there were none.
+        overrides: Option<Digest>,
     },
 }
 
@@ -68,6 +69,8 @@ impl Revision {
 pub struct Works {
     pub by_owner: Grouped<Option<Application>, Arc<Work>>,
     pub clusters: Clusters,
+    /// Of whoever relays the clusters' reports. Each is kept as a cluster with just a heartbeat.
+    pub leases: Clusters,
 }
 
 impl Works {
@@ -108,6 +111,7 @@ impl Work {
                 identity,
                 generation: metadata.generation,
                 sent_at: metadata.writes().of_spec().or(metadata.creation_timestamp),
+                reported_at: metadata.writes().of_status(),
                 ..report
             },
             ..Self::default()
@@ -122,6 +126,7 @@ pub fn cluster(object: &Object, ready: &str) -> Cluster {
         labels: object.metadata.label_map(),
         unready: Cluster::unready_by(status.condition(ready)),
         has_joined: !status.condition(ready).is_null(),
+        turned_at: status.condition(ready)["lastTransitionTime"].time(),
         is_leaving: object.metadata.is_deleting(),
         ..Cluster::default()
     }

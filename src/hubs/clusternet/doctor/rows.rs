@@ -8,7 +8,11 @@ use crate::{
     },
     engine::Finding,
     fold::name_some,
-    hubs::clusternet::{index::Index, kinds::CREATOR_LABEL, manifest::Manifest},
+    hubs::clusternet::{
+        index::Index,
+        kinds::CREATOR_LABEL,
+        manifest::{JobFault, Manifest},
+    },
 };
 
 pub fn findings(subscription: &Key, status: &FoldedStatus, index: &Index) -> Vec<Finding> {
@@ -17,6 +21,7 @@ pub fn findings(subscription: &Key, status: &FoldedStatus, index: &Index) -> Vec
         let about = format!("Subscription {subscription}: {}", feed.id);
         for (key, manifest) in index.manifests_of(&feed.id) {
             found.extend(without_base(&about, key, manifest, feed, index));
+            found.extend(manifest.job_fault.map(|fault| of_job(&about, fault)));
             if !manifest.has_creator && !clusters_with(feed, &[Reason::AwaitingStatus]).is_empty() {
                 let patch =
                     format!(r#"{{"template":{{"metadata":{{"labels":{{"{CREATOR_LABEL}":"clusternet-hub"}}}}}}}}"#);
@@ -29,7 +34,7 @@ pub fn findings(subscription: &Key, status: &FoldedStatus, index: &Index) -> Vec
                 ));
             }
         }
-        let stale = clusters_with(feed, &[Reason::AwaitingReport, Reason::RevisionUnconfirmed]);
+        let stale = clusters_with(feed, &[Reason::AwaitingReport, Reason::RevisionUnconfirmed, Reason::ReportLost]);
         if !stale.is_empty() {
             found.push(Finding::new(
                 format!(
@@ -41,6 +46,21 @@ pub fn findings(subscription: &Key, status: &FoldedStatus, index: &Index) -> Vec
         }
     }
     found
+}
+
+fn of_job(about: &str, fault: JobFault) -> Finding {
+    match fault {
+        JobFault::HasGeneratedSelector => Finding::new(
+            format!("{about} has the selector that the shadow API's dry run gave it, which no member accepts."),
+            "Create it again with `manualSelector: true` and a selector of your own.",
+        ),
+        JobFault::Expires => Finding::new(
+            format!(
+                "{about} has ttlSecondsAfterFinished, so each member deletes it and the agent runs it again, for ever."
+            ),
+            "Remove ttlSecondsAfterFinished from the Job.",
+        ),
+    }
 }
 
 fn clusters_with<'a>(feed: &'a FeedStatus, reasons: &[Reason]) -> Vec<&'a str> {

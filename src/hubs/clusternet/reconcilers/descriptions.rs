@@ -18,7 +18,7 @@ use crate::{
         expected::TemplateAt,
         index::Index,
         kinds::{self, subscription_at},
-        overrides::Override,
+        overrides::{Override, Share},
         render::{Prediction, Recipe},
     },
     report::{Digest, Report, Sent},
@@ -50,19 +50,24 @@ pub fn put_override(key: &Key, new: Option<Override>, index: &mut Index, dirty: 
     let old = index.put_override(key, new.clone());
     if old != new {
         for rule in old.iter().chain(&new) {
-            mark_subscribers_of(&rule.feed, index, dirty);
+            let labelled = rule.labelled.iter().filter_map(|uid| index.templates_by_uid.get(uid));
+            for object in labelled.chain([&rule.feed]) {
+                mark_subscribers_of(object, index, dirty);
+            }
         }
+    }
+}
+
+pub fn put_share(key: &Key, new: Option<Share>, index: &mut Index, dirty: &mut Dirty) {
+    let old = index.put_share(key, new.clone());
+    if let Some(share) = new.as_ref().or(old.as_ref()).filter(|_| old != new) {
+        mark_subscribers_of(&share.feed, index, dirty);
     }
 }
 
 pub fn put_chart(key: &Key, new: Option<Chart>, index: &mut Index, dirty: &mut Dirty) {
     if index.put_chart(key, new.clone()) != new {
-        let names = kinds::CHARTS.names;
-        mark_subscribers_of(
-            &ResourceId::new(&names.api_version(), names.kind, &key.namespace, &key.name),
-            index,
-            dirty,
-        );
+        mark_subscribers_of(&kinds::chart_id(key), index, dirty);
     }
 }
 

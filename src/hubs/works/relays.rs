@@ -1,0 +1,59 @@
+//! For a hub whose reports do not date the apply: the Leases of those who apply works and relay their reports.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::{
+    api::{
+        Reason,
+        json::Json,
+        object::{Key, Object},
+    },
+    engine::{Clusters, Narrowing},
+    report::{Cluster, Heartbeat, Verdict},
+};
+
+/// A Lease of 15 s changes hands well within this.
+const LEAST_PATIENCE: SignedDuration = SignedDuration::from_secs(30);
+
+pub struct Relays {
+    /// The namespace and name of the Lease of the hub's own controller, without which nothing is sent or noticed.
+    pub controller: (&'static str, &'static str),
+    /// The namespace in which an agent has a Lease of its cluster's name. The controller serves a cluster that has none.
+    pub agents: &'static str,
+    /// How long the hub takes to notice a dead cluster.
+    pub notices_death_in: SignedDuration,
+}
+
+impl Relays {
+    pub(super) fn narrowings(&self) -> Vec<Narrowing> {
+        vec![Narrowing::named(self.controller.0, self.controller.1), Narrowing::in_namespace(self.agents)]
+    }
+
+    /// The controller's, and then the agent's.
+    fn keys(&self, cluster: &str) -> [Key; 2] {
+        [Key::new(self.controller.0, self.controller.1), Key::new(self.agents, cluster)]
+    }
+
+    pub(super) fn outage(&self, cluster: &str, leases: &Clusters) -> Option<Verdict> {
+        self.keys(cluster).into_iter().find_map(|key| {
+            let missed = leases.outage(leases.get(&key)?)?;
+            let message =
+                format!("the Lease {key} has {}, so nobody relays its reports; start its holder", missed.message);
+            Some(Verdict::unknown(Reason::HeartbeatMissed, message))
+        })
+    }
+
+    /// That of whoever applies the cluster's works.
+    pub(super) fn heartbeat(&self, cluster: &str, leases: &Clusters) -> Option<Heartbeat> {
+        self.keys(cluster).iter().rev().find_map(|key| leases.get(key)?.heartbeat)
+    }
+}
+
+/// `None` for a Lease that has never been held.
+pub fn lease(object: &Object) -> Option<Cluster> {
+    let spec = object.spec.value();
+    let renewed: Timestamp = spec["renewTime"].time()?;
+    let duration = SignedDuration::from_secs(spec["leaseDurationSeconds"].as_i64().unwrap_or(0).clamp(0, 3600));
+    let heartbeat = Heartbeat::new(renewed, object.metadata.writes().of_spec(), duration.max(LEAST_PATIENCE));
+    Some(Cluster { heartbeat: Some(heartbeat), ..Cluster::default() })
+}
