@@ -53,6 +53,64 @@ spec:
           spec:
             description: The application to gate on, and when it counts as Ready.
             properties:
+              clusterSelector:
+                description: Only the clusters with these labels are judged, as for one stage of a rollout.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: >-
+                      matchExpressions is a list of label selector requirements. The requirements are
+                      ANDed.
+                    items:
+                      description: >-
+                        A label selector requirement is a selector that contains values, a key, and an
+                        operator that relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: >-
+                            operator represents a key's relationship to a set of values. Valid operators
+                            are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: >-
+                            values is an array of string values. If the operator is In or NotIn, the values
+                            array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                            array must be empty. This array is replaced during a strategic merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                      matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                      "key", the operator is "In", and the values array contains only "value". The
+                      requirements are ANDed.
+                    type: object
+                type: object
+              clusters:
+                description: >-
+                  The clusters that must run the application. Otherwise those that the hub
+                  intends.
+                items:
+                  maxLength: 63
+                  minLength: 1
+                  type: string
+                maxItems: 5000
+                type: array
+              confirm:
+                description: Ready only when each member has been read itself, and has its copies.
+                nullable: true
+                type: boolean
               minHealthyClusters:
                 description: "How many clusters must be Healthy for Ready: a count, or a percentage that is rounded up."
                 minimum: 0.0
@@ -73,12 +131,59 @@ spec:
                 minLength: 1
                 nullable: true
                 type: string
+              selector:
+                description: >-
+                  Matches the labels of the applications in this namespace, and those of
+                  Karmada's templates.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: >-
+                      matchExpressions is a list of label selector requirements. The requirements are
+                      ANDed.
+                    items:
+                      description: >-
+                        A label selector requirement is a selector that contains values, a key, and an
+                        operator that relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: >-
+                            operator represents a key's relationship to a set of values. Valid operators
+                            are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: >-
+                            values is an array of string values. If the operator is In or NotIn, the values
+                            array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                            array must be empty. This array is replaced during a strategic merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                      matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                      "key", the operator is "In", and the values array contains only "value". The
+                      requirements are ANDed.
+                    type: object
+                type: object
               soak:
                 description: How long a new revision must stay healthy before it is Ready, such as 5m.
                 nullable: true
                 type: string
               targetRef:
                 description: An application in the gate's own namespace.
+                nullable: true
                 properties:
                   group:
                     description: >-
@@ -101,9 +206,10 @@ spec:
                 - kind
                 - name
                 type: object
-            required:
-            - targetRef
             type: object
+            x-kubernetes-validations:
+            - message: set either targetRef or selector
+              rule: has(self.targetRef) != has(self.selector)
           status:
             default:
               observedGeneration: -1
@@ -312,6 +418,11 @@ spec:
                 description: The last ten revisions, newest first.
                 items:
                   properties:
+                    images:
+                      description: The images that were sent with this revision.
+                      items:
+                        type: string
+                      type: array
                     outcome:
                       description: Superseded is for a revision that was replaced while Progressing.
                       enum:
@@ -357,6 +468,10 @@ spec:
               summary:
                 description: Clusters by health. A cluster's health is the worst of its feeds.
                 properties:
+                  confirmed:
+                    description: Clusters that were read themselves, and had their current copies.
+                    format: int32
+                    type: integer
                   degraded:
                     format: int32
                     type: integer

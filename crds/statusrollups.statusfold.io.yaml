@@ -52,6 +52,50 @@ spec:
           spec:
             description: The works to fold into one status, and when they count as Ready.
             properties:
+              clusterSelector:
+                description: Only the clusters with these labels are judged, as for one stage of a rollout.
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: >-
+                      matchExpressions is a list of label selector requirements. The requirements are
+                      ANDed.
+                    items:
+                      description: >-
+                        A label selector requirement is a selector that contains values, a key, and an
+                        operator that relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: >-
+                            operator represents a key's relationship to a set of values. Valid operators
+                            are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: >-
+                            values is an array of string values. If the operator is In or NotIn, the values
+                            array must be non-empty. If the operator is Exists or DoesNotExist, the values
+                            array must be empty. This array is replaced during a strategic merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      matchLabels is a map of {key,value} pairs. A single {key,value} in the
+                      matchLabels map is equivalent to an element of matchExpressions, whose key field is
+                      "key", the operator is "In", and the values array contains only "value". The
+                      requirements are ANDed.
+                    type: object
+                type: object
               clusters:
                 description: >-
                   The clusters that must run the application. Otherwise those that the hub
@@ -62,6 +106,10 @@ spec:
                   type: string
                 maxItems: 5000
                 type: array
+              confirm:
+                description: Ready only when each member has been read itself, and has its copies.
+                nullable: true
+                type: boolean
               minHealthyClusters:
                 description: "How many clusters must be Healthy for Ready: a count, or a percentage that is rounded up."
                 minimum: 0.0
@@ -395,6 +443,11 @@ spec:
                 description: The last ten revisions, newest first.
                 items:
                   properties:
+                    images:
+                      description: The images that were sent with this revision.
+                      items:
+                        type: string
+                      type: array
                     outcome:
                       description: Superseded is for a revision that was replaced while Progressing.
                       enum:
@@ -440,6 +493,10 @@ spec:
               summary:
                 description: Clusters by health. A cluster's health is the worst of its feeds.
                 properties:
+                  confirmed:
+                    description: Clusters that were read themselves, and had their current copies.
+                    format: int32
+                    type: integer
                   degraded:
                     format: int32
                     type: integer

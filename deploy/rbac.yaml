@@ -149,3 +149,22 @@ rules:
 - apiGroups: [statusfold.io]
   resources: [statusgates]
   verbs: [get, list, watch, create, update, patch, delete]
+---
+# Lets anyone who reads a stored status see whether its writer is alive.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: statusfold-lease-reader
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [statusfold]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: statusfold-lease-reader
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: statusfold-lease-reader}
+subjects:
+- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}

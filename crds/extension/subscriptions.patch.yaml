@@ -136,6 +136,10 @@
   value:
     description: Clusters by health. A cluster's health is the worst of its feeds.
     properties:
+      confirmed:
+        description: Clusters that were read themselves, and had their current copies.
+        format: int32
+        type: integer
       degraded:
         format: int32
         type: integer

@@ -15,6 +15,14 @@ discover: false
 rbac: {create: true}
 controller: {create: true}
 kubeconfigSecret: ""
+# To read the members themselves; see docs/members.md.
+members:
+  # A Secret whose key kubeconfig has a context per cluster.
+  kubeconfigSecret: ""
+  # A Secret with a token under each cluster's name, for Clusternet's socket or OCM's cluster-proxy.
+  tokenSecret: ""
+  # Grants the hub's proxy: karmada or clusternet.
+  proxy: ""
 # For the Prometheus Operator. Give each the labels that your Prometheus selects.
 podMonitor: {create: false, labels: {}}
 prometheusRule: {create: false, labels: {}}

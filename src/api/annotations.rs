@@ -26,6 +26,11 @@ impl Annotations {
         }
     }
 
+    pub fn also_ignoring(self, more: Option<&str>) -> Self {
+        let Some(more) = more else { return self };
+        Self { ignore_health: Some(format!("{},{more}", self.ignore_health.unwrap_or_default())), ..self }
+    }
+
     pub fn of(object: &super::object::Object) -> Self {
         let all = object.metadata.annotations.value();
         let get = |name: &str| all[name].as_str().map(str::to_owned);

@@ -12,8 +12,15 @@ use super::{json::Json, status::FoldedStatus};
 #[kube(group = "statusfold.io", version = "v1alpha1", kind = "StatusGate", namespaced, status = "FoldedStatus")]
 #[kube(shortname = "gate", doc = "Ready when an application of this namespace runs everywhere, at the named revision.")]
 #[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    {"rule": "has(self.targetRef) != has(self.selector)", "message": "set either targetRef or selector"}
+]))]
 pub struct StatusGateSpec {
-    pub target_ref: LocalTarget,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_ref: Option<LocalTarget>,
+    /// Matches the labels of the applications in this namespace, and those of Karmada's templates.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<LabelSelector>,
     #[serde(flatten)]
     pub terms: GateTerms,
 }
@@ -40,10 +47,7 @@ pub struct StatusRollupSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 253))]
     pub work_name: Option<String>,
-    /// The clusters that must run the application. Otherwise those that the hub intends.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = 5000), inner(length(min = 1, max = 63)))]
-    pub clusters: Vec<String>,
+
     #[serde(flatten)]
     pub terms: GateTerms,
 }
@@ -74,6 +78,16 @@ pub struct AnyTarget {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GateTerms {
+    /// The clusters that must run the application. Otherwise those that the hub intends.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 5000), inner(length(min = 1, max = 63)))]
+    pub clusters: Vec<String>,
+    /// Only the clusters with these labels are judged, as for one stage of a rollout.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cluster_selector: Option<LabelSelector>,
+    /// Ready only when each member has been read itself, and has its copies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirm: Option<bool>,
     /// Every copy of a feed that has the annotation statusfold.io/revision must have this value.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 128))]

@@ -47,7 +47,7 @@ reasons! {
     // Of a HealthRule.
     Compiled, InvalidExpression, Superseded,
     // Of a row: the cluster.
-    ClusterNotReady, HeartbeatMissed, ClusterMissing, Unverified,
+    ClusterNotReady, HeartbeatMissed, ClusterMissing, Unverified, MemberUnreadable, AwaitingConfirmation, MemberDiffers,
     // Of a row: delivery and freshness.
     NotDelivered, AwaitingApply, ApplyFailed, AwaitingRetry, AwaitingSchedule, ReplicasUnscheduled, AwaitingRender,
     AwaitingRollout, AwaitingReport, RevisionUnconfirmed, ReportLost, RevisionUnverifiable, AwaitingRevision, AwaitingSnapshot,

@@ -199,6 +199,9 @@ pub struct Summary {
     pub unknown: i32,
     /// Dead clusters that the scheduler has unbound. They also count in total and unknown.
     pub lost: i32,
+    /// Clusters that were read themselves, and had their current copies.
+    #[serde(skip_serializing_if = "is_default")]
+    pub confirmed: i32,
 }
 
 impl Summary {

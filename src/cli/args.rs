@@ -1,6 +1,6 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use clap::Args;
 use jiff::SignedDuration;
@@ -10,7 +10,10 @@ use crate::{
     engine::{Config, WatchScope},
     fold::{Settings, Trust},
     hubs::{DEFAULT_RESERVED_NAMESPACE, Options, Setup},
-    runtime::client::{Client, ConnectError},
+    runtime::{
+        client::{Client, ConnectError},
+        members::{Access, AccessError},
+    },
 };
 
 /// Any error; its message is all that the user sees.
@@ -30,6 +33,33 @@ pub struct HubArgs {
 impl HubArgs {
     pub async fn connect(&self) -> Result<Client, ConnectError> {
         Client::connect(self.kubeconfig.as_deref(), self.context.as_deref()).await
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Members")]
+pub struct MemberArgs {
+    /// Read the members themselves, with this kubeconfig. It has a context per cluster, named as the hub names it
+    #[arg(long, value_name = "PATH")]
+    pub member_kubeconfig: Option<PathBuf>,
+    /// The token for Clusternet's socket or OCM's cluster-proxy: a file, or a folder with a file per cluster
+    #[arg(long, value_name = "PATH")]
+    member_token: Option<PathBuf>,
+    /// The address of the user server of OCM's cluster-proxy
+    #[arg(long, requires = "member_token", value_name = "URL")]
+    cluster_proxy_url: Option<http::Uri>,
+    /// Its certificate authority
+    #[arg(long, requires = "cluster_proxy_url", value_name = "PATH")]
+    cluster_proxy_ca: Option<PathBuf>,
+}
+
+impl MemberArgs {
+    /// Also tells the engine's set-up of the routes.
+    pub fn open(&self, setup: &mut Setup) -> Result<Arc<Access>, AccessError> {
+        let gateway = self.cluster_proxy_url.as_ref().map(|address| (address, self.cluster_proxy_ca.as_deref()));
+        let access = Access::new(self.member_kubeconfig.as_deref(), self.member_token.as_deref(), gateway)?;
+        setup.config.routes = access.routes();
+        Ok(Arc::new(access))
     }
 }
 

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use crate::{
     api::HubError,
-    engine::{Difference, Engine, Target},
-    runtime::{client::Client, reader},
+    engine::{Difference, Target},
+    runtime::session::Session,
 };
 
 /// Unless the output is wide.
@@ -20,21 +20,15 @@ pub struct Values {
 }
 
 impl Values {
-    pub async fn refresh(
-        &mut self,
-        client: &Client,
-        engine: &Engine,
-        target: &Target,
-        is_wide: bool,
-    ) -> Result<(), HubError> {
+    pub async fn refresh(&mut self, session: &Session, target: &Target, is_wide: bool) -> Result<(), HubError> {
         if self.read_at.is_some_and(|read_at| read_at.elapsed() < READ_EVERY) {
             return Ok(());
         }
-        let drifted = engine.differences(target);
+        let drifted = session.engine.differences(target);
         let limit = if is_wide { usize::MAX } else { MAX_WORKS_READ };
         *self = Self { rows: Vec::new(), unread: drifted.len().saturating_sub(limit), read_at: Some(Instant::now()) };
         for read in drifted.into_iter().take(limit) {
-            let (answer, error) = reader::run(client, read).await;
+            let Some((answer, error)) = session.reader.run(read).await else { continue };
             if let Some(error) = error {
                 return Err(error);
             }

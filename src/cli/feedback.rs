@@ -5,6 +5,8 @@ use std::{
     path::PathBuf,
 };
 
+use std::sync::Arc;
+
 use clap::Args;
 use kube::core::{ApiResource, GroupVersionKind};
 use serde_json::{Value, json};
@@ -82,7 +84,7 @@ impl Feedback {
     async fn read_hub(&self, name: &str, hub: &HubArgs) -> Result<(Vec<Value>, Rules), Failure> {
         let client = hub.connect().await?;
         let targets = name::targets(name, self.namespace.as_deref().unwrap_or(client.namespace()))?;
-        let (live, target) = Live::open_one(&client, &targets, &Setup::default()).await?;
+        let (live, target) = Live::open_one(&client, &targets, &Setup::default(), &Arc::default()).await?;
         let mut seen = BTreeSet::new();
         let mut objects = Vec::new();
         for work in works_of(live.engine(), &target) {

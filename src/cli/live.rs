@@ -1,6 +1,6 @@
 //! Reads a hub for the commands, with the controller's own watches and fold.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
@@ -9,7 +9,11 @@ use crate::{
     api::HubError,
     engine::{Discovery, Engine, HubKind, Input, Mode, Picture, Target, WatchState, WatchedKind, ours},
     hubs::Setup,
-    runtime::{client::Client, session::Session},
+    runtime::{
+        client::Client,
+        members::{Access, READ_TIMEOUT},
+        session::Session,
+    },
 };
 
 #[derive(Debug, thiserror::Error)]
@@ -34,8 +38,12 @@ pub struct Live {
 
 impl Live {
     /// Returns once everything has been listed.
-    pub async fn open(client: &Client, setup: &Setup) -> Result<Self, HubError> {
-        let mut session = Session::new(client.clone(), setup.engine(Mode::Follow), None);
+    pub async fn open(client: &Client, setup: &Setup, access: &Arc<Access>) -> Result<Self, HubError> {
+        Self::start(client, setup.engine(Mode::Follow), access).await
+    }
+
+    pub async fn start(client: &Client, engine: Engine, access: &Arc<Access>) -> Result<Self, HubError> {
+        let mut session = Session::new(client.clone(), engine, None, access.clone());
         session.settle().await;
         let engine = &session.engine;
         // Someone who may read Subscriptions but not rollups still gets a list of the former.
@@ -54,12 +62,17 @@ impl Live {
     }
 
     /// Reads only what the first of `targets` that exists needs.
-    pub async fn open_one(client: &Client, targets: &[Target], setup: &Setup) -> Result<(Self, Target), LiveError> {
+    pub async fn open_one(
+        client: &Client,
+        targets: &[Target],
+        setup: &Setup,
+        access: &Arc<Access>,
+    ) -> Result<(Self, Target), LiveError> {
         let mut wanted = None;
         for target in targets {
             let mut setup = setup.clone();
             setup.config.scope.only = vec![target.clone()];
-            let live = Self::open(client, &setup).await?;
+            let live = Self::open(client, &setup, access).await?;
             let engine = live.engine();
             if engine.exists(target) {
                 return Ok((live, target.clone()));
@@ -75,7 +88,7 @@ impl Live {
         let mut setup = setup.clone();
         setup.config.scope.has_rollups = true;
         setup.config.scope.discovery = Discovery::On;
-        let known = match Self::open(client, &setup).await {
+        let known = match Self::open(client, &setup, access).await {
             Ok(live) => live.engine().names(),
             Err(_) => Vec::new(),
         };
@@ -83,6 +96,12 @@ impl Live {
             return Err(LiveError::NotInstalled(kind));
         }
         Err(LiveError::NotFound(name::not_found(&(target, id), &known)))
+    }
+
+    /// Returns once the members have answered, or one read's time is up.
+    pub async fn ask_members(&mut self) {
+        self.session.handle(Input::AskMembers);
+        let _ = tokio::time::timeout(READ_TIMEOUT + Duration::from_secs(1), self.session.settle()).await;
     }
 
     pub fn engine(&self) -> &Engine {

@@ -7,7 +7,7 @@ use tracing::Level;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
 
 use super::{
-    args::{Failure, FoldArgs, HubArgs, ReservedNamespace, namespace},
+    args::{Failure, FoldArgs, HubArgs, MemberArgs, ReservedNamespace, namespace},
     files,
 };
 use crate::{
@@ -64,6 +64,8 @@ pub struct Run {
     /// error, warn, info or debug
     #[arg(long, default_value = "info", value_name = "LEVEL")]
     log_level: Level,
+    #[command(flatten)]
+    members: MemberArgs,
     #[command(flatten)]
     events: EventArgs,
 }
@@ -127,6 +129,7 @@ impl Run {
         setup.config.shard = shard;
         setup.config.seed = uuid::Uuid::new_v4().as_u64_pair().0;
         let options = Options {
+            access: self.members.open(&mut setup)?,
             setup,
             driver: events,
             election_namespace: self

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
-    args::{Failure, FoldArgs, HubArgs, ReservedNamespace, namespace},
+    args::{Failure, FoldArgs, HubArgs, MemberArgs, ReservedNamespace, namespace},
     drift::Values,
     live::Live,
     name,
@@ -49,6 +49,8 @@ pub struct Status {
     fold: FoldArgs,
     #[command(flatten)]
     reserved: ReservedNamespace,
+    #[command(flatten)]
+    members: MemberArgs,
 }
 
 /// Where the pictures come from.
@@ -101,9 +103,10 @@ impl Status {
     async fn open(&self, client: &Client) -> Result<Reader, Failure> {
         let namespace = self.listed_namespace(client);
         let mut setup = self.fold.setup(WatchScope::whole_hub(), self.reserved.options());
+        let access = self.members.open(&mut setup)?;
         let mut reader = if let (Some(name), None) = (&self.name, self.cluster()) {
             let targets = name::targets(name, namespace)?;
-            match (Live::open_one(client, &targets, &setup).await, &targets[..]) {
+            match (Live::open_one(client, &targets, &setup, &access).await, &targets[..]) {
                 (Ok((live, target)), _) => Reader::One(live, target, Values::default()),
                 (Err(error), [target]) if error.is_forbidden() && target.kind().is_some() => {
                     Reader::StoredOne(target.clone())
@@ -113,12 +116,15 @@ impl Status {
         } else {
             setup.config.scope.namespaces.extend((!namespace.is_empty()).then(|| namespace.to_owned()));
             setup.config.scope.discovery = if self.discover { Discovery::On } else { Discovery::AsFallback };
-            match Live::open(client, &setup).await {
+            match Live::open(client, &setup, &access).await {
                 Ok(live) => Reader::All(live),
                 Err(error) if error.code() == Some(403) && !self.by_cluster && self.name.is_none() => Reader::StoredAll,
                 Err(error) => return Err(error.into()),
             }
         };
+        if let Reader::One(live, ..) | Reader::All(live) = &mut reader {
+            live.ask_members().await;
+        }
         let shows_stored = match &reader {
             Reader::StoredOne(_) | Reader::StoredAll => {
                 // Someone who may not read these either gets only that error.
@@ -154,7 +160,7 @@ impl Status {
                 if self.data_format().is_some() {
                     return self.one(&picture).map(Some);
                 }
-                values.refresh(client, live.engine(), target, style.is_wide).await?;
+                values.refresh(&live.session, target, style.is_wide).await?;
                 self.one(&picture)? + &view::differences(&values.rows, values.unread, style)
             }
             Reader::StoredOne(target) => self.one(&stored::read(client, target).await?.0)?,

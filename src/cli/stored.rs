@@ -9,6 +9,7 @@ use crate::{
         HubError, Text,
         json::Json,
         object::{Key, Object},
+        status::State,
     },
     engine::{Application, Picture, Stored, Target, ours},
     hubs::{self, Options},
@@ -26,10 +27,12 @@ pub async fn read(client: &Client, target: &Target) -> Result<(Picture, Option<T
         Err(error) if error.code() == Some(403) => client.find(&collection, &key.name).await.map_err(|_| error)?,
         other => other?,
     };
-    let found = object
-        .as_ref()
-        .and_then(|object| Some((picture(target, object)?, revision_text(object["spec"]["revision"].text()))));
-    found.ok_or_else(not_found)
+    let object = object.ok_or_else(not_found)?;
+    let mut picture = picture(target, &object).ok_or_else(not_found)?;
+    if picture.state() == State::Ready && writer(client).await == Writer::Gone {
+        picture.distrust(FROZEN);
+    }
+    Ok((picture, revision_text(object["spec"]["revision"].text())))
 }
 
 /// Those that the caller may list. It is an error if there are none such.
@@ -56,6 +59,9 @@ pub async fn list(client: &Client, namespace: &str) -> Result<Vec<Picture>, HubE
             pictures.extend(picture(&target, object));
         }
     }
+    if writer(client).await == Writer::Gone {
+        pictures.iter_mut().for_each(|picture| picture.distrust(FROZEN));
+    }
     if refusals.len() == kinds.len() { Err(refusals.remove(0)) } else { Ok(pictures) }
 }
 
@@ -64,13 +70,34 @@ fn picture(target: &Target, object: &Value) -> Option<Picture> {
     Some(Picture::of_stored(target, &Stored::of(&serde_json::from_str::<Object>(&json).ok()?)))
 }
 
-/// Says nothing to a caller who may not read the Leases.
+const FROZEN: &str = "no leader holds statusfold's Lease, so the stored status may be frozen";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Writer {
+    Alive,
+    /// It has had a Lease, and nobody holds that now.
+    Gone,
+    /// It runs with no election, or has never run.
+    WithoutLease,
+    /// The caller may not read the Leases.
+    Unseen,
+}
+
 pub async fn warn_if_frozen(client: &Client) {
+    if matches!(writer(client).await, Writer::Gone | Writer::WithoutLease) {
+        output::note(FROZEN);
+    }
+}
+
+async fn writer(client: &Client) -> Writer {
     let leases = match client.list_ours::<Lease>().await {
         Ok(leases) => Ok(leases),
         Err(_) => client.our_lease().await.map(Vec::from_iter),
     };
-    if leases.is_ok_and(|leases| !leases.iter().any(is_held)) {
-        output::note("no leader holds statusfold's Lease, so the stored status may be frozen");
+    match leases {
+        Ok(leases) if leases.iter().any(is_held) => Writer::Alive,
+        Ok(leases) if leases.is_empty() => Writer::WithoutLease,
+        Ok(_) => Writer::Gone,
+        Err(_) => Writer::Unseen,
     }
 }

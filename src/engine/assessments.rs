@@ -8,6 +8,7 @@ use super::{
     hub::{Hub, Request},
     ours,
     publisher::Publisher,
+    stage,
     target::Target,
     world::World,
 };
@@ -21,10 +22,13 @@ use crate::{
 pub fn assess(hub: &dyn Hub, request: Request, ledger: &Ledger) -> Option<Rows> {
     let world = request.world;
     let mut tracker = Tracker::new(ledger, world.now);
-    let Poll::Ready(view) = world.watches.inputs([ours::RULES]).limit(|| hub.view(request, &mut tracker)) else {
+    let Poll::Ready(mut view) = world.watches.inputs([ours::RULES]).limit(|| hub.view(request, &mut tracker)) else {
         return None;
     };
-    let mut rows = fold::assess(view, tracker, world.rules);
+    for member in &mut view.fleet.members {
+        member.route = world.config.routes.to(&member.cluster, || hub.way_to(&member.cluster));
+    }
+    let mut rows = fold::assess(view, tracker, world.rules, world.sightings);
     if rows.fleet.blocker.as_ref().is_some_and(|blocker| blocker.reason == Reason::SourceUnavailable) {
         // The marks of copies that we cannot see are still needed.
         rows.ledger.marks = ledger.marks.clone();
@@ -41,7 +45,10 @@ pub fn fold_application(
 ) -> Option<Folded> {
     let found = hub.find(application, world)?;
     let memory = publisher.get(&Target::Application(application.clone()));
-    let rows = assess(hub, Request::new(application, world), &memory.ledger)?;
+    let mut rows = assess(hub, Request::new(application, world), &memory.ledger)?;
+    if let Some(selector) = &world.config.asked.cluster_selector {
+        stage::keep(&mut rows, selector, &[hub]);
+    }
     let remarks = hub.remarks(application, &memory.status, world);
     let terms = Terms {
         generation: memory.generation(),

@@ -28,14 +28,15 @@ impl Engine {
 
     /// Does every read that folds need, from answers that are at hand.
     pub fn read_from(&mut self, answer: &impl Fn(&Read) -> Result<Value, HubError>, now: Timestamp) {
-        self.queue_dirty(Now { time: now, uptime: Duration::ZERO });
+        let at_start = Now { time: now, uptime: Duration::ZERO };
+        self.queue_dirty(at_start);
         for target in Vec::from_iter(self.lanes.waiting().cloned()) {
             self.lanes.of(&target).forget(&target);
             let (Action::Read(reads), Some(hub)) = (self.plan(&target, now).action, target.planned_by()) else {
                 continue;
             };
             for read in reads {
-                self.on_read(Reader::Hub(hub), read.run(answer), now);
+                self.on_read(Reader::Hub(hub), read.run(answer), at_start);
             }
         }
     }

@@ -1,6 +1,8 @@
 //! What the flags ask of the engine.
 
-use super::target::Target;
+use kube::core::Selector;
+
+use super::{members::Routes, target::Target};
 use crate::{
     api::{NAME, Text, annotations::Annotations},
     fold::{Policy, Release, Settings, Terms, Trust},
@@ -11,12 +13,23 @@ pub struct Config {
     pub scope: WatchScope,
     pub settings: Settings,
     pub trust: Trust,
-    /// For `wait`: the revision to ask for, in place of any that a gate names.
-    pub revision: Option<Text>,
+    pub asked: Asked,
+    pub routes: Routes,
     /// The name under which a shard writes; `None` if this process has the whole hub.
     pub shard: Option<String>,
     /// For the jitter of retries.
     pub seed: u64,
+}
+
+/// What `wait` asks of everything that it looks at.
+#[derive(Clone, Default)]
+pub struct Asked {
+    /// In place of any that a gate names.
+    pub revision: Option<Text>,
+    pub must_confirm: bool,
+    pub cluster_selector: Option<Selector>,
+    /// Beside those that an object's annotation names.
+    pub ignore_health: Option<String>,
 }
 
 #[derive(Clone, Default)]
@@ -42,7 +55,12 @@ pub enum Discovery {
 impl Config {
     /// What the flags and an object's annotations ask of its status.
     pub fn terms(&self, annotations: &Annotations) -> Terms {
-        let release = Release { revision: self.revision.clone(), ..Release::default() };
+        let release = Release {
+            revision: self.asked.revision.clone(),
+            must_confirm: self.asked.must_confirm,
+            ..Release::default()
+        };
+        let annotations = &annotations.clone().also_ignoring(self.asked.ignore_health.as_deref());
         Terms { policy: Policy::parse(annotations).or_trusting(annotations, &self.trust), release, ..Terms::default() }
     }
 

@@ -1,6 +1,6 @@
 //! Takes due objects from the lanes, has their reconcilers plan, and starts their reads and writes.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
@@ -16,7 +16,7 @@ use super::{
     state::Engine,
     target::Target,
 };
-use crate::{health, report::Observation};
+use crate::{fold::Question, health, report::Observation};
 
 /// Objects of one lane that are reconciled in one tick, after which the watches get their turn.
 const BATCH: usize = 16;
@@ -63,7 +63,14 @@ impl Engine {
     pub(super) fn queue_dirty(&mut self, now: Now) {
         let mut dirty = std::mem::take(&mut self.dirty);
         self.dirty.has_new_needs = dirty.has_new_needs;
+        let is_whole_hub = dirty.is_everything || !dirty.hubs.is_empty();
         self.spread_to_applications(&mut dirty, now.time);
+        let changed = dirty.applications.iter().filter(|(_, impact)| **impact == Impact::Anything);
+        let namespaces = changed.map(|(application, _)| application.key.namespace.clone()).collect();
+        let (hubs, gates, context) = self.parts(now.time);
+        for gate in gates.reselect((!is_whole_hub).then_some(&namespaces), hubs, context.world) {
+            dirty.mark(Target::Gate(gate));
+        }
         let shows_others = !self.config.scope.only.is_empty() || self.discovers();
         for (application, impact) in std::mem::take(&mut dirty.applications) {
             self.gates.shared.invalidate(&application);
@@ -152,13 +159,14 @@ impl Engine {
 
     fn reconcile(&mut self, target: &Target, now: Now) {
         let mut plan = self.plan(target, now.time);
+        let next_question = self.ask(target, std::mem::take(&mut plan.questions), now);
         let lane = self.lanes.of(target);
         if matches!(plan.action, Action::Forget) {
             self.effects.push(Effect::Note(Note::Gauges(target.clone(), None)));
             return lane.forget(target);
         }
-        if let Some(wake) = plan.wake {
-            lane.wake(target, now.uptime_at(wake));
+        for wake in plan.wake.map(|wake| now.uptime_at(wake)).into_iter().chain(next_question) {
+            lane.wake(target, wake);
         }
         if !self.mode.is_writing() && matches!(plan.action, Action::WriteNow(_) | Action::WriteSoon(_)) {
             plan.action = Action::Nothing;
@@ -173,6 +181,27 @@ impl Engine {
                 self.effects.extend(reads.into_iter().map(|read| Effect::Read(Reader::Hub(hub), read)));
             }
             _ => {}
+        }
+    }
+
+    /// Returns when to ask again.
+    fn ask(&mut self, target: &Target, questions: Vec<Question>, now: Now) -> Option<Duration> {
+        if questions.is_empty() {
+            return None;
+        }
+        let askers = Vec::from_iter(self.applications_behind(target).into_iter().cloned());
+        let (reads, wake) = self.members.ask(questions, &askers, self.rules.compiled(), now.uptime);
+        self.reads_in_flight += reads.len();
+        self.effects.extend(reads.into_iter().map(|read| Effect::Read(Reader::Members, read)));
+        wake
+    }
+
+    pub(super) fn ask_members(&mut self, now: Now) {
+        for target in self.subjects() {
+            let mut questions = self.fold(&target, now.time).map(|folded| folded.questions).unwrap_or_default();
+            // An overview is not worth a read of every copy.
+            questions.retain(|question| question.is_lasting || !self.config.scope.only.is_empty());
+            self.ask(&target, questions, now);
         }
     }
 

@@ -35,6 +35,7 @@ pub struct Gate {
     pub target: Digest,
     /// The clusters that must run the application; if there are none, the hub decides.
     pub clusters: Vec<Text>,
+    pub cluster_selector: Option<Selector>,
     pub annotations: Annotations,
     pub release: Release,
     /// A field that cannot be read.
@@ -45,6 +46,8 @@ pub struct Gate {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Subject {
     Named(TargetRef),
+    /// The applications of its namespace that have these labels.
+    Labelled(Selector),
     Works(Selection),
     Invalid(Problem),
 }
@@ -62,7 +65,13 @@ impl Gate {
     pub(super) fn of_status_gate(object: &Object) -> Self {
         let spec = object.spec.value();
         let namespace = if object.metadata.namespace.is_empty() { "default" } else { &object.metadata.namespace };
-        let subject = target_of(&spec["targetRef"], namespace);
+        let subject = match (&spec["targetRef"], &spec["selector"]) {
+            (target, Value::Null) => target_of(target, namespace),
+            (Value::Null, selector) => {
+                selector_in(selector, "selector").map_or_else(Subject::Invalid, Subject::Labelled)
+            }
+            _ => Subject::Invalid(invalid("set either targetRef or selector")),
+        };
         Self::new(object, &spec, subject)
     }
 
@@ -73,9 +82,7 @@ impl Gate {
             (Value::Null, Err(_)) => Subject::Invalid(invalid(format!("source is not one of {}", Source::names()))),
             (target, _) => target_of(target, target["namespace"].text()),
         };
-        let mut seen = HashSet::new();
-        let clusters = spec["clusters"].items().iter().map(Json::text).filter(|name| seen.insert(*name));
-        Self { clusters: clusters.map(Into::into).collect(), ..Self::new(object, &spec, subject) }
+        Self::new(object, &spec, subject)
     }
 
     fn new(object: &Object, spec: &Value, subject: Subject) -> Self {
@@ -83,6 +90,10 @@ impl Gate {
             Value::Number(number) => revision_text(&number.to_string()),
             other => revision_text(other.text()),
         };
+        let mut seen = HashSet::new();
+        let clusters = spec["clusters"].items().iter().map(Json::text).filter(|name| seen.insert(*name));
+        let stage = Some(&spec["clusterSelector"]).filter(|selector| !selector.is_null());
+        let stage = stage.map(|selector| selector_in(selector, "clusterSelector")).transpose();
         let soak = duration(spec, "soak");
         let deadline = duration(spec, "progressDeadline");
         let placeholder = (revision.as_deref() == Some(PLACEHOLDER)).then(|| {
@@ -93,10 +104,16 @@ impl Gate {
             target: TARGET_FIELDS
                 .iter()
                 .fold(Digest::default(), |all, field| all.and_digest(Digest::of_json(&spec[field]))),
-            clusters: Vec::new(),
+            clusters: clusters.map(Into::into).collect(),
+            cluster_selector: stage.clone().unwrap_or_default(),
             annotations: annotations_of(object, spec),
-            invalid: placeholder.or(soak.clone().err()).or(deadline.clone().err()),
-            release: Release { revision, soak: soak.unwrap_or_default(), deadline: deadline.unwrap_or_default() },
+            invalid: placeholder.or(soak.clone().err()).or(deadline.clone().err()).or(stage.err()),
+            release: Release {
+                revision,
+                must_confirm: spec["confirm"] == true,
+                soak: soak.unwrap_or_default(),
+                deadline: deadline.unwrap_or_default(),
+            },
         }
     }
 }
@@ -117,6 +134,11 @@ impl Selection {
 
 pub(super) fn invalid(message: impl Into<String>) -> Problem {
     Problem::new(Reason::InvalidSpec, message)
+}
+
+fn selector_in(selector: &Value, field: &str) -> Result<Selector, Problem> {
+    parse_selector(selector)
+        .map_err(|error| Problem::new(Reason::InvalidSelector, format!("the {field} is invalid: {error}")))
 }
 
 fn target_of(reference: &Value, namespace: &str) -> Subject {

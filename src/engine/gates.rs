@@ -1,14 +1,15 @@
-//! The reconciler of StatusGates and StatusRollups.
+//! The StatusGates and StatusRollups, and which applications each is about.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use kube::core::SelectorExt;
+
 use super::{
-    application::{Application, Naming, TargetRef},
-    assessments::{Shared, assess},
+    application::{Application, TargetRef},
+    assessments::Shared,
     gate::{Gate, Subject, invalid},
-    hub::{Context, Hub, Request},
+    hub::{Context, Hub},
     maps::Links,
-    plan::Plan,
     publisher::Publisher,
     registry::Hubs,
     stored::Stored,
@@ -16,25 +17,23 @@ use super::{
     world::World,
 };
 use crate::{
-    api::{Reason, Text, object::Key},
-    fold::{self, Folded, Ledger, Problem, Rows, Terms},
+    api::{Text, object::Key},
+    fold::Problem,
 };
-
-/// More names than this are not stored.
-const MAX_KNOWN_CLUSTERS: usize = 5000;
 
 #[derive(Default)]
 pub struct Gates {
     entries: BTreeMap<Key, Entry>,
     by_application: Links<Application, Key>,
+    with_selector: BTreeSet<Key>,
     pub shared: Shared,
 }
 
 pub struct Entry {
     pub gate: Gate,
-    pub application: Result<Application, Problem>,
+    pub applications: Result<Vec<Application>, Problem>,
     /// For an event source: the clusters that must answer before they can be left out.
-    awaited: BTreeSet<Text>,
+    pub awaited: BTreeSet<Text>,
 }
 
 impl Gates {
@@ -61,6 +60,9 @@ impl Gates {
         let mut needs_look = context.publisher.put(&target, stored);
         if self.get(key).map(|old| &old.gate) != gate.as_ref() {
             self.replace(key, gate, hubs);
+            if self.with_selector.contains(key) {
+                self.select(key, hubs, context.world);
+            }
             context.dirty.has_new_needs = true;
             needs_look = true;
         }
@@ -87,21 +89,66 @@ impl Gates {
         for hub in hubs.iter_mut() {
             hub.select(key, None);
         }
-        let old_application = old.as_ref().and_then(|old| old.application.clone().ok());
-        if let Some(application) = &old_application {
+        self.with_selector.remove(key);
+        let before = old.as_ref().map(|old| old.applications().to_vec()).unwrap_or_default();
+        if let Some(gate) = gate {
+            if matches!(gate.subject, Subject::Labelled(_)) {
+                self.with_selector.insert(key.clone());
+            }
+            let applications = resolve(key, &gate.subject, hubs);
+            let awaited = old.map(|old| old.awaited).unwrap_or_default();
+            self.entries.insert(key.clone(), Entry { gate, applications, awaited });
+        }
+        self.relink(key, &before);
+    }
+
+    fn relink(&mut self, key: &Key, before: &[Application]) {
+        for application in before {
             self.by_application.unlink(application, key);
         }
-        if let Some(gate) = gate {
-            let application = resolve(key, &gate.subject, hubs);
-            if let Ok(application) = &application {
-                self.by_application.link(application.clone(), key.clone());
-            }
-            let awaited = old.map(|old| old.awaited).unwrap_or_default();
-            self.entries.insert(key.clone(), Entry { gate, application, awaited });
+        for application in self.entries.get(key).into_iter().flat_map(Entry::applications) {
+            self.by_application.link(application.clone(), key.clone());
         }
-        if let Some(application) = old_application.filter(|application| self.on(application).next().is_none()) {
-            self.shared.release(&application);
+        for application in before.iter().filter(|application| self.by_application.get(application).next().is_none()) {
+            self.shared.release(application);
         }
+    }
+
+    pub fn has_selector(&self) -> bool {
+        !self.with_selector.is_empty()
+    }
+
+    /// Applies the selectors of these namespaces again, or with `None` all of them. Returns their gates.
+    pub fn reselect(&mut self, namespaces: Option<&BTreeSet<Text>>, hubs: &Hubs, world: World) -> Vec<Key> {
+        let is_concerned =
+            |key: &&Key| namespaces.is_none_or(|changed| changed.contains(&key.namespace) || changed.contains(""));
+        let gates = Vec::from_iter(self.with_selector.iter().filter(is_concerned).cloned());
+        for key in &gates {
+            self.select(key, hubs, world);
+        }
+        gates
+    }
+
+    fn select(&mut self, key: &Key, hubs: &Hubs, world: World) {
+        let Some(Entry { gate: Gate { subject: Subject::Labelled(selector), .. }, applications, .. }) =
+            self.entries.get_mut(key)
+        else {
+            return;
+        };
+        // A command's own selector takes in the applications that belong to no namespace.
+        let is_made_up = Target::Gate(key.clone()).is_made_up();
+        let is_in_reach = |found: &Application| {
+            found.key.namespace == key.namespace || (is_made_up && found.key.namespace.is_empty())
+        };
+        let mut selected = Vec::new();
+        for hub in hubs.iter() {
+            let matches = |found: &Application| {
+                hub.find(found, world).and_then(|found| found.labels).is_some_and(|labels| selector.matches(labels))
+            };
+            selected.extend(hub.nameable(world).into_iter().filter(|found| is_in_reach(found) && matches(found)));
+        }
+        let before = std::mem::replace(applications, Ok(selected)).unwrap_or_default();
+        self.relink(key, &before);
     }
 
     pub fn stop_awaiting(&mut self, rollup: &Key, cluster: &Text) {
@@ -130,117 +177,20 @@ impl Gates {
         }
         expected
     }
-
-    fn ledger<'a>(
-        &'a self,
-        key: &Key,
-        entry: &Entry,
-        application: &Application,
-        publisher: &'a Publisher,
-    ) -> &'a Ledger {
-        let ledger_of = |gate: &Key| &publisher.get(&Target::Gate(gate.clone())).ledger;
-        if application.has_stored_status() {
-            return &publisher.get(&Target::Application(application.clone())).ledger;
-        }
-        if !entry.shares_rows(application) {
-            return ledger_of(key);
-        }
-        // A new gate must not make the others forget what they have stored.
-        let fullest = || self.on(application).map(ledger_of).max_by_key(|ledger| ledger.marks.len());
-        self.shared.ledger(application).or_else(fullest).unwrap_or(ledger_of(key))
-    }
-
-    /// `None` if the gate is gone, or its source has not been heard from yet.
-    fn assess(&self, key: &Key, hubs: &Hubs, world: World, publisher: &Publisher) -> Option<Rows> {
-        let entry = self.get(key)?;
-        let application = match &entry.application {
-            Ok(application) => application,
-            Err(problem) => return Some(Rows::blocked(problem.clone(), world.now)),
-        };
-        let request = Request {
-            listed: &entry.gate.clusters,
-            awaited: Some((&entry.awaited, &publisher.get(&Target::Gate(key.clone())).status)),
-            ..Request::new(application, world)
-        };
-        assess(hubs.of(application)?, request, self.ledger(key, entry, application, publisher))
-    }
-
-    pub fn fold(&self, key: &Key, hubs: &Hubs, world: World, publisher: &Publisher) -> Option<Folded> {
-        self.conclude(key, self.assess(key, hubs, world, publisher)?, hubs, world, publisher)
-    }
-
-    fn conclude(&self, key: &Key, mut rows: Rows, hubs: &Hubs, world: World, publisher: &Publisher) -> Option<Folded> {
-        let entry = self.get(key)?;
-        let gate = &entry.gate;
-        let memory = publisher.get(&Target::Gate(key.clone()));
-        let mut annotations = gate.annotations.clone();
-        let mut invalid_spec = gate.invalid.clone();
-        let mut remark = None;
-        if let Some((application, hub)) = entry.with_hub(hubs) {
-            if let Some(found) = hub.find(application, world) {
-                annotations = annotations.or(&found.annotations);
-            }
-            if let Subject::Named(target) = &gate.subject
-                && let Some(problem) = misnamed(target, application, hub, &rows)
-            {
-                rows = Rows::blocked(problem, world.now);
-            }
-            if application.has_stored_status() {
-                rows.ledger = Ledger::default();
-                if !gate.clusters.is_empty() {
-                    invalid_spec = Some(invalid(format!("clusters cannot be set for a {}", application.kind.kind)));
-                }
-            }
-            if application.is_selection() && gate.clusters.is_empty() {
-                remark = hub.remarks(application, &memory.status, world).remark;
-            }
-        }
-        let mut terms = Terms {
-            generation: memory.generation(),
-            target: gate.target,
-            invalid: invalid_spec,
-            remark,
-            room: memory.room(world.now),
-            ..world.config.terms(&annotations)
-        };
-        terms.release = fold::Release {
-            revision: terms.release.revision.or(gate.release.revision.clone()),
-            ..gate.release.clone()
-        };
-        if entry.reads_events(hubs) {
-            let names = rows.fleet.members.iter().map(|member| member.name.clone());
-            terms.known_clusters = names.take(MAX_KNOWN_CLUSTERS).collect();
-        }
-        Some(fold::conclude(rows, &terms, memory.basis(world)))
-    }
-
-    pub fn plan(&mut self, key: &Key, hubs: &Hubs, context: &mut Context) -> Plan {
-        let target = Target::Gate(key.clone());
-        let world = context.world;
-        let is_live = context.publisher.stored(&target).is_some_and(|stored| !stored.is_deleting);
-        let Some(entry) = self.get(key).filter(|_| is_live) else { return Plan::gone() };
-        let shared_with = entry.application.clone().ok().filter(|application| entry.shares_rows(application));
-        let rows = match shared_with.as_ref().and_then(|application| self.shared.rows(application, world)) {
-            Some(rows) => rows,
-            None => {
-                let Some(rows) = self.assess(key, hubs, world, context.publisher) else { return Plan::idle() };
-                if let Some(application) = &shared_with {
-                    let gates = self.on(application).count();
-                    self.shared.keep(application, &rows, gates);
-                }
-                rows
-            }
-        };
-        match self.conclude(key, rows, hubs, world, context.publisher) {
-            Some(folded) => context.publisher.publish(&target, target.id(), folded, context.effects),
-            None => Plan::gone(),
-        }
-    }
 }
 
 impl Entry {
+    pub fn applications(&self) -> &[Application] {
+        self.applications.as_deref().unwrap_or_default()
+    }
+
+    /// `None` for a gate with a selector, however many it matches.
+    pub fn sole_application(&self) -> Option<&Application> {
+        self.applications().first().filter(|_| !matches!(self.gate.subject, Subject::Labelled(_)))
+    }
+
     pub fn with_hub<'a>(&'a self, hubs: &'a Hubs) -> Option<(&'a Application, &'a dyn Hub)> {
-        let application = self.application.as_ref().ok()?;
+        let application = self.sole_application()?;
         Some((application, hubs.of(application)?))
     }
 
@@ -248,41 +198,24 @@ impl Entry {
         self.with_hub(hubs).is_some_and(|(_, hub)| hub.info().is_reached_through_events())
     }
 
-    /// A list of clusters makes the rows this gate's own.
-    fn shares_rows(&self, application: &Application) -> bool {
-        self.gate.clusters.is_empty() && !application.is_selection()
+    /// The one whose rows it shares with other gates. A list of clusters makes the rows this gate's own.
+    pub fn shared_application(&self) -> Option<&Application> {
+        self.sole_application().filter(|application| self.gate.clusters.is_empty() && !application.is_selection())
     }
 }
 
-/// One hub takes a target of any kind, by its name alone. This finds those that are not its own after all.
-fn misnamed(target: &TargetRef, application: &Application, hub: &dyn Hub, rows: &Rows) -> Option<Problem> {
-    if application.kind.naming != Naming::AfterItsKind {
-        return None;
-    }
-    let kind = &target.kind;
-    let is_a_namesake = target.group.as_ref().is_some_and(|group| hub.id_of(application).group() != &**group);
-    match rows.fleet.blocker.as_ref().map(|blocker| &blocker.reason) {
-        Some(Reason::SourceMissing) => Some(invalid(format!("this hub has no applications of the kind {kind}"))),
-        Some(Reason::SourceUnavailable) => None,
-        reason if is_a_namesake || reason == Some(&Reason::TargetMissing) => {
-            let group = target.group.iter().filter(|group| !group.is_empty()).map(|group| format!(".{group}"));
-            let message = format!("there is no {kind}{} {}", String::from_iter(group), target.key);
-            Some(Problem::new(Reason::TargetMissing, message))
-        }
-        _ => None,
-    }
-}
-
-fn resolve(gate: &Key, subject: &Subject, hubs: &mut Hubs) -> Result<Application, Problem> {
-    match subject {
+fn resolve(gate: &Key, subject: &Subject, hubs: &mut Hubs) -> Result<Vec<Application>, Problem> {
+    let application = match subject {
         Subject::Invalid(problem) => Err(problem.clone()),
+        Subject::Labelled(_) => return Ok(Vec::new()),
         Subject::Named(target) => resolve_name(gate, target, hubs),
         Subject::Works(selection) => {
             let hub = hubs.iter_mut().find(|hub| hub.info().source == Some(selection.source));
             hub.and_then(|hub| hub.select(gate, Some(selection)))
                 .ok_or_else(|| invalid("this source has no works to select"))
         }
-    }
+    };
+    Ok(vec![application?])
 }
 
 fn resolve_name(gate: &Key, target: &TargetRef, hubs: &Hubs) -> Result<Application, Problem> {

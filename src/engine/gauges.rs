@@ -13,6 +13,7 @@ use crate::{
 /// Of one application, only the worst are named.
 const MAX_TROUBLED: usize = 20;
 
+#[derive(Clone)]
 pub struct Gauges {
     pub id: ResourceId,
     pub summary: Summary,

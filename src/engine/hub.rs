@@ -31,7 +31,7 @@ use crate::{
         status::{FoldedStatus, ResourceId},
     },
     fold::{NewCondition, Tracker, View},
-    report::Report,
+    report::{Report, Way},
 };
 
 pub trait Hub: Any {
@@ -63,6 +63,9 @@ pub trait Hub: Any {
 
     /// What the application's own status says beyond its rows.
     fn remarks(&self, application: &Application, previous: &FoldedStatus, world: World) -> Remarks;
+
+    /// The hub's own proxy, if it has one. A context of the members' kubeconfig comes first.
+    fn way_to(&self, cluster: &Key) -> Option<Way>;
 
     fn clusters(&self) -> &Clusters;
 

@@ -29,7 +29,7 @@ pub struct Lanes {
 }
 
 pub struct Lane {
-    queue: Queue<Target>,
+    queue: Queue,
     rate: Rate,
 
     /// How many more writes may be in flight.

@@ -1,16 +1,22 @@
 //! What commands may ask of the engine. Looking changes nothing.
 
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
 use jiff::Timestamp;
 
 use super::{
-    assessments::fold_application, config::Config, finding::Finding, gate::Gate, inputs::WatchStates,
+    assessments::fold_application, config::Config, finding::Finding, gate::Gate, inputs::WatchStates, inspect,
     kinds::WatchedKind, ours, read::Read, reconciler::Runs, registry::Hubs, state::Engine, stored::Stored,
     target::Target,
 };
 use crate::{
-    api::{HubError, object::Key, status::ResourceId},
-    fold::Folded,
+    api::{HubError, Text, object::Key, status::ResourceId},
+    fold::{Confirmation, Folded, Question},
     health::Rules,
+    report::Route,
 };
 
 /// For questions whose answer does not depend on the time.
@@ -117,6 +123,35 @@ impl Engine {
     pub fn differences(&self, target: &Target) -> Vec<Read> {
         let of = |application| Some(self.hubs.of(application)?.differences(application, self.world(ANY_TIME)));
         self.applications_behind(target).into_iter().filter_map(of).flatten().collect()
+    }
+
+    /// For each member that has a route, a copy that could be read there.
+    pub fn trial_reads(&self, now: Timestamp) -> Vec<(Arc<Route>, Read)> {
+        let mut reads = BTreeMap::new();
+        for folded in self.subjects().iter().filter_map(|target| self.fold(target, now)) {
+            for row in
+                folded.feeds.iter().flat_map(|feed| &feed.rows).filter(|row| row.confirmation != Confirmation::NotAsked)
+            {
+                let (Some(route), Some(sent)) = (&folded.fleet.members[row.member].route, &row.sent) else { continue };
+                let question = Question {
+                    route: route.clone(),
+                    about: Some((sent.clone(), row.report_digest)),
+                    is_lasting: false,
+                };
+                reads.entry(route.clone()).or_insert_with(|| inspect::read(question, self.rules()));
+            }
+        }
+        reads.into_iter().collect()
+    }
+
+    /// The members of any application to which there is no route.
+    pub fn unrouted_members(&self, now: Timestamp) -> BTreeSet<Text> {
+        let members = self
+            .subjects()
+            .into_iter()
+            .filter_map(|target| self.fold(&target, now))
+            .flat_map(|folded| folded.fleet.members);
+        members.filter(|member| member.route.is_none()).map(|member| member.name).collect()
     }
 
     /// What each hub finds wrong with its own objects.

@@ -28,6 +28,7 @@ pub struct WatchId(pub(super) u64);
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reader {
     Hub(HubId),
+    Members,
 }
 
 /// Stored times go by `time`. Queues and the write deadline go by `uptime`, which never jumps.
@@ -88,6 +89,8 @@ pub enum Input {
     /// The API server has asked for no more requests for this long.
     Throttled(Duration),
     Unwatched(Gap),
+    /// For a command that looks once: puts every open question to the members.
+    AskMembers,
     /// The time that `next_due` gave has come.
     Tick,
 }

@@ -14,15 +14,18 @@ mod dirty;
 mod dispatch;
 mod finding;
 mod gate;
+mod gate_fold;
 mod gates;
 mod gauges;
 mod hub;
 mod inputs;
+mod inspect;
 mod kinds;
 mod lanes;
 mod liveness;
 mod look;
 mod maps;
+mod members;
 mod messages;
 pub mod ours;
 mod pace;
@@ -37,6 +40,7 @@ mod rules;
 mod scope;
 mod selector;
 mod signal;
+mod stage;
 mod state;
 mod stored;
 mod target;
@@ -51,16 +55,18 @@ pub use self::{
     by_cluster::ClusterPicture,
     clusters::Clusters,
     collection::{Collection, Narrowing},
-    config::{Config, Discovery, WatchScope},
+    config::{Asked, Config, Discovery, WatchScope},
     dirty::Dirty,
     finding::Finding,
     gate::Selection,
     gauges::Gauges,
     hub::{Context, Difference, Found, Hub, HubInfo, Need, Remarks, Request},
     inputs::{Inputs, WatchStates},
+    inspect::Answer,
     kinds::{Change, Form, HubId, HubKind, KindSpec, Reduce, Role, WatchedKind, unless_deleting},
     lanes::back_off,
     maps::{Grouped, Links, put},
+    members::Routes,
     messages::{Effect, Gap, Input, Mode, Note, Now, Skip, WatchId},
     pace::{Impact, Windows},
     picture::{FeedPicture, Picture, Replicas, short_name},
@@ -69,7 +75,7 @@ pub use self::{
     read::{Place, Read, Step},
     reconciler::{Rate, Reconciler, Runs},
     registry::Hubs,
-    selector::parse_selector,
+    selector::{parse_selector, selector_from_text},
     signal::{Signal, Update, WatchState},
     state::Engine,
     stored::Stored,

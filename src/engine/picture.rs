@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{application::Naming, kinds::HubId, state::Engine, stored::Stored, target::Target};
 use crate::{
     api::{
-        Text,
+        Reason, Text,
         status::{FoldedStatus, Health, READY, ResourceId, State, whole_second},
     },
     fold::{Cause, Folded, Row, worst_causes},
@@ -182,6 +182,20 @@ impl Picture {
         }
     }
 
+    /// For a stored status whose writer is gone.
+    pub fn distrust(&mut self, cause: &str) {
+        for ready in
+            self.status.conditions.iter_mut().filter(|condition| condition.type_ == READY && condition.is_true())
+        {
+            ready.status = "False".to_owned();
+            ready.reason = Reason::SourceUnavailable;
+            ready.message = format!("{cause}; it last said: {}", ready.message);
+        }
+        if let Some(summary) = &mut self.status.summary {
+            summary.health = summary.health.max(Some(Health::Unknown));
+        }
+    }
+
     /// As the commands take it.
     pub fn short_name(&self) -> String {
         short_name(&self.target, &self.id)
@@ -218,6 +232,7 @@ impl Picture {
 
 pub fn short_name(target: &Target, id: &ResourceId) -> String {
     let prefix = match target {
+        _ if target.is_made_up() => String::new(),
         Target::Gate(key) if key.namespace.is_empty() => "rollup/".to_owned(),
         Target::Gate(_) => "gate/".to_owned(),
         Target::Application(application) => match application.kind.naming {

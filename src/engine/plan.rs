@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::{read::Read, write::Write};
+use crate::fold::Question;
 
 pub struct Plan {
     pub action: Action,
@@ -11,6 +12,8 @@ pub struct Plan {
     /// How many clusters must change before the verdict can. `None` if no number of them is worth a look at once.
     pub clusters_to_flip: Option<usize>,
     pub rows: usize,
+    /// For the members.
+    pub questions: Vec<Question>,
 }
 
 pub enum Action {
@@ -25,7 +28,7 @@ pub enum Action {
 
 impl Plan {
     pub fn of(action: Action) -> Self {
-        Self { action, wake: None, clusters_to_flip: Some(0), rows: 0 }
+        Self { action, wake: None, clusters_to_flip: Some(0), rows: 0, questions: Vec::new() }
     }
 
     pub fn idle() -> Self {

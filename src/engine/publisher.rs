@@ -227,11 +227,12 @@ impl Memory {
         self.stored.as_ref().map_or(0, |stored| stored.generation)
     }
 
-    fn remember(&mut self, folded: Folded, target: &Target, id: ResourceId, effects: &mut Vec<Effect>) -> Plan {
+    fn remember(&mut self, mut folded: Folded, target: &Target, id: ResourceId, effects: &mut Vec<Effect>) -> Plan {
         let plan = Plan {
             wake: folded.wake,
             clusters_to_flip: Some(folded.clusters_to_flip()),
             rows: folded.rows(),
+            questions: std::mem::take(&mut folded.questions),
             ..Plan::idle()
         };
         let clusters: Vec<Text> =

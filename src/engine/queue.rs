@@ -1,15 +1,22 @@
 //! A queue of keys, not of finished patches, which would go stale. Times are uptimes.
 
 use std::{
-    collections::{BTreeSet, HashMap},
-    hash::Hash,
+    collections::{BTreeMap, BTreeSet, HashMap},
+    ops::Bound,
     time::Duration,
 };
 
-pub struct Queue<K> {
-    entries: HashMap<K, Entry>,
-    /// The keys that wait and are not in flight.
-    order: BTreeSet<(Duration, K)>,
+use super::target::Target;
+use crate::api::Text;
+
+#[derive(Default)]
+pub struct Queue {
+    entries: HashMap<Target, Entry>,
+    /// The keys that wait and are not in flight, until they are found to be due.
+    order: BTreeSet<(Duration, Target)>,
+    /// Those that are due, by their namespace. Namespaces take turns, so that no tenant can starve another.
+    turns: BTreeMap<Text, BTreeSet<(Duration, Target)>>,
+    last_served: Text,
 }
 
 #[derive(Default)]
@@ -23,55 +30,55 @@ struct Entry {
     failures: usize,
 }
 
-impl<K> Default for Queue<K> {
-    fn default() -> Self {
-        Self { entries: HashMap::new(), order: BTreeSet::new() }
-    }
-}
-
-impl<K: Clone + Hash + Ord> Queue<K> {
+impl Queue {
     /// Later changes never postpone a key: a large fleet is never quiet, so waiting for silence would starve it.
-    pub fn mark(&mut self, key: &K, now: Duration, delay: Duration) {
+    pub fn mark(&mut self, key: &Target, now: Duration, delay: Duration) {
         self.entries.entry(key.clone()).or_default().changed_at.get_or_insert(now);
         self.wake(key, now + delay);
     }
 
     /// Has the key looked at again by `at`, though nothing changed.
-    pub fn wake(&mut self, key: &K, at: Duration) {
+    pub fn wake(&mut self, key: &Target, at: Duration) {
         let entry = self.entries.entry(key.clone()).or_default();
         let allowed = entry.not_before.map_or(at, |not_before| at.max(not_before));
         let due = entry.due.map_or(allowed, |due| due.min(allowed));
+        let is_in_flight = entry.is_in_flight;
         if let Some(old) = entry.due.replace(due) {
-            self.order.remove(&(old, key.clone()));
+            self.unlist(old, key);
         }
-        if !entry.is_in_flight {
+        if !is_in_flight {
             self.order.insert((due, key.clone()));
         }
     }
 
     pub fn next_due(&self) -> Option<Duration> {
-        self.order.first().map(|(due, _)| *due)
+        self.turns.values().next().unwrap_or(&self.order).first().map(|(due, _)| *due)
     }
 
     /// A key that is due, and when it changed. It stays in flight until `finish`, `fail` or `forget`.
-    pub fn pop(&mut self, now: Duration) -> Option<(K, Option<Duration>)> {
-        if self.next_due()? > now {
-            return None;
+    pub fn pop(&mut self, now: Duration) -> Option<(Target, Option<Duration>)> {
+        while self.order.first().is_some_and(|(due, _)| *due <= now) {
+            let (due, key) = self.order.pop_first()?;
+            self.turns.entry(key.key().namespace.clone()).or_default().insert((due, key));
         }
-        let (_, key) = self.order.pop_first()?;
+        let mut later = self.turns.range::<Text, _>((Bound::Excluded(&self.last_served), Bound::Unbounded));
+        let (due, key) = later.next().or(self.turns.first_key_value())?.1.first()?.clone();
+        self.last_served = key.key().namespace.clone();
+        self.unlist(due, &key);
         let entry = self.entries.get_mut(&key)?;
-        (entry.due, entry.is_in_flight) = (None, true);
+        entry.due = None;
+        entry.is_in_flight = true;
         Some((key, entry.changed_at.take()))
     }
 
-    pub fn finish(&mut self, key: &K, not_before: Duration) {
+    pub fn finish(&mut self, key: &Target, not_before: Duration) {
         self.land(key, not_before, 0);
     }
 
     /// Tries again after `delay(failures in a row)`, and returns that count.
     pub fn fail(
         &mut self,
-        key: &K,
+        key: &Target,
         changed_at: Option<Duration>,
         now: Duration,
         delay: impl Fn(usize) -> Duration,
@@ -83,22 +90,31 @@ impl<K: Clone + Hash + Ord> Queue<K> {
         failures
     }
 
-    pub fn forget(&mut self, key: &K) {
+    pub fn forget(&mut self, key: &Target) {
         if let Some(due) = self.entries.remove(key).and_then(|entry| entry.due) {
-            self.order.remove(&(due, key.clone()));
+            self.unlist(due, key);
         }
     }
 
     /// The keys that have a change that has not been written.
-    pub fn waiting(&self) -> impl Iterator<Item = &K> {
+    pub fn waiting(&self) -> impl Iterator<Item = &Target> {
         self.entries.iter().filter(|(_, entry)| entry.changed_at.is_some()).map(|(key, _)| key)
     }
 
-    fn land(&mut self, key: &K, not_before: Duration, failures: usize) {
+    fn unlist(&mut self, due: Duration, key: &Target) {
+        let listed = (due, key.clone());
+        let namespace = &key.key().namespace;
+        self.order.remove(&listed);
+        if self.turns.get_mut(namespace).is_some_and(|waiting| waiting.remove(&listed) && waiting.is_empty()) {
+            self.turns.remove(namespace);
+        }
+    }
+
+    fn land(&mut self, key: &Target, not_before: Duration, failures: usize) {
         let Some(entry) = self.entries.get_mut(key) else { return };
         (entry.is_in_flight, entry.not_before, entry.failures) = (false, Some(not_before), failures);
         if let Some(due) = entry.due.take() {
-            self.order.remove(&(due, key.clone()));
+            self.unlist(due, key);
             self.wake(key, due);
         }
     }
@@ -117,10 +133,10 @@ mod tests {
         let mut writes = Vec::new();
         for tenth in 0..25 {
             let now = start + SECOND * tenth / 10;
-            queue.mark(&"shop", now, Duration::ZERO);
+            queue.mark(&gate("busy", "shop"), now, Duration::ZERO);
             if queue.pop(now).is_some() {
                 writes.push(tenth);
-                queue.finish(&"shop", now + SECOND);
+                queue.finish(&gate("busy", "shop"), now + SECOND);
             }
         }
         assert_eq!(writes, [0, 10, 20]);
@@ -131,26 +147,45 @@ mod tests {
     fn a_key_in_flight_waits_and_others_pass_it() {
         let mut queue = Queue::default();
         let now = Duration::ZERO;
-        queue.mark(&"slow", now, Duration::ZERO);
+        queue.mark(&gate("busy", "slow"), now, Duration::ZERO);
         queue.pop(now);
-        queue.mark(&"slow", now, Duration::ZERO);
-        queue.mark(&"other", now, Duration::ZERO);
+        queue.mark(&gate("busy", "slow"), now, Duration::ZERO);
+        queue.mark(&gate("busy", "other"), now, Duration::ZERO);
 
-        assert_eq!([queue.pop(now), queue.pop(now)], [Some(("other", Some(now))), None]);
-        queue.finish(&"slow", now);
-        assert_eq!(queue.pop(now), Some(("slow", Some(now))));
+        assert_eq!([queue.pop(now), queue.pop(now)], [Some((gate("busy", "other"), Some(now))), None]);
+        queue.finish(&gate("busy", "slow"), now);
+        assert_eq!(queue.pop(now), Some((gate("busy", "slow"), Some(now))));
     }
 
     #[test]
     fn a_new_change_does_not_cancel_a_back_off_but_overtakes_a_timer() {
         let mut queue = Queue::default();
         let now = Duration::ZERO;
-        queue.wake(&"shop", now + 600 * SECOND);
-        queue.mark(&"shop", now, Duration::ZERO);
+        queue.wake(&gate("busy", "shop"), now + 600 * SECOND);
+        queue.mark(&gate("busy", "shop"), now, Duration::ZERO);
         queue.pop(now).unwrap();
-        queue.fail(&"shop", None, now, |_| 5 * SECOND);
-        queue.mark(&"shop", now, Duration::ZERO);
+        queue.fail(&gate("busy", "shop"), None, now, |_| 5 * SECOND);
+        queue.mark(&gate("busy", "shop"), now, Duration::ZERO);
 
         assert_eq!(queue.next_due(), Some(now + 5 * SECOND));
+    }
+
+    fn gate(namespace: &str, name: &str) -> Target {
+        Target::Gate(crate::api::object::Key::new(namespace, name))
+    }
+
+    #[test]
+    fn namespaces_take_turns_and_later_changes_postpone_nothing() {
+        let second = Duration::from_secs;
+        let mut queue = Queue::default();
+        for name in ["a", "b", "c"] {
+            queue.mark(&gate("busy", name), second(0), second(1));
+        }
+        queue.mark(&gate("quiet", "z"), second(1), second(1));
+        queue.mark(&gate("busy", "a"), second(1), second(9));
+        assert_eq!((queue.next_due(), queue.pop(second(0))), (Some(second(1)), None));
+        let order: Vec<String> =
+            std::iter::from_fn(|| queue.pop(second(2))).map(|(key, _)| key.key().to_string()).collect();
+        assert_eq!(order, ["busy/a", "quiet/z", "busy/b", "busy/c"]);
     }
 }

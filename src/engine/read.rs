@@ -1,9 +1,11 @@
 //! A GET that a reconciler asks for. Its answer is reduced where it arrives, so that no body reaches the engine.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::{collection::Narrowing, kinds::Change};
-use crate::api::HubError;
+use crate::{api::HubError, report::Route};
 
 pub struct Read {
     pub place: Place,
@@ -16,11 +18,13 @@ pub struct Read {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Place {
     Hub,
+    Member(Arc<Route>),
 }
 
 /// What an answer leads to.
 pub enum Step {
     Done(Change),
+    Read(Read),
 }
 
 impl Read {
@@ -44,6 +48,7 @@ impl Read {
         let result = answer(&self);
         match (self.then)(result) {
             Step::Done(change) => change,
+            Step::Read(next) => next.run(answer),
         }
     }
 }

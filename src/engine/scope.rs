@@ -8,6 +8,7 @@ use super::{
     application::Application,
     collection::{Collection, Narrowing},
     config::Discovery,
+    gates::Entry,
     hub::{Hub, Need},
     kinds::Role,
     ours,
@@ -65,8 +66,12 @@ impl Engine {
         let world = self.world(now);
         let mut wanted = BTreeSet::from([Collection::all(ours::RULES)]);
         for target in &scope.only {
-            if let Target::Gate(key) = target {
-                wanted.insert(Collection::new(ours::kind_of_gate(key), Narrowing::named(&key.namespace, &key.name)));
+            if let (Target::Gate(key), Some(kind)) = (target, target.kind()) {
+                wanted.insert(Collection::new(kind, Narrowing::named(&key.namespace, &key.name)));
+            }
+            if self.gates.has_selector() {
+                wanted.extend(self.hubs.iter().flat_map(|hub| hub.watches(Need::IfPresent, world)));
+                continue;
             }
             for application in self.applications_behind(target) {
                 wanted.extend(
@@ -87,7 +92,7 @@ impl Engine {
         if scope.has_rollups {
             wanted.insert(Collection::all(ours::ROLLUPS));
         }
-        let unasked = if self.discovers() { Need::IfPresent } else { Need::Nothing };
+        let unasked = if self.discovers() || self.gates.has_selector() { Need::IfPresent } else { Need::Nothing };
         for hub in self.hubs.iter() {
             let has_gate = self.gates.applications().any(|application| application.kind.hub == hub.info().id);
             wanted.extend(hub.watches(if has_gate { Need::All } else { unasked }, world));
@@ -99,7 +104,7 @@ impl Engine {
     pub fn applications_behind<'a>(&'a self, target: &'a Target) -> Vec<&'a Application> {
         match target {
             Target::Application(application) => vec![application],
-            Target::Gate(key) => self.gates.get(key).into_iter().flat_map(|entry| &entry.application).collect(),
+            Target::Gate(key) => self.gates.get(key).into_iter().flat_map(Entry::applications).collect(),
             Target::Object(..) | Target::Rule(_) => Vec::new(),
         }
     }

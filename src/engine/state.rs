@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde_json::{Value, json};
 
 use super::{
     config::{Config, Discovery},
@@ -13,6 +14,7 @@ use super::{
     kinds::{Change, WatchedKind},
     lanes::{Lanes, back_off},
     liveness::Liveness,
+    members::Members,
     messages::{Effect, Input, Mode, Note, Now, Reader},
     ours::{self, Own},
     publisher::Publisher,
@@ -26,7 +28,7 @@ use super::{
 };
 use crate::{
     api::{HubError, object::Key},
-    report::Cluster,
+    report::{Cluster, Pool},
 };
 
 pub struct Engine {
@@ -35,6 +37,7 @@ pub struct Engine {
     pub(super) hubs: Hubs,
     pub(super) gates: Gates,
     pub(super) rules: HealthRules,
+    pub(super) members: Members,
     pub(super) publisher: Publisher,
 
     pub(super) watches: Watches,
@@ -55,6 +58,7 @@ impl Engine {
             hubs,
             gates: Gates::default(),
             rules: HealthRules::default(),
+            members: Members::default(),
             publisher: Publisher::default(),
             watches: Watches::default(),
             watch_states: WatchStates::default(),
@@ -76,7 +80,8 @@ impl Engine {
             Input::Mode(mode) => self.set_mode(mode),
             Input::Written(write, result) => self.on_written(write, result, now),
             Input::Judged(target) => self.on_judged(&target, now),
-            Input::Read(reader, answer) => self.on_read(reader, answer, now.time),
+            Input::Read(reader, answer) => self.on_read(reader, answer, now),
+            Input::AskMembers => self.ask_members(now),
             Input::Throttled(pause) => self.lanes.pause_until(now.uptime + pause),
             Input::Unwatched(gap) => {
                 self.publisher.discount(gap);
@@ -192,11 +197,21 @@ impl Engine {
         }
     }
 
+    /// Makes up the gate for a command's `-l`. `selector` is in the form of an object's field.
+    pub fn make_up_gate(&mut self, target: &Target, selector: &Value, now: Timestamp) {
+        let Key { namespace, name } = target.key();
+        let gate =
+            json!({"metadata": {"namespace": namespace, "name": name}, "spec": {"selector": selector}}).to_string();
+        if let (Ok(object), Some(reduce)) = (serde_json::from_str(&gate), self.hubs.reducer(ours::GATES)) {
+            self.apply_own(target.key(), reduce(Some(&object), &mut Pool::default()), now);
+        }
+    }
+
     pub fn set_watch_state(&mut self, kind: &WatchedKind, state: WatchState) {
         if !self.watch_states.set(kind, state) {
             return;
         }
-        self.dirty.has_new_needs |= self.config.scope.discovery != Discovery::Off;
+        self.dirty.has_new_needs |= self.config.scope.discovery != Discovery::Off || self.gates.has_selector();
         match kind.spec.hub {
             Some(hub) => self.dirty.mark_hub(hub),
             None if kind.spec == ours::RULES => self.dirty.mark_everything(),
@@ -204,13 +219,18 @@ impl Engine {
         }
     }
 
-    pub(super) fn on_read(&mut self, reader: Reader, answer: Change, now: Timestamp) {
+    pub(super) fn on_read(&mut self, reader: Reader, answer: Change, now: Now) {
         self.reads_in_flight = self.reads_in_flight.saturating_sub(1);
-        let (hubs, _, mut context) = self.parts(now);
         match reader {
             Reader::Hub(id) => {
+                let (hubs, _, mut context) = self.parts(now.time);
                 if let Some(hub) = hubs.get_mut(id) {
                     hub.on_read(answer, &mut context);
+                }
+            }
+            Reader::Members => {
+                if let Ok(answer) = answer.take() {
+                    self.members.on_answer(answer, now.uptime, &mut self.dirty);
                 }
             }
         }
@@ -249,12 +269,24 @@ impl Engine {
     }
 
     pub fn world(&self, now: Timestamp) -> World<'_> {
-        World { config: &self.config, rules: self.rules.compiled(), watches: &self.watch_states, now }
+        World {
+            config: &self.config,
+            rules: self.rules.compiled(),
+            watches: &self.watch_states,
+            sightings: &self.members.sightings,
+            now,
+        }
     }
 
     /// The reconcilers, apart from what they may change.
     pub(super) fn parts(&mut self, now: Timestamp) -> (&mut Hubs, &mut Gates, Context<'_>) {
-        let world = World { config: &self.config, rules: self.rules.compiled(), watches: &self.watch_states, now };
+        let world = World {
+            config: &self.config,
+            rules: self.rules.compiled(),
+            watches: &self.watch_states,
+            sightings: &self.members.sightings,
+            now,
+        };
         let context =
             Context { world, publisher: &mut self.publisher, dirty: &mut self.dirty, effects: &mut self.effects };
         (&mut self.hubs, &mut self.gates, context)

@@ -18,7 +18,18 @@ pub enum Target {
     Rule(Key),
 }
 
+/// Starts the name of a gate that a command has made up for its `-l`. No object can have such a name.
+const MADE_UP: &str = "-l ";
+
 impl Target {
+    pub fn of_selector(namespace: &str, selector: &str) -> Self {
+        Self::Gate(Key::new(namespace, &format!("{MADE_UP}{selector}")))
+    }
+
+    pub fn is_made_up(&self) -> bool {
+        matches!(self, Self::Gate(key) if key.name.starts_with(MADE_UP))
+    }
+
     pub fn reconciler(&self) -> &'static Reconciler {
         match self {
             Self::Gate(_) => ours::GATE_RECONCILER,
@@ -36,7 +47,7 @@ impl Target {
     /// The kind that is written. `None` for an application whose status is stored nowhere.
     pub fn kind(&self) -> Option<HubKind> {
         match self {
-            Self::Gate(key) => Some(ours::kind_of_gate(key)),
+            Self::Gate(key) => (!self.is_made_up()).then(|| ours::kind_of_gate(key)),
             Self::Application(application) => application.kind.reconciler.map(|reconciler| reconciler.kind),
             Self::Object(..) | Self::Rule(_) => Some(self.reconciler().kind),
         }

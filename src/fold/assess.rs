@@ -1,132 +1,33 @@
 //! One feed in one cluster → one row.
 
-use std::sync::Arc;
-
-use jiff::Timestamp;
-
 use super::{
-    Content, Delivery, Feed, Freshness, GRACE, IntendedClusters, Ledger, MarkKey, Problem, Timer, Tracker, View,
-    progress,
+    AssessedFeed, Confirmation, Content, Delivery, Feed, Freshness, GRACE, IntendedClusters, MarkKey, Row, Rows,
+    Sightings, Tracker, View, progress, sighting,
 };
 use crate::{
-    api::{
-        Reason, Text,
-        status::{Counters, Drift, Health, ResourceId},
-    },
+    api::{Reason, status::Health},
     health::{self, Rules},
-    report::{Digest, Evidence, Observation, Outcome, Sent, Verdict},
+    report::{Digest, Evidence, Outcome, Verdict},
 };
 
-/// The rows of an application, before any object's terms are applied to them.
-#[derive(Clone)]
-pub struct Rows {
-    pub fleet: IntendedClusters,
-    pub feeds: Vec<AssessedFeed>,
-    pub ledger: Ledger,
-    pub timer: Timer,
-}
-
-#[derive(Clone)]
-pub struct AssessedFeed {
-    pub id: ResourceId,
-    /// The stamp on its template.
-    pub revision: Option<Text>,
-    pub rows: Vec<Row>,
-    /// Its health does not count towards its clusters'.
-    pub is_ignored: bool,
-}
-
-#[derive(Clone)]
-pub struct Row {
-    /// An index into `IntendedClusters::members`.
-    pub member: usize,
-    pub verdict: Verdict,
-    /// The cluster has reported on the feed.
-    pub available: bool,
-    pub counters: Counters,
-    pub desired: Option<i32>,
-    pub drift: Option<Box<Drift>>,
-    /// What the cluster reported, if it can be believed.
-    pub observation: Option<Arc<Observation>>,
-    /// The verdict comes from a status that is about the spec last asked for.
-    pub is_current: bool,
-    /// Nothing is known against the resource, but its health cannot be shown.
-    pub is_only_unverified: bool,
-    /// What the cluster was sent, whether or not it is alive.
-    pub sent: Option<Arc<Sent>>,
-    /// It was sent several copies, with different stamps.
-    pub has_mixed_revisions: bool,
-    /// It was not sent the revision that a gate asks for.
-    pub is_behind: bool,
-    /// Why the cluster is not known to have applied its copy.
-    pub unapplied: Option<Verdict>,
-    /// All that keeps it from Healthy is a change of its count, and the replicas from before still serve.
-    pub is_only_scaling: bool,
-    /// The hub's last write of the copy or its report.
-    pub written_at: Option<Timestamp>,
-    /// When its health last changed; `None` while it is Healthy.
-    pub since: Option<Timestamp>,
-}
-
-impl Rows {
-    /// Of something that has no rows at all.
-    pub fn blocked(problem: Problem, now: Timestamp) -> Self {
-        let fleet = IntendedClusters { blocker: Some(problem), ..IntendedClusters::default() };
-        Self { fleet, feeds: Vec::new(), ledger: Ledger::default(), timer: Timer::new(now) }
-    }
-
-    /// The same at a later time, unless time alone has changed it.
-    pub fn at(&self, now: Timestamp) -> Option<Self> {
-        let mut timer = self.timer;
-        timer.now = Timer::new(now).now;
-        timer.wake().is_none_or(|wake| timer.now < wake).then(|| Self { timer, ..self.clone() })
-    }
-}
-
-impl AssessedFeed {
-    pub fn is_stamped(&self) -> bool {
-        self.revision.is_some() || self.rows.iter().any(|row| row.revision().is_some() || row.has_mixed_revisions)
-    }
-}
-
-impl Row {
-    pub fn revision(&self) -> Option<&Text> {
-        self.sent.as_ref()?.revision.as_ref()
-    }
-
-    pub fn is_sent_revision(&self, wanted: &Text) -> bool {
-        self.revision() == Some(wanted) && !self.has_mixed_revisions
-    }
-
-    fn without_report(member: usize, verdict: Verdict) -> Self {
-        Self {
-            member,
-            verdict,
-            available: false,
-            counters: Counters::default(),
-            desired: None,
-            drift: None,
-            observation: None,
-            is_current: false,
-            is_only_unverified: false,
-            sent: None,
-            has_mixed_revisions: false,
-            is_behind: false,
-            unapplied: None,
-            is_only_scaling: false,
-            written_at: None,
-            since: None,
-        }
-    }
-}
-
 /// `tracker` is the one that the view was built with.
-pub fn assess(view: View, mut tracker: Tracker, rules: &Rules) -> Rows {
-    let feeds = view.feeds.iter().map(|feed| assess_feed(feed, &view.fleet, &mut tracker, rules)).collect();
+pub fn assess(mut view: View, mut tracker: Tracker, rules: &Rules, sightings: &Sightings) -> Rows {
+    for member in view.fleet.members.iter_mut().filter(|member| member.needs_probe && member.outage.is_none()) {
+        let silence = member.route.as_ref().and_then(|route| sightings.0.get(route)?.silence.as_ref());
+        member.outage = silence
+            .map(|cause| Verdict::unknown(Reason::ClusterNotReady, format!("its API server does not answer: {cause}")));
+    }
+    let feeds = view.feeds.iter().map(|feed| assess_feed(feed, &view.fleet, &mut tracker, rules, sightings)).collect();
     Rows { fleet: view.fleet, feeds, ledger: tracker.after, timer: tracker.timer }
 }
 
-fn assess_feed(feed: &Feed, fleet: &IntendedClusters, tracker: &mut Tracker, rules: &Rules) -> AssessedFeed {
+fn assess_feed(
+    feed: &Feed,
+    fleet: &IntendedClusters,
+    tracker: &mut Tracker,
+    rules: &Rules,
+    sightings: &Sightings,
+) -> AssessedFeed {
     let mut deliveries = feed.slots.iter().filter_map(|slot| slot.delivery());
     let has_status_somewhere = deliveries.any(|delivery| delivery.resource.observation.status().is_some());
     let mut rows = Vec::new();
@@ -138,6 +39,9 @@ fn assess_feed(feed: &Feed, fleet: &IntendedClusters, tracker: &mut Tracker, rul
                 Content::Absent(verdict) => Row::without_report(slot.member, verdict.clone()),
                 Content::Delivered(delivery) => row_of(slot.member, delivery, has_status_somewhere, tracker, rules),
             };
+            if let (Some(delivery), Some(route)) = (slot.delivery(), &fleet.members[slot.member].route) {
+                sighting::weigh(&mut row, delivery, sightings.0.get(route), tracker);
+            }
             if let Some(outage) = &fleet.members[slot.member].outage {
                 row = Row { desired: row.desired, sent: row.sent, ..Row::without_report(slot.member, outage.clone()) };
             }
@@ -189,6 +93,9 @@ fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracke
         is_behind: false,
         unapplied: delivery.is_applied.objection().cloned(),
         is_only_scaling,
+        confirmation: Confirmation::NotAsked,
+        is_in_doubt: false,
+        report_digest: Digest::default(),
         written_at: delivery.report.sent_at.max(delivery.report.reported_at),
         since: None,
     }

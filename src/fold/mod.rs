@@ -4,13 +4,17 @@
 //! [`Terms`] to those rows, and makes its status.
 
 mod assess;
+mod combine;
 mod conditions;
+mod confirm;
 mod details;
 mod ledger;
 mod policy;
 mod problem;
 mod progress;
 mod release;
+mod row;
+mod sighting;
 mod since;
 mod soak;
 mod tally;
@@ -22,7 +26,7 @@ use jiff::Timestamp;
 
 use self::tally::Tally;
 pub use self::{
-    assess::{AssessedFeed, Row, Rows, assess},
+    assess::assess,
     conditions::{Cause, name_some, worst_causes},
     details::MAX_OBJECT_BYTES,
     ledger::{
@@ -32,11 +36,16 @@ pub use self::{
     policy::{Policy, Trust},
     problem::{NewCondition, Problem},
     release::Release,
+    row::{AssessedFeed, Confirmation, Row, Rows},
+    sighting::{Question, Sight, Sighting, Sightings},
     terms::{Basis, Settings, Terms},
     tracker::{GRACE, Timer, Tracker},
     view::{Content, Delivery, Feed, IntendedClusters, Member, Proof, Slot, View},
 };
-use crate::api::status::{FoldedStatus, Health, State};
+use crate::api::{
+    json::int32,
+    status::{FoldedStatus, Health, State},
+};
 
 pub struct Folded {
     pub status: FoldedStatus,
@@ -48,6 +57,7 @@ pub struct Folded {
     pub cluster_health: Vec<Health>,
     /// How many clusters must be Healthy.
     pub required: usize,
+    pub questions: Vec<Question>,
     /// When time alone will next change the result.
     pub wake: Option<Timestamp>,
 }
@@ -73,6 +83,7 @@ pub fn conclude(assessment: Rows, terms: &Terms, basis: Basis) -> Folded {
     for feed in &mut feeds {
         terms.policy.apply_to(feed);
     }
+    let questions = confirm::require(&fleet, &mut feeds, terms, basis);
     terms.release.require_applied(&fleet, &mut feeds, &mut timer);
     let unstamped = terms.release.require_revision(&fleet, &mut feeds);
     let problem =
@@ -80,6 +91,7 @@ pub fn conclude(assessment: Rows, terms: &Terms, basis: Basis) -> Folded {
     since::date_rows(&fleet, &mut feeds, basis);
 
     let mut tally = Tally::new(&fleet, &feeds, terms, problem, basis, &mut ledger, &mut timer);
+    tally.summary.confirmed = int32(confirm::count(&fleet, &feeds));
     ledger.release = basis.ledger.release;
     let course = soak::Course::of(&fleet, &feeds, &tally, terms, basis);
     if let Some((state, problem)) = soak::time(&terms.release, course, &mut ledger.release, &mut timer) {
@@ -99,5 +111,5 @@ pub fn conclude(assessment: Rows, terms: &Terms, basis: Basis) -> Folded {
     };
     details::fill(&mut status, &fleet, &feeds, terms.room, basis.settings.max_details);
     let Tally { cluster_health, required, .. } = tally;
-    Folded { status, ledger, fleet, feeds, cluster_health, required, wake: timer.wake() }
+    Folded { status, ledger, fleet, feeds, cluster_health, required, questions, wake: timer.wake() }
 }

@@ -13,6 +13,9 @@ use crate::{
     report::Verdict,
 };
 
+/// Room for some hundreds of names.
+const MAX_ANNOTATION_BYTES: usize = 8192;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Policy {
     minimum: Minimum,
@@ -30,6 +33,8 @@ pub enum Invalid {
     Feed(String),
     #[error("{IGNORE_HEALTH} names {0} without its namespace; write Kind/namespace/name")]
     NoNamespace(ResourceId),
+    #[error("{0} is longer than the limit of {MAX_ANNOTATION_BYTES} bytes; a * can stand for many names")]
+    TooLong(&'static str),
     #[error("{TRUST_SOURCE} has {0:?}, not \"true\" or kinds such as \"Ingress,Job\"")]
     Trust(String),
 }
@@ -61,6 +66,16 @@ pub enum Trust {
 
 impl Policy {
     pub fn parse(annotations: &Annotations) -> Self {
+        let texts = [
+            (MIN_HEALTHY, &annotations.min_healthy),
+            (IGNORE_HEALTH, &annotations.ignore_health),
+            (TRUST_SOURCE, &annotations.trust_source),
+        ];
+        if let Some((name, _)) =
+            texts.iter().find(|(_, text)| text.as_ref().is_some_and(|text| text.len() > MAX_ANNOTATION_BYTES))
+        {
+            return Self { invalid: Some(Invalid::TooLong(name)), ..Self::default() };
+        }
         let minimum = annotations.min_healthy.as_deref().map_or(Ok(Minimum::All), Minimum::parse);
         let ignored = annotations.ignore_health.as_deref().unwrap_or_default();
         let ignored: Result<Vec<_>, _> = entries(ignored).map(FeedPattern::parse).collect();

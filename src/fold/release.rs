@@ -22,6 +22,8 @@ const LOOK_FOR_LIFE_EVERY: SignedDuration = SignedDuration::from_secs(1);
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Release {
     pub revision: Option<Text>,
+    /// Each member must be read itself.
+    pub must_confirm: bool,
     pub soak: Option<SignedDuration>,
     pub deadline: Option<SignedDuration>,
 }

@@ -142,6 +142,7 @@ fn summarise(fleet: &IntendedClusters, cluster_health: &[Health]) -> Summary {
         suspended: int32(count(Health::Suspended)),
         unknown: int32(count(Health::Unknown) + fleet.lost.len()),
         lost: int32(fleet.lost.len()),
+        confirmed: 0,
     }
 }
 

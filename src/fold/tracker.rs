@@ -30,6 +30,10 @@ impl Timer {
         true
     }
 
+    pub fn join(&mut self, other: Self) {
+        self.wake = self.wake.into_iter().chain(other.wake).min();
+    }
+
     pub fn wake(&self) -> Option<Timestamp> {
         self.wake
     }

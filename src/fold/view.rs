@@ -1,11 +1,13 @@
 //! The input of a fold: one application's clusters and reports, whatever their hub, with freshness already decided.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use super::Problem;
 use crate::{
-    api::{Text, status::ResourceId},
-    report::{Digest, Report, Resource, Verdict},
+    api::{Text, object::Key, status::ResourceId},
+    report::{Digest, Report, Resource, Route, Verdict},
 };
 
 #[derive(Default)]
@@ -35,6 +37,11 @@ pub struct IntendedClusters {
 pub struct Member {
     /// Unique among the members.
     pub key: Digest,
+    /// That of the hub's object for it.
+    pub cluster: Key,
+    pub route: Option<Arc<Route>>,
+    /// The hub does not show its death, so it is asked itself.
+    pub needs_probe: bool,
     pub name: Text,
     /// The name as a row may hold it.
     pub label: Text,
@@ -109,6 +116,23 @@ impl View<'_> {
     /// Of something that has no rows at all.
     pub fn blocked(problem: Problem) -> Self {
         Self { fleet: IntendedClusters { blocker: Some(problem), ..IntendedClusters::default() }, feeds: Vec::new() }
+    }
+}
+
+impl Member {
+    /// A live cluster of a hub whose clusters have no namespace.
+    pub fn named(name: &Text) -> Self {
+        Self {
+            key: Digest::of(&**name),
+            cluster: Key { namespace: Text::default(), name: name.clone() },
+            route: None,
+            needs_probe: false,
+            name: name.clone(),
+            label: name.clone(),
+            id: None,
+            outage: None,
+            turned_at: None,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod cel;
 mod facts;
 mod generic;
 mod lua;
+pub mod pods;
 mod reads;
 mod rule;
 mod rules;

@@ -9,6 +9,8 @@ use crate::api::{Reason, Text, json::Json, object::Labels, status::whole_second}
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Cluster {
     pub id: Option<Text>,
+    /// Its agent keeps a tunnel to the hub.
+    pub has_tunnel: bool,
     pub labels: Labels,
     /// What else a placement can select it by. A name can have several values.
     pub fields: Vec<(String, String)>,
@@ -61,8 +63,16 @@ impl Heartbeat {
 impl Cluster {
     /// Equal but for whether it is alive.
     pub fn is_the_same_member_as(&self, other: &Self) -> bool {
-        (&self.id, &self.labels, &self.fields, &self.taints, self.has_joined, self.is_leaving)
-            == (&other.id, &other.labels, &other.fields, &other.taints, other.has_joined, other.is_leaving)
+        (&self.id, self.has_tunnel, &self.labels, &self.fields, &self.taints, self.has_joined, self.is_leaving)
+            == (
+                &other.id,
+                other.has_tunnel,
+                &other.labels,
+                &other.fields,
+                &other.taints,
+                other.has_joined,
+                other.is_leaving,
+            )
     }
 
     pub fn values_of<'a>(&'a self, field: &'a str) -> impl Iterator<Item = &'a str> {

@@ -34,6 +34,11 @@ impl Digest {
         self.and(other.0.to_le_bytes())
     }
 
+    /// For what is kept in memory only, and in great numbers.
+    pub(super) fn tiny(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
     pub fn short(self) -> ShortDigest {
         ShortDigest(NonZeroU64::new(self.0 >> 24).unwrap_or(NonZeroU64::MIN))
     }

@@ -3,8 +3,10 @@
 mod cluster;
 mod digest;
 mod kind;
+mod leaves;
 mod observation;
 mod pool;
+mod route;
 mod secrets;
 mod sent;
 mod taint;
@@ -21,10 +23,12 @@ pub use self::{
     cluster::{Cluster, Heartbeat},
     digest::{Digest, ShortDigest},
     kind::Kind,
+    leaves::{Leaves, Likeness},
     observation::{
         Evidence, Observation, Partial, Reading, Status, lags_behind, newest_generation, observed_generation,
     },
     pool::{Pool, RuledKinds, SentObjects},
+    route::{Route, Way},
     secrets::without_secrets,
     sent::{MAX_KEPT_BYTES, Sent, id_of},
     taint::{Taint, Toleration},

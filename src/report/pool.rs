@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::{Digest, Evidence, Observation, Reading, Sent};
+use super::{Digest, Evidence, Leaves, Observation, Reading, Sent};
 use crate::api::{Text, status::ResourceId};
 
 const MAX_ALIASES: usize = 7000;
@@ -24,6 +24,7 @@ pub struct Pool {
     deliveries: Shared<SentObjects>,
     by_encoding: Shared<Sent>,
     sent: Shared<Sent>,
+    leaves: Shared<Leaves>,
     observations: Shared<Observation>,
     by_status_encoding: Shared<Observation>,
 }
@@ -90,7 +91,12 @@ impl Pool {
         })
     }
 
-    fn share(&mut self, sent: Sent) -> Arc<Sent> {
+    fn share(&mut self, mut sent: Sent) -> Arc<Sent> {
+        // A hub can give each cluster's copy metadata of its own, and they still have the same leaves.
+        sent.leaves = sent.leaves.map(|leaves| {
+            let key = leaves.fingerprint();
+            self.leaves.get(key).unwrap_or_else(|| self.leaves.put(key, leaves))
+        });
         let key = sent.fingerprint();
         self.sent.get(key).unwrap_or_else(|| self.sent.put(key, Arc::new(sent)))
     }

@@ -1,8 +1,10 @@
 //! What is kept of an object that was sent to a cluster: its name, digests, and the few fields that health needs.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value, json};
 
-use super::{Digest, Kind, stamp_in, version::images_of, volatile};
+use super::{Digest, Kind, Leaves, stamp_in, version::images_of, volatile};
 use crate::api::{
     Text,
     json::{Json, int32},
@@ -32,6 +34,8 @@ pub struct Sent {
     /// The user's stamp.
     pub revision: Option<Text>,
     pub images: Box<[Text]>,
+    /// `None` for a Secret, and where only the name is known.
+    pub leaves: Option<Arc<Leaves>>,
     /// JSON of `{metadata, spec}`. Text takes a tenth of the memory of a parsed tree.
     body: Box<str>,
     /// The body was wanted whole, but was too large.
@@ -44,6 +48,7 @@ impl Sent {
         let id = id_of(&object)?;
         let kind = Kind::of(&id);
         let revision = stamp_in(&object["metadata"]["annotations"]);
+        let leaves = (&*id.kind != "Secret").then(|| Arc::new(Leaves::of(&object)));
         let Value::Object(mut object) = object else { return None };
         volatile::strip_desired(&mut object);
 
@@ -74,6 +79,7 @@ impl Sent {
             pods,
             revision,
             images,
+            leaves,
             body: body.into(),
             is_cut,
         })
@@ -94,6 +100,7 @@ impl Sent {
             pods: None,
             revision: None,
             images: Box::default(),
+            leaves: None,
             body: "{}".into(),
             is_cut: false,
         }

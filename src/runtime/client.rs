@@ -36,7 +36,7 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
 pub struct ConnectError(#[from] ConfigProblem);
 
 #[derive(Debug, thiserror::Error)]
-enum ConfigProblem {
+pub(super) enum ConfigProblem {
     #[error("cannot read the kubeconfig {}: {cause}", path.display())]
     Unreadable { path: std::path::PathBuf, cause: std::io::Error },
     /// A parser's message can quote the file, and the file holds credentials.
@@ -61,7 +61,7 @@ impl From<KubeconfigError> for ConfigProblem {
 /// From the `Status` object in a reply or a watch.
 pub fn refusal(code: u16, status: &Status) -> Refusal {
     let message = match status.message.as_str() {
-        "" => format!("the hub answered {code}"),
+        "" => format!("the server answered {code}"),
         message => printable(message, 512),
     };
     // etcd's and gRPC's own limits come through as a 500 that only its words tell from any other.
@@ -79,7 +79,10 @@ pub struct Client {
 impl Client {
     /// From `kubeconfig`, else `KUBECONFIG`, else the home folder, else the pod's service account.
     pub async fn connect(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Self, ConnectError> {
-        let mut config = load_config(kubeconfig, context).await?;
+        Ok(Self::of(load_config(kubeconfig, context).await?)?)
+    }
+
+    pub(super) fn of(mut config: Config) -> Result<Self, ConfigProblem> {
         // The library's retries would let a stale patch land minutes later.
         config.default_retry = false;
         let agent = header::HeaderValue::from_static(concat!("statusfold/", env!("CARGO_PKG_VERSION")));
@@ -139,7 +142,11 @@ impl Client {
 
     /// A successful response whose body is still to be read.
     pub async fn open(&self, call: Call<'_>) -> Result<Response<Body>, HubError> {
-        let request = Request::builder().method(call.method).uri(call.path).header(header::ACCEPT, call.accept);
+        let method = call.method.clone();
+        let mut request = Request::builder().method(call.method).uri(call.path).header(header::ACCEPT, call.accept);
+        for (name, value) in call.headers {
+            request = request.header(name, value);
+        }
         let request = request.header(header::CONTENT_TYPE, call.content_type).body(Body::from(call.body));
         let request = request.map_err(|error| self.unreachable(format!("the request is invalid: {error}")))?;
         let response = self.typed(call.timeout, self.client.send(request)).await?;
@@ -150,10 +157,12 @@ impl Client {
         let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let retry_after = Duration::from_secs(seconds.unwrap_or(0)).min(MAX_RETRY_AFTER);
         let body = self.typed(call.timeout, response.into_body().collect_bytes()).await.unwrap_or_default();
-        Err(HubError::Refused(Refusal {
-            retry_after,
-            ..refusal(code, &serde_json::from_slice(&body).unwrap_or_default())
-        }))
+        let mut status: Status = serde_json::from_slice(&body).unwrap_or_default();
+        if status.message.is_empty() {
+            status.message =
+                format!("the server answered {code} to {method} {}", call.path.split('?').next().unwrap_or_default());
+        }
+        Err(HubError::Refused(Refusal { retry_after, ..refusal(code, &status) }))
     }
 
     pub async fn bytes(&self, call: Call<'_>) -> Result<Vec<u8>, HubError> {
@@ -184,13 +193,22 @@ pub struct Call<'a> {
     pub path: &'a str,
     pub accept: &'a str,
     pub content_type: &'a str,
+    pub headers: Vec<(String, header::HeaderValue)>,
     pub body: Vec<u8>,
     pub timeout: Duration,
 }
 
 impl<'a> Call<'a> {
     pub fn get(path: &'a str) -> Self {
-        Self { method: Method::GET, path, accept: JSON, content_type: JSON, body: Vec::new(), timeout: CALL_TIMEOUT }
+        Self {
+            method: Method::GET,
+            path,
+            accept: JSON,
+            content_type: JSON,
+            headers: Vec::new(),
+            body: Vec::new(),
+            timeout: CALL_TIMEOUT,
+        }
     }
 }
 

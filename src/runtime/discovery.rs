@@ -21,18 +21,22 @@ impl Client {
     }
 
     pub async fn may_watch(&self, group: &str, plural: &str, namespace: &str) -> Result<bool, HubError> {
-        for verb in ["list", "watch"] {
-            let [verb, group, resource, namespace] = [verb, group, plural, namespace].map(|text| Some(text.to_owned()));
-            let resource_attributes =
-                Some(ResourceAttributes { verb, group, resource, namespace, ..ResourceAttributes::default() });
-            let spec = SelfSubjectAccessReviewSpec { resource_attributes, ..SelfSubjectAccessReviewSpec::default() };
-            let reviews = self.all();
-            let review = SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };
-            let answer = self.typed(CALL_TIMEOUT, reviews.create(&PostParams::default(), &review)).await?;
-            if !answer.status.is_some_and(|status| status.allowed) {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        Ok(self.may("list", group, plural, namespace).await? && self.may("watch", group, plural, namespace).await?)
+    }
+
+    /// `resource` may be followed by a slash and a subresource.
+    pub async fn may(&self, verb: &str, group: &str, resource: &str, namespace: &str) -> Result<bool, HubError> {
+        let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
+        let [verb, group, resource, subresource, namespace] =
+            [verb, group, resource, subresource, namespace].map(|text| Some(text.to_owned()));
+        let attributes =
+            ResourceAttributes { verb, group, resource, subresource, namespace, ..ResourceAttributes::default() };
+        let spec = SelfSubjectAccessReviewSpec {
+            resource_attributes: Some(attributes),
+            ..SelfSubjectAccessReviewSpec::default()
+        };
+        let review = SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };
+        let answer = self.typed(CALL_TIMEOUT, self.all().create(&PostParams::default(), &review)).await?;
+        Ok(answer.status.is_some_and(|status| status.allowed))
     }
 }

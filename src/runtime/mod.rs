@@ -12,6 +12,7 @@ mod discovery;
 pub mod events;
 pub mod leader;
 mod list;
+pub mod members;
 mod metrics;
 mod probes;
 pub mod reader;

@@ -15,6 +15,7 @@ use super::{
     client::Client,
     events::Driver,
     leader::Elector,
+    members::Access,
     probes::{self, ListenError},
     session::Session,
     writer::WRITE_TIMEOUT,
@@ -27,6 +28,7 @@ use crate::{
 
 pub struct Options {
     pub setup: Setup,
+    pub access: Arc<Access>,
     pub driver: Option<Arc<Driver>>,
     /// The namespace of the Lease; `None` writes without an election.
     pub election_namespace: Option<String>,
@@ -54,7 +56,7 @@ pub async fn run(client: Client, options: Options) -> Result<(), RunError> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let manager = options.setup.config.manager();
     let mut elector = options.election_namespace.map(|namespace| Elector::new(client.clone(), &namespace, manager));
-    let session = Session::new(client, options.setup.engine(Mode::Follow), options.driver);
+    let session = Session::new(client, options.setup.engine(Mode::Follow), options.driver, options.access);
     let (unready, readiness) = watch::channel(session.engine.unreadiness());
     let metrics = probes::metrics_routes(session.reporter.metrics.clone());
     let _servers = [

@@ -14,19 +14,19 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{
     client::Client,
     events::Driver,
-    reader,
+    members::Access,
+    reader::Reader,
     reporter::Reporter,
     watch::{Sink, Watch},
     writer,
 };
 use crate::{
     api::Text,
-    engine::{Collection, Effect, Engine, Gap, Input, Now, Reduce, Signal, WatchId},
+    engine::{Change, Collection, Effect, Engine, Gap, Input, Now, Reduce, Signal, WatchId},
     report::{Digest, Pool, RuledKinds},
 };
 
 const MAX_EVENTS_IN_FLIGHT: usize = 16;
-const MAX_READS_IN_FLIGHT: usize = 4;
 /// An idle process looks at its clocks this often, so that a longer silence shows that it was stopped.
 const PULSE: Duration = Duration::from_secs(1);
 const LEAST_PAUSE: Duration = Duration::from_secs(3);
@@ -47,7 +47,7 @@ pub struct Session {
     /// Reads, writes and judgements.
     jobs: FuturesUnordered<LocalBoxFuture<'static, Vec<Input>>>,
     events: FuturesUnordered<LocalBoxFuture<'static, ()>>,
-    read_slots: Arc<Semaphore>,
+    pub reader: Reader,
     /// One for each rule that is running.
     rule_turns: HashMap<Digest, Arc<Semaphore>>,
 }
@@ -58,11 +58,12 @@ struct Running {
 }
 
 impl Session {
-    pub fn new(client: Client, engine: Engine, driver: Option<Arc<Driver>>) -> Self {
+    pub fn new(client: Client, engine: Engine, driver: Option<Arc<Driver>>, access: Arc<Access>) -> Self {
         let (sender, signals) = mpsc::channel(32);
         let mut session = Self {
             engine,
             reporter: Reporter::default(),
+            reader: Reader::new(client.clone(), access),
             client,
             started: Instant::now(),
             last_seen: Now { time: Timestamp::now(), uptime: Duration::ZERO },
@@ -73,7 +74,6 @@ impl Session {
             signals,
             jobs: FuturesUnordered::new(),
             events: FuturesUnordered::new(),
-            read_slots: Arc::new(Semaphore::new(MAX_READS_IN_FLIGHT)),
             rule_turns: HashMap::new(),
         };
         session.handle(Input::Tick);
@@ -181,11 +181,9 @@ impl Session {
                 }));
             }
             Effect::Read(asker, read) => {
-                let client = self.client.clone();
-                let slots = self.read_slots.clone();
+                let reader = self.reader.clone();
                 self.jobs.push(Box::pin(async move {
-                    let _slot = slots.acquire().await;
-                    let (answer, error) = reader::run(&client, read).await;
+                    let (answer, error) = reader.run(read).await.unwrap_or((Change::new(()), None));
                     let pause = error.map(|error| error.retry_after()).unwrap_or_default();
                     vec![Input::Throttled(pause), Input::Read(asker, answer)]
                 }));

@@ -35,7 +35,15 @@ pub async fn send(client: &Client, write: &Write, manager: &str) -> Result<Versi
     let key = write.target.key();
     let path = format!("{}/{}{subresource}?{query}", write.kind.names.path(&key.namespace), key.name);
     let body = write.body.clone();
-    let call = Call { method, path: &path, accept: METADATA_ONLY, content_type, body, timeout: WRITE_TIMEOUT };
+    let call = Call {
+        headers: Vec::new(),
+        method,
+        path: &path,
+        accept: METADATA_ONLY,
+        content_type,
+        body,
+        timeout: WRITE_TIMEOUT,
+    };
     let response = client.open(call).await?;
     if response
         .headers()

@@ -1,6 +1,12 @@
 {{- if .Values.controller.create }}
 {{- $volumes := .Values.volumes }}
 {{- $mounts := .Values.volumeMounts }}
+{{- range $name, $secret := dict "member-kubeconfig" .Values.members.kubeconfigSecret "member-token" .Values.members.tokenSecret }}
+{{- if $secret }}
+{{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" $secret)) }}
+{{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/etc/" $name) "readOnly" true) }}
+{{- end }}
+{{- end }}
 {{- with .Values.kubeconfigSecret }}
 {{- $volumes = append $volumes (dict "name" "kubeconfig" "secret" (dict "secretName" .)) }}
 {{- $mounts = append $mounts (dict "name" "kubeconfig" "mountPath" "/etc/statusfold" "readOnly" true) }}
@@ -64,6 +70,12 @@ spec:
         - --kubeconfig=/etc/statusfold/kubeconfig
         - --leader-elect
         - --leader-election-namespace={{ .Release.Namespace }}
+        {{- end }}
+        {{- if .Values.members.kubeconfigSecret }}
+        - --member-kubeconfig=/etc/member-kubeconfig/kubeconfig
+        {{- end }}
+        {{- if .Values.members.tokenSecret }}
+        - --member-token=/etc/member-token
         {{- end }}
         {{- with .Values.watchNamespaces }}
         - --watch-namespaces={{ join "," . }}

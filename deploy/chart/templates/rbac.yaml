@@ -172,6 +172,29 @@ rules:
 - apiGroups: [statusfold.io]
   resources: [statusgates]
   verbs: [get, list, watch, create, update, patch, delete]
+---
+# Lets anyone who reads a stored status see whether its writer is alive.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: {{ .Release.Name }}-lease-reader
+  namespace: {{ .Release.Namespace }}
+  labels: {{ include "statusfold.labels" . }}
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [statusfold]
+  verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ .Release.Name }}-lease-reader
+  namespace: {{ .Release.Namespace }}
+  labels: {{ include "statusfold.labels" . }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ .Release.Name }}-lease-reader }
+subjects:
+- {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 {{- if has "clusternet" .Values.hubs }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

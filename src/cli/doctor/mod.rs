@@ -2,12 +2,13 @@
 
 mod findings;
 mod installation;
+mod members;
 
 use clap::Args;
 use jiff::Timestamp;
 
 use super::{
-    args::{Failure, HubArgs, ReservedNamespace},
+    args::{Failure, HubArgs, MemberArgs, ReservedNamespace},
     output, view,
 };
 use crate::{
@@ -23,14 +24,17 @@ use crate::{
 pub struct Doctor {
     #[command(flatten)]
     reserved: ReservedNamespace,
+    #[command(flatten)]
+    members: MemberArgs,
 }
 
 impl Doctor {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
         let client = hub.connect().await?;
         let scope = WatchScope { discovery: Discovery::AsFallback, ..WatchScope::whole_hub() };
-        let setup = Setup { config: Config { scope, ..Config::default() }, options: self.reserved.options() };
-        let mut session = Session::new(client.clone(), setup.engine(Mode::Follow), None);
+        let mut setup = Setup { config: Config { scope, ..Config::default() }, options: self.reserved.options() };
+        let access = self.members.open(&mut setup)?;
+        let mut session = Session::new(client.clone(), setup.engine(Mode::Follow), None, access);
         session.settle().await;
         let engine = &session.engine;
         if let Some((_, error)) = engine.start_errors().find(|(_, error)| error.code() != Some(403)) {
@@ -61,6 +65,7 @@ impl Doctor {
         );
         found.extend(optional("the Leases", installation::leadership(&client, engine).await)?.unwrap_or_default());
         found.extend(findings::of_objects(engine, Timestamp::now()));
+        found.extend(members::findings(&session, self.members.member_kubeconfig.is_some()).await);
         output::print(&view::findings(&found, output::style(None)))?;
         Ok(u8::from(!found.is_empty()))
     }

@@ -18,7 +18,7 @@ use self::{
     server::{Query, Reply, Request},
 };
 use super::{
-    args::{Failure, FoldArgs, HubArgs, ReservedNamespace, namespace},
+    args::{Failure, FoldArgs, HubArgs, MemberArgs, ReservedNamespace, namespace},
     fold::Dump,
     live::Live,
     output::{self, Format},
@@ -47,6 +47,8 @@ pub struct Ui {
     fold: FoldArgs,
     #[command(flatten)]
     reserved: ReservedNamespace,
+    #[command(flatten)]
+    members: MemberArgs,
 }
 
 fn loopback(text: &str) -> Result<SocketAddr, &'static str> {
@@ -78,8 +80,9 @@ impl Ui {
         }
         let mut scope = WatchScope { discovery: Discovery::On, ..WatchScope::whole_hub() };
         scope.namespaces.extend(self.namespace.clone());
-        let engine = self.fold.setup(scope, self.reserved.options()).engine(Mode::Follow);
-        let mut session = Session::new(hub.connect().await?, engine, None);
+        let mut setup = self.fold.setup(scope, self.reserved.options());
+        let access = self.members.open(&mut setup)?;
+        let mut session = Session::new(hub.connect().await?, setup.engine(Mode::Follow), None, access);
         session.reporter.folded = Some(Default::default());
         let (_server, requests) = self.listen().await?;
         follow(Live { session }, requests).await;

@@ -13,7 +13,7 @@ pub use self::{
     layout::{Style, table},
 };
 use crate::{
-    api::status::{Health, READY},
+    api::status::{Health, State},
     engine::{Difference, Finding, Picture},
     report::printable,
 };
@@ -55,18 +55,18 @@ fn age(seconds: i64) -> String {
 }
 
 /// What `wait` shows: a bar and the causes on a terminal, one plain line in a log.
-pub fn progress(picture: &Picture, is_live: bool, style: Style) -> String {
+pub fn progress(picture: &Picture, state: State, is_live: bool, style: Style) -> String {
     let message = printable(picture.message(), 2048);
     if !is_live {
-        return format!("{}: {}: {message}\n", picture.short_name(), picture.state().as_str());
+        return format!("{}: {}: {message}\n", picture.short_name(), state.as_str());
     }
     let summary = picture.status.summary.clone().unwrap_or_default();
-    let health = if picture.status.is_true(READY) { Health::Healthy } else { picture.health() };
+    let health = if state == State::Ready { Health::Healthy } else { picture.health() };
     let head = format!(
         "{} {} {}",
         picture.short_name(),
         style.paint(health, &bar(summary.healthy, summary.total, 20)),
-        picture.state().as_str()
+        state.as_str()
     );
     format!("{head}\n{}", wrap(&message, "  ", "  ", style.width))
 }

@@ -59,7 +59,9 @@ fn overview_narrow_and_wide() {
 
 #[test]
 fn progress_on_a_terminal_and_in_a_log() {
-    assert_snapshot!(progress(&outage(), true, PLAIN) + &progress(&outage(), false, PLAIN));
+    assert_snapshot!(
+        progress(&outage(), State::Reconciling, true, PLAIN) + &progress(&outage(), State::Reconciling, false, PLAIN)
+    );
 }
 
 #[test]

@@ -67,6 +67,14 @@ pub struct Proofs {
     pub highest: u64,
     pub rollout: Option<Rollout>,
     pub served: Option<Served>,
+    pub confirmed: Option<Confirmed>,
+}
+
+/// The copy that the member itself was seen to have, and what the hub had been told by then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Confirmed {
+    pub copy: ShortDigest,
+    pub report: ShortDigest,
 }
 
 /// A copy's content, and the time after which a sign of life shows that it was applied. A report has shown it if

@@ -4,5 +4,6 @@ mod marks;
 mod text;
 
 pub use self::marks::{
-    Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, Rollout, ScheduleMark, Sending, Served,
+    Confirmed, Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, Rollout, ScheduleMark,
+    Sending, Served,
 };

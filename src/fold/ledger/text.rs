@@ -14,8 +14,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use jiff::Timestamp;
 
 use super::marks::{
-    Accepted, Failure, Freshness, Ledger, Mark, MarkKey, Progress, Proofs, ReleaseMark, Render, Rollout, ScheduleMark,
-    Sending, Served,
+    Accepted, Confirmed, Failure, Freshness, Ledger, Mark, MarkKey, Progress, Proofs, ReleaseMark, Render, Rollout,
+    ScheduleMark, Sending, Served,
 };
 use crate::report::ShortDigest;
 
@@ -114,7 +114,7 @@ impl Ledger {
     }
 }
 
-const MARK_NUMBERS: usize = 19;
+const MARK_NUMBERS: usize = 21;
 
 impl Mark {
     fn numbers(&self) -> [u64; MARK_NUMBERS] {
@@ -151,6 +151,8 @@ impl Mark {
             of_digest(self.proofs.served.map(|served| served.shape)),
             self.proofs.served.map_or(0, |served| served.replicas),
             of_time(self.proofs.sending.and_then(|sending| sending.sent_at)),
+            of_digest(self.proofs.confirmed.map(|confirmed| confirmed.copy)),
+            of_digest(self.proofs.confirmed.map(|confirmed| confirmed.report)),
         ]
     }
 
@@ -183,6 +185,7 @@ impl Mark {
         let proofs = Proofs {
             sending: digest(12).map(|copy| Sending { copy, sent_at: time(18) }),
             highest: numbers[13],
+            confirmed: digest(19).zip(digest(20)).map(|(copy, report)| Confirmed { copy, report }),
             rollout: digest(14).zip(digest(15)).map(|(pods, name)| Rollout { pods, name }),
             served: digest(16).map(|shape| Served { shape, replicas: numbers[17] }),
         };

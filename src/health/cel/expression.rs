@@ -28,8 +28,11 @@ const BUILDERS: &str =
 /// `replace` and `join` multiply their arguments' sizes before the result can be charged for.
 const MAX_TEXT_TO_EXPAND: i64 = 128 << 10;
 const MAX_FILLER_BYTES: i64 = 64;
+const MAX_NEEDLE_BYTES: i64 = 1024;
 /// The generated parser recurses deeply. Only the pages that it touches cost memory.
 const PARSER_STACK_BYTES: usize = 128 << 20;
+/// Enough for all but the deepest expressions, under a limit on address space.
+const SMALL_STACK_BYTES: usize = 16 << 20;
 
 #[derive(Debug)]
 pub struct Expression {
@@ -53,7 +56,8 @@ impl Expression {
             Ok(Self { tree, reads: reads::of(&as_written) })
         };
         std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, parse);
+            let spawn = |bytes| std::thread::Builder::new().stack_size(bytes).spawn_scoped(scope, parse);
+            let thread = spawn(PARSER_STACK_BYTES).or_else(|_| spawn(SMALL_STACK_BYTES));
             thread.map_err(|_| CelError::Internal)?.join().map_err(|_| CelError::Internal)?
         })
     }
@@ -147,6 +151,28 @@ fn bound(call: &mut CallExpr) -> Result<i64, CelError> {
         ("replace", Some(text), [_, filler, ..]) | ("join", Some(text), [filler]) => {
             wrap(text, AT_MOST, MAX_TEXT_TO_EXPAND);
             wrap(filler, AT_MOST, MAX_FILLER_BYTES);
+            Ok(0)
+        }
+        // These compare at every position, a character at a time.
+        ("indexOf" | "lastIndexOf", Some(text), [needle, ..]) => {
+            wrap(text, CHARGE, 1);
+            wrap(needle, AT_MOST, MAX_NEEDLE_BYTES);
+            Ok(0)
+        }
+        // These take as long as their operands are large.
+        (
+            "contains" | "startsWith" | "endsWith" | "charAt" | "size" | "_==_" | "_!=_" | "_<_" | "_<=_" | "_>_"
+            | "_>=_" | "@in",
+            target,
+            operands,
+        ) => {
+            let is_cheap = operands.iter().any(|operand| matches!(operand.expr, Expr::Literal(_)))
+                && call.func_name.starts_with('_');
+            let target =
+                target.filter(|target| !matches!(&target.expr, Expr::Ident(name) if is_among(name, PREDECLARED)));
+            for operand in target.into_iter().chain(operands).filter(|_| !is_cheap) {
+                wrap(operand, CHARGE, 0);
+            }
             Ok(0)
         }
         ("matches", Some(_), [pattern]) | ("matches", None, [_, pattern]) => {

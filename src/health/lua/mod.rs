@@ -94,6 +94,19 @@ fn a_script_has_argo_cds_libraries_and_nothing_that_reaches_out_or_runs_for_ever
     }
     assert_eq!(run("while true do end"), Err(LuaError::TooSlow));
     assert_eq!(run("while true do pcall(function() while true do end end) end"), Err(LuaError::TooSlow));
+    for source in [
+        "string.rep('x', 60000):match('(.*)error: (.*)')",
+        "string.rep('a', 300):find('a*a*a*a*a*b')",
+        "string.rep('', 2e9)",
+        "error = function() end while true do pcall(function() while true do end end) end",
+        "local s = string.rep('x', 2e6) while true do local t = s .. 'y' end",
+    ] {
+        assert_eq!(run(source), Err(LuaError::TooSlow), "{source}");
+    }
+    assert_eq!(
+        healthy_if("(string.rep('waiting; ', 200) .. 'error: x'):match('(.*)error: (.*)')"),
+        Ok((Health::Healthy, None))
+    );
     assert_eq!(run("local s = 'x' while true do s = s .. s end"), Err(LuaError::TooLarge));
     assert!(run("for i = 1, 2 do goto next ::next:: end return {status = 'Healthy'}").is_ok());
     assert!(run("setmetatable({}, {__gc = function() while true do end end}) return {status = 'Healthy'}").is_ok());

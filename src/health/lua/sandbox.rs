@@ -11,12 +11,16 @@ use super::error::{LuaError, MAX_INSTRUCTIONS, MAX_MEMORY_BYTES};
 use crate::health::facts::Facts;
 
 const MAX_GAPS: usize = 8;
-const INSTRUCTIONS_PER_CHECK: u32 = 1000;
+const INSTRUCTIONS_PER_CHECK: u32 = 100;
+/// A step of a library's loop, at its worst, against one of the interpreter's.
+const STEPS_PER_INSTRUCTION: f64 = 20.0;
+/// An operator can copy or compare a string as long as all the memory in use, so that is charged at each check.
+const BYTES_PER_INSTRUCTION: usize = 256;
 
 /// Argo CD's Lua is 5.1 with `goto`. This is 5.2, given back the functions that it lost.
 /// Leaves what Argo CD gives a script with `useOpenLibs`, less all that reaches outside or escapes the limits.
 const PRELUDE: &str = r#"
-local is_exhausted, protected = ..., pcall
+local is_exhausted, protected, error = ..., pcall, error
 os = {time = os.time, date = os.date}
 local modules = {os = os, string = string, table = table, math = math}
 function require(name) return modules[name] or error("no module " .. tostring(name), 2) end
@@ -101,6 +105,11 @@ fn run_counting(
     let seen = spent.clone();
     let counted = spent.clone();
     lua.load(PRELUDE).call::<()>(lua.create_function(move |_, ()| Ok(seen.get() > MAX_INSTRUCTIONS))?)?;
+    let charged = spent.clone();
+    lua.load(include_str!("charges.lua")).call::<()>(lua.create_function(move |_, steps: f64| {
+        charged.set(charged.get().saturating_add((steps / STEPS_PER_INSTRUCTION) as u32));
+        if charged.get() > MAX_INSTRUCTIONS { Err(mlua::Error::runtime("exhausted")) } else { Ok(()) }
+    })?)?;
     let as_in_argo_cd = SerializeOptions::new().set_array_metatable(false).serialize_unit_to_null(false);
     lua.globals().set("obj", lua.to_value_with(object, as_in_argo_cd)?)?;
 
@@ -120,9 +129,12 @@ fn run_counting(
             lua.create_function(note_gap)?,
         ))?;
     }
+    let at_start = lua.used_memory();
     lua.set_memory_limit(MAX_MEMORY_BYTES)?;
-    lua.set_hook(HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK), move |_, _| {
-        counted.set(counted.get().saturating_add(INSTRUCTIONS_PER_CHECK));
+    lua.set_hook(HookTriggers::new().every_nth_instruction(INSTRUCTIONS_PER_CHECK), move |lua, _| {
+        let for_memory =
+            u32::try_from(lua.used_memory().saturating_sub(at_start) / BYTES_PER_INSTRUCTION).unwrap_or(u32::MAX);
+        counted.set(counted.get().saturating_add(INSTRUCTIONS_PER_CHECK).saturating_add(for_memory));
         if counted.get() > MAX_INSTRUCTIONS { Err(mlua::Error::runtime("exhausted")) } else { Ok(VmState::Continue) }
     })?;
     let Value::Table(answer) = load(&lua, source)?.call(())? else { return Ok(None) };

@@ -29,6 +29,7 @@ use crate::{
     engine::{
         Application, ApplicationKind, Form, HubId, HubInfo, HubKind, KindSpec, Narrowing, Read, Role, WatchedKind,
     },
+    report::Way,
 };
 
 const HUB: HubId = HubId("CloudEvents");
@@ -134,6 +135,10 @@ impl WorkSource for CloudEvents {
 
     fn narrow(&self, _: &WatchedKind, _: &Application) -> Vec<Narrowing> {
         Vec::new()
+    }
+
+    fn way_to(&self, _: &str) -> Option<Way> {
+        None
     }
 
     fn events(&self) -> Option<&EventState> {

@@ -20,6 +20,7 @@ pub fn read(object: &Object) -> Cluster {
     let id = spec["clusterId"].as_str().filter(|id| id.len() == 36 && uuid::Uuid::try_parse(id).is_ok());
     Cluster {
         id: id.map(Into::into),
+        has_tunnel: status["useSocket"] == true,
         labels: object.metadata.label_map(),
         unready: Cluster::unready_by(status.condition("Ready")),
         heartbeat,

@@ -31,7 +31,7 @@ use crate::{
         WatchedKind, World, Write, ours, unless_deleting,
     },
     fold::{Problem, Tracker, View},
-    report::{Kind, Report},
+    report::{Kind, Report, Way},
 };
 
 enum Object {
@@ -219,7 +219,7 @@ impl Hub for Clusternet {
             return world.watches.inputs([kinds::SUBSCRIPTIONS]).limit(|| Poll::Ready(View::blocked(problem)));
         };
         let inputs = subscriptions::inputs(Some(subscription), world);
-        if inputs.is_current() && self.descriptions.is_predicting(key) {
+        if inputs.is_current() && self.descriptions.is_worth_waiting_for(key) {
             return Poll::Pending;
         }
         inputs.limit(|| {
@@ -240,6 +240,12 @@ impl Hub for Clusternet {
         let condition =
             subscription.and_then(|subscription| self.workloads.condition(subscription, previous, &self.index));
         Remarks { remark: condition.as_ref().and_then(workloads::remark_on), conditions: Vec::from_iter(condition) }
+    }
+
+    fn way_to(&self, cluster: &Key) -> Option<Way> {
+        let id = self.index.clusters.get(cluster).filter(|cluster| cluster.has_tunnel)?.id.as_ref()?;
+        let prefix = format!("/apis/proxies.clusternet.io/v1alpha1/sockets/{id}/proxy/direct");
+        Some(Way::Socket { prefix, user: "clusternet", extra: "clusternet-token" })
     }
 
     fn clusters(&self) -> &Clusters {

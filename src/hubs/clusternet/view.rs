@@ -16,9 +16,10 @@ use super::{
 };
 use crate::{
     api::{Reason, Text, object::Key, status::ResourceId},
+    engine::counter,
     fold::{Content, Delivery, Feed, GRACE, IntendedClusters, Member, Problem, Proof, Slot, Tracker, View},
     health,
-    report::{Digest, Evidence, Kind, Outcome, Sent, Verdict},
+    report::{Digest, Evidence, Kind, Outcome, Resource, Sent, Verdict},
 };
 use jiff::Timestamp;
 
@@ -67,6 +68,9 @@ impl Index {
         };
         Member {
             key: Digest::of(&*key.namespace).and(&*key.name),
+            cluster: key.clone(),
+            route: None,
+            needs_probe: false,
             name: key.name.clone(),
             label: row_name(&key.name),
             id: cluster.and_then(|cluster| cluster.id.clone()),
@@ -244,10 +248,11 @@ impl<'a> Builder<'a> {
         cluster: &'a Key,
         tracker: &mut Tracker,
     ) -> Delivery<'a> {
-        let has_entry = !matches!(checks.resource.observation.evidence, Evidence::Missing(_));
+        let has_an_entry = |resource: &Resource| !matches!(resource.observation.evidence, Evidence::Missing(_));
+        let has_entry = has_an_entry(checks.resource);
         let mut unsent = Some(Verdict::progressing(Reason::AwaitingRender, "its template is not on the hub"));
         let mut edited_at = None;
-        let mut is_first = false;
+        let mut is_new = false;
         if let Some(template) = template {
             let expected = self.index.expected(self.owner, template, cluster);
             let rendered = checks.rendered(&expected, copy, tracker);
@@ -259,19 +264,26 @@ impl<'a> Builder<'a> {
             }
             unsent = (rendered == Rendered::NotYet).then(|| awaiting_render(&expected));
             edited_at = expected.asked_at;
-            is_first = template.is_first && expected.overrides.is_empty() && has_entry;
+            is_new = template.is_first && expected.overrides.is_empty();
         } else if checks.resource.sent().kind == Kind::HelmChart {
             // Only a dump can lack the whole kind, and it is told so. Otherwise the Subscription is blocked.
             unsent = None;
         }
+        let is_first = is_new && has_entry;
         // Every check runs, since each leaves its mark.
-        let old_report = checks.old_report(edited_at, is_first, tracker);
+        let mut old_report = checks.old_report(edited_at, is_first, tracker);
         let heartbeat = self.index.clusters.get(cluster).and_then(|cluster| cluster.heartbeat);
+        let is_applied = checks.applied(heartbeat, is_first, tracker);
+        // An agent that keeps entries has not seen a new feed that has none, though a namesake may hide that.
+        if is_new && !has_entry && is_applied != Proof::Shown && checks.report.resources.iter().any(has_an_entry) {
+            tracker.timer.is_within(counter::MOMENT, tracker.timer.now);
+            old_report = old_report.or(is_applied.objection().cloned());
+        }
         let mut delivery = Delivery {
             report: checks.report,
             resource: checks.resource,
             is_sent: Proof::unless(unsent),
-            is_applied: checks.applied(heartbeat, is_first, tracker),
+            is_applied,
             is_reported: Proof::unless(old_report.or_else(|| self.old_schedule.clone())),
             is_old_failure: false,
             unverifiable: None,

@@ -42,7 +42,7 @@ pub fn of(index: &Karmada, owner: &Application, mut surroundings: Surroundings) 
         intent.is_scaled_to_zero = clusters.is_empty() && intent.blocker.is_none() && binding.everywhere.is_none();
         add_left_out(&mut intent, &mut clusters, index, binding, &surroundings);
     }
-    intent.blocker = template_problem(&asked, &surroundings).or(intent.blocker);
+    intent.blocker = intent.blocker.or_else(|| template_problem(&asked, &surroundings));
     for work in surroundings.works.clone() {
         if let Some(verdict) = asked.lacked_by(work, &mut surroundings) {
             intent.waiting.insert(work.cluster.clone(), verdict);

@@ -30,6 +30,7 @@ use crate::{
         Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, Reduce, Role, WatchedKind,
         unless_deleting,
     },
+    report::Way,
 };
 
 const BINDING: Reduce = |object, _| Change::new(Object::Binding(object.map(Binding::of).map(Box::new)));
@@ -138,6 +139,11 @@ impl WorkSource for Karmada {
 
     fn read_differences(&self, _: &Work) -> Option<Read> {
         None
+    }
+
+    fn way_to(&self, cluster: &str) -> Option<Way> {
+        let prefix = format!("{}/{cluster}/proxy", kinds::CLUSTERS.names.path(""));
+        Some(Way::Proxy { prefix, group: kinds::CLUSTERS.names.group, resource: "clusters/proxy" })
     }
 
     fn events(&self) -> Option<&EventState> {

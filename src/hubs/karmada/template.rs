@@ -39,7 +39,8 @@ impl Template {
             generation: metadata.generation,
             version: if metadata.generation == 0 { metadata.resource_version.as_ref().into() } else { Text::default() },
             edited_at: writes.latest(|write| write.manager != MANAGER && !write.is_of_status()),
-            has_status: writes.of_status().is_some(),
+            // An autoscaler has no write times at all.
+            has_status: writes.of_status().is_some() || writes.iter().next().is_none(),
             labels: metadata.label_map(),
             revision: stamp_in(&metadata.annotations.value()),
         }

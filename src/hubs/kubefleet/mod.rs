@@ -33,6 +33,7 @@ use crate::{
         Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, Reduce, Role, WatchedKind,
         unless_deleting,
     },
+    report::Way,
 };
 
 const PLACEMENT: Reduce = |object, _| Change::new(Object::Placement(object.map(Placement::of)));
@@ -113,6 +114,10 @@ impl WorkSource for KubeFleet {
         Some(Read::on_hub(collection, &work.name, move |work| {
             Change::new(drift::differences(&cluster, &work.unwrap_or_default()))
         }))
+    }
+
+    fn way_to(&self, _: &str) -> Option<Way> {
+        None
     }
 
     fn events(&self) -> Option<&EventState> {

@@ -27,6 +27,7 @@ use super::works::{EventState, Intent, Owner, Relays, Surroundings, Work, WorkSo
 use crate::{
     api::{gate::Source, object::Key, status::ResourceId},
     engine::{Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, WatchedKind, unless_deleting},
+    report::Way,
 };
 
 const INFO: &HubInfo = &HubInfo {
@@ -112,6 +113,10 @@ impl WorkSource for Ocm {
 
     fn read_differences(&self, _: &Work) -> Option<Read> {
         None
+    }
+
+    fn way_to(&self, _: &str) -> Option<Way> {
+        Some(Way::Gateway)
     }
 
     fn events(&self) -> Option<&EventState> {

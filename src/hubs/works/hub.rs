@@ -22,7 +22,7 @@ use crate::{
         WatchedKind, World, Write, ours::is_essential,
     },
     fold::{Problem, Tracker, View},
-    report::Report,
+    report::{Report, Way},
 };
 
 pub struct WorkHub<S> {
@@ -247,6 +247,10 @@ impl<S: WorkSource> Hub for WorkHub<S> {
         let may_miss_a_cluster = self.source.events().is_some_and(|events| !events.is_listed);
         let remark = "a cluster that has never spoken is not counted; name the clusters in spec.clusters";
         Remarks { conditions: Vec::new(), remark: may_miss_a_cluster.then(|| remark.to_owned()) }
+    }
+
+    fn way_to(&self, cluster: &Key) -> Option<Way> {
+        self.source.way_to(&cluster.name)
     }
 
     fn clusters(&self) -> &Clusters {

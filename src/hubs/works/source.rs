@@ -19,6 +19,7 @@ use crate::{
         status::ResourceId,
     },
     engine::{Application, ApplicationKind, HubInfo, HubKind, Narrowing, Read, WatchedKind},
+    report::Way,
 };
 
 pub trait WorkSource: 'static {
@@ -61,6 +62,8 @@ pub trait WorkSource: 'static {
 
     /// For a work whose report tells of drift. It answers with a `Vec<Difference>`.
     fn read_differences(&self, work: &Work) -> Option<Read>;
+
+    fn way_to(&self, cluster: &str) -> Option<Way>;
 
     /// `None` where works are read from the API server.
     fn events(&self) -> Option<&EventState>;

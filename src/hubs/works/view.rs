@@ -13,7 +13,6 @@ use crate::{
     api::{Reason, Text, object::Key},
     engine::{Application, Request},
     fold::{IntendedClusters, Member, Problem, Tracker, View},
-    report::Digest,
 };
 
 pub fn view<'a, S: WorkSource>(
@@ -45,14 +44,8 @@ pub fn view<'a, S: WorkSource>(
     let mut fleet = IntendedClusters::default();
     for (name, works) in names.iter().zip(&works) {
         let outage = outage::<S>(all, name, !works.is_empty());
-        fleet.members.push(Member {
-            key: Digest::of(&***name),
-            name: (*name).clone(),
-            label: (*name).clone(),
-            id: None,
-            outage,
-            turned_at: all.clusters.get(&Key::new("", name)).and_then(|cluster| cluster.turned_at),
-        });
+        let turned_at = all.clusters.get(&Key::new("", name)).and_then(|cluster| cluster.turned_at);
+        fleet.members.push(Member { outage, turned_at, ..Member::named(name) });
     }
     if request.listed.is_empty() {
         let lost: BTreeSet<&Text> = intents.values().flat_map(|intent| &intent.lost).collect();

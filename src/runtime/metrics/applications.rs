@@ -1,11 +1,11 @@
 //! The series that name an application, or a cluster of one. Their number is capped.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use prometheus_client::metrics::{family::Family, gauge::Gauge};
 
 use crate::{
-    api::status::Health,
+    api::{Text, status::Health},
     engine::{Gauges, Target},
 };
 
@@ -20,10 +20,15 @@ pub struct ApplicationSeries {
     pub ready: Family<Labels<3>, Gauge>,
     pub troubled: Family<Labels<6>, Gauge>,
     shown: HashMap<Target, Shown>,
+    /// Those that are shown, by their namespace. The last of each is the first to give way: a Ready one, if there is any.
+    by_namespace: BTreeMap<Text, BTreeSet<(bool, Target)>>,
+    /// Those for which there is no room.
+    waiting: BTreeMap<Target, Gauges>,
     troubled_count: usize,
 }
 
 struct Shown {
+    gauges: Gauges,
     application: Labels<3>,
     troubled: Vec<Labels<6>>,
 }
@@ -34,34 +39,75 @@ fn with_health([kind, namespace, name]: Labels<3>, health: Health) -> Labels<4> 
 
 impl ApplicationSeries {
     /// `None` once the application is gone.
-    pub fn set(&mut self, target: &Target, standing: Option<&Gauges>) {
+    pub fn set(&mut self, target: &Target, gauges: Option<&Gauges>) {
+        self.waiting.remove(target);
         self.remove(target);
-        let Some(standing) = standing else { return };
-        if self.shown.len() >= MAX_APPLICATIONS {
+        let Some(gauges) = gauges else {
+            let has_room = self.shown.len() < MAX_APPLICATIONS;
+            let next = self
+                .waiting
+                .iter()
+                .filter(|_| has_room)
+                .min_by_key(|(_, gauges)| gauges.is_ready)
+                .map(|(next, _)| next.clone());
+            if let Some((next, gauges)) = next.and_then(|next| self.waiting.remove_entry(&next)) {
+                self.show(&next, &gauges);
+            }
             return;
+        };
+        if self.shown.len() >= MAX_APPLICATIONS
+            && let Some(other) = self.giving_way_to(gauges)
+            && let Some(removed) = self.remove(&other)
+        {
+            self.waiting.insert(other, removed);
         }
-        let id = &standing.id;
+        if self.shown.len() < MAX_APPLICATIONS {
+            self.show(target, gauges);
+        } else {
+            self.waiting.insert(target.clone(), gauges.clone());
+        }
+    }
+
+    /// One of the namespace that has the most, if that has more than its share, or if it is Ready and the new one is not.
+    fn giving_way_to(&self, new: &Gauges) -> Option<Target> {
+        let largest = self.by_namespace.values().max_by_key(|targets| targets.len())?;
+        let own = self.by_namespace.get(&new.id.namespace).map_or(0, BTreeSet::len);
+        let (is_ready, target) = largest.last()?;
+        (largest.len() > own + 1 || (*is_ready && !new.is_ready)).then(|| target.clone())
+    }
+
+    fn show(&mut self, target: &Target, gauges: &Gauges) {
+        let id = &gauges.id;
+        self.by_namespace.entry(id.namespace.clone()).or_default().insert((gauges.is_ready, target.clone()));
         let application = [("kind", &id.kind), ("namespace", &id.namespace), ("name", &id.name)]
             .map(|(label, value)| (label, escaped(value)));
-        self.ready.get_or_create(&application).set(standing.is_ready.into());
+        self.ready.get_or_create(&application).set(gauges.is_ready.into());
         for health in Health::WORST_FIRST {
             self.clusters
                 .get_or_create(&with_health(application.clone(), health))
-                .set(standing.summary.count(health).into());
+                .set(gauges.summary.count(health).into());
         }
         let mut troubled = Vec::new();
-        for (cluster, health, reason) in standing.troubled.iter().take(MAX_TROUBLED_CLUSTERS - self.troubled_count) {
+        for (cluster, health, reason) in gauges.troubled.iter().take(MAX_TROUBLED_CLUSTERS - self.troubled_count) {
             let [kind, namespace, name, health] = with_health(application.clone(), *health);
             let labels = [kind, namespace, name, ("cluster", escaped(cluster)), health, ("reason", reason.to_string())];
             self.troubled.get_or_create(&labels).set(1);
             troubled.push(labels);
         }
         self.troubled_count += troubled.len();
-        self.shown.insert(target.clone(), Shown { application, troubled });
+        self.shown.insert(target.clone(), Shown { gauges: gauges.clone(), application, troubled });
     }
 
-    fn remove(&mut self, target: &Target) {
-        let Some(Shown { application, troubled }) = self.shown.remove(target) else { return };
+    fn remove(&mut self, target: &Target) -> Option<Gauges> {
+        let Shown { gauges, application, troubled } = self.shown.remove(target)?;
+        let listed = (gauges.is_ready, target.clone());
+        if self
+            .by_namespace
+            .get_mut(&gauges.id.namespace)
+            .is_some_and(|targets| targets.remove(&listed) && targets.is_empty())
+        {
+            self.by_namespace.remove(&gauges.id.namespace);
+        }
         self.ready.remove(&application);
         for health in Health::WORST_FIRST {
             self.clusters.remove(&with_health(application.clone(), health));
@@ -70,9 +116,11 @@ impl ApplicationSeries {
             self.troubled.remove(labels);
         }
         self.troubled_count -= troubled.len();
+        Some(gauges)
     }
 
     pub fn clear(&mut self) {
+        self.waiting.clear();
         for target in Vec::from_iter(self.shown.keys().cloned()) {
             self.remove(&target);
         }

@@ -1,15 +1,16 @@
 resources: [manifests.yaml, subscription.yaml, gate.yaml]
 configurations: [references.yaml]
-# The hash of these files is the revision. The ConfigMaps are never applied, and there is one for each namespace
+# The hash of these files is the revision. This one is among them, so that `images:` counts too.
+# The ConfigMaps are never applied, and there is one for each namespace
 # because Kustomize rewrites a reference only within its own.
 configMapGenerator:
 - name: revision
   namespace: default
-  files: [manifests.yaml, subscription.yaml]
+  files: [manifests.yaml, subscription.yaml, kustomization.yaml]
   options: {annotations: {config.kubernetes.io/local-config: "true"}}
 - name: revision
   namespace: clusternet-reserved
-  files: [manifests.yaml, subscription.yaml]
+  files: [manifests.yaml, subscription.yaml, kustomization.yaml]
   options: {annotations: {config.kubernetes.io/local-config: "true"}}
 patches:
 - target: {kind: Manifest}

@@ -24,6 +24,7 @@ use crate::{
     report::{Digest, Report, Sent},
 };
 
+const LONGEST_WAIT: SignedDuration = SignedDuration::from_secs(2);
 const RETRY_AFTER: SignedDuration = SignedDuration::from_secs(3);
 
 /// A report, with the digest of its Subscription's uid.
@@ -93,7 +94,18 @@ fn take_in([old, new]: [Option<Owned>; 2], index: &Index, dirty: &mut Dirty) {
 
 /// The Subscriptions whose predictions are not up to date.
 #[derive(Default)]
-pub struct Descriptions(HashMap<Key, Progress>);
+pub struct Descriptions {
+    progress: HashMap<Key, Progress>,
+    waits: HashMap<Key, Wait>,
+}
+
+/// How long folds have waited for a Subscription's predictions.
+#[derive(Clone, Copy, PartialEq)]
+enum Wait {
+    Until(Timestamp),
+    /// Its other feeds may have failed meanwhile, so it is folded with what there is.
+    Over,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Progress {
@@ -109,26 +121,40 @@ pub struct Predicted {
 }
 
 impl Descriptions {
-    /// Whether a fold should wait. The end of that wait marks the Subscription again.
+    /// The end of that wait marks the Subscription again.
+    pub fn is_worth_waiting_for(&self, subscription: &Key) -> bool {
+        self.is_predicting(subscription) && self.waits.get(subscription) != Some(&Wait::Over)
+    }
+
     pub fn is_predicting(&self, subscription: &Key) -> bool {
-        matches!(self.0.get(subscription), Some(Progress::Stale | Progress::Reading { .. }))
+        matches!(self.progress.get(subscription), Some(Progress::Stale | Progress::Reading { .. }))
     }
 
     pub fn invalidate(&mut self, key: &Key, index: &mut Index, dirty: &mut Dirty) {
-        if let Some(Progress::Reading { is_stale, .. }) = self.0.get_mut(key) {
+        if let Some(Progress::Reading { is_stale, .. }) = self.progress.get_mut(key) {
             *is_stale = true;
         } else if refresh(key, index).is_empty() {
-            self.0.remove(key);
+            self.progress.remove(key);
+            self.waits.remove(key);
         } else {
-            self.0.insert(key.clone(), Progress::Stale);
+            self.progress.insert(key.clone(), Progress::Stale);
             dirty.mark(Target::Object(kinds::DESCRIPTION_RECONCILER, key.clone()));
         }
     }
 
     pub fn plan(&mut self, key: &Key, index: &mut Index, now: Timestamp, dirty: &mut Dirty) -> Plan {
-        match self.0.get(key) {
-            None => return Plan::gone(),
-            Some(Progress::Reading { .. }) => return Plan::idle(),
+        let wait = self.waits.entry(key.clone()).or_insert(Wait::Until(now + LONGEST_WAIT));
+        if matches!(*wait, Wait::Until(end) if end <= now) {
+            *wait = Wait::Over;
+            dirty.mark_application(subscription_at(key), Impact::Rows);
+        }
+        let wake = if let Wait::Until(end) = *wait { Some(end) } else { None };
+        match self.progress.get(key) {
+            None => {
+                self.waits.remove(key);
+                return Plan::gone();
+            }
+            Some(Progress::Reading { .. }) => return Plan { wake, ..Plan::idle() },
             Some(Progress::Failed { retry_at }) if now < *retry_at => {
                 return Plan { wake: Some(*retry_at), ..Plan::idle() };
             }
@@ -136,31 +162,34 @@ impl Descriptions {
         }
         let reads = refresh(key, index);
         if reads.is_empty() {
-            self.0.remove(key);
+            self.progress.remove(key);
+            self.waits.remove(key);
             dirty.mark_application(subscription_at(key), Impact::Rows);
             return Plan::gone();
         }
-        self.0.insert(key.clone(), Progress::Reading { left: reads.len(), is_stale: false, has_failed: false });
-        Plan::of(Action::Read(reads))
+        self.progress.insert(key.clone(), Progress::Reading { left: reads.len(), is_stale: false, has_failed: false });
+        Plan { wake, ..Plan::of(Action::Read(reads)) }
     }
 
     pub fn on_read(&mut self, answer: Predicted, index: &mut Index, now: Timestamp, dirty: &mut Dirty) {
         let Predicted { subscription: key, predictions } = answer;
-        let Some(Progress::Reading { left, is_stale, has_failed }) = self.0.remove(&key) else { return };
+        let Some(Progress::Reading { left, is_stale, has_failed }) = self.progress.remove(&key) else { return };
         let has_failed = has_failed || predictions.is_none();
         if let (Some(predictions), Some(subscription)) = (predictions, index.subscriptions.get(&key)) {
             index.predictions.entry(subscription.owner()).or_default().extend(predictions);
         }
         if left > 1 {
-            self.0.insert(key, Progress::Reading { left: left - 1, is_stale, has_failed });
+            self.progress.insert(key, Progress::Reading { left: left - 1, is_stale, has_failed });
             return;
         }
         dirty.mark_application(subscription_at(&key), Impact::Rows);
         if is_stale {
             self.invalidate(&key, index, dirty);
         } else if has_failed {
-            self.0.insert(key.clone(), Progress::Failed { retry_at: now + RETRY_AFTER });
+            self.progress.insert(key.clone(), Progress::Failed { retry_at: now + RETRY_AFTER });
             dirty.mark(Target::Object(kinds::DESCRIPTION_RECONCILER, key));
+        } else {
+            self.waits.remove(&key);
         }
     }
 }

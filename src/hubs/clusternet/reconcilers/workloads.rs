@@ -269,7 +269,7 @@ fn next_status(manifest: &Manifest, users: &[User], index: &Index, world: World,
         let memory = publisher.get(&subscription_target(key));
         let mut tracker = Tracker::new(&memory.ledger, world.now);
         let view = index.workload_view(subscription, manifest, &mut tracker);
-        let mut assessment = fold::assess(view, tracker, world.rules);
+        let mut assessment = fold::assess(view, tracker, world.rules, world.sightings);
         let policy = world.config.terms(&subscription.intent.annotations).policy;
         assessment.feeds.iter_mut().for_each(|feed| policy.apply_to(feed));
         assessed.push((assessment, subscription, memory.status.is_true(STALLED)));

@@ -1,0 +1,89 @@
+//! What `wait` shows while it waits: on a terminal a short view that is redrawn, and in a log a line for each new cause.
+
+use std::collections::BTreeSet;
+
+use super::verdict::Ending;
+use crate::{
+    api::{
+        Reason,
+        status::{READY, State},
+    },
+    cli::{
+        args::Failure,
+        output::{self, Screen},
+        view::{self, Style},
+    },
+    engine::Picture,
+};
+
+pub struct Standing {
+    pub picture: Box<Picture>,
+    pub ending: Option<Ending>,
+    /// What holds it up, if the picture does not say it all.
+    pub remark: String,
+}
+
+/// What a line in a log is about, without the counts that move in between.
+type Gist = (State, Option<Reason>, BTreeSet<Reason>, String);
+
+pub struct Progress {
+    screen: Screen,
+    style: Style,
+    logged: Vec<Gist>,
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        Self { screen: Screen::new(true), style: output::style(None), logged: Vec::new() }
+    }
+
+    /// A closed pipe must not change the verdict, so whether anyone reads is ignored.
+    pub fn say(&mut self, text: &str) -> Result<(), Failure> {
+        self.logged.clear();
+        self.screen.show(text.to_owned())?;
+        Ok(())
+    }
+
+    pub fn show(&mut self, standings: &[Standing]) -> Result<(), Failure> {
+        let gists: Vec<Gist> = standings.iter().map(Standing::gist).collect();
+        let mut text = String::new();
+        for (position, standing) in standings.iter().enumerate() {
+            if self.screen.is_live || self.logged.get(position) != Some(&gists[position]) {
+                text += &view::progress(&standing.picture, standing.state(), self.screen.is_live, self.style);
+                text += &standing.remark;
+            }
+        }
+        self.logged = gists;
+        if !text.is_empty() {
+            self.screen.show(text)?;
+        }
+        Ok(())
+    }
+
+    pub fn end(&self, words: &str, picture: &Picture) -> Result<(), Failure> {
+        output::print(&format!("\n{words}\n\n{}", view::detail(picture, self.style)))?;
+        Ok(())
+    }
+}
+
+impl Standing {
+    /// What is Ready, but must soak or is at another revision, is not called so.
+    fn state(&self) -> State {
+        if self.remark.is_empty() { self.picture.state() } else { State::Reconciling }
+    }
+
+    fn gist(&self) -> Gist {
+        // Every rollout passes through these, in any order.
+        let is_routine = |reason: &Reason| {
+            reason.as_str().starts_with("Awaiting")
+                || matches!(
+                    reason,
+                    Reason::RollingOut | Reason::ReplicasUnavailable | Reason::ReplicasSurplus | Reason::NotDelivered
+                )
+        };
+        let causes =
+            self.picture.clusters.iter().filter_map(|cluster| Some(cluster.cause.as_ref()?.verdict.reason.clone()));
+        let overall = self.picture.status.condition(READY).map(|ready| ready.reason.clone());
+        (self.state(), overall, causes.filter(|reason| !is_routine(reason)).collect(), self.remark.clone())
+    }
+}

@@ -1,0 +1,190 @@
+//! When each question is put to a member, and what is kept of the answers.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use super::{
+    application::Application,
+    dirty::Dirty,
+    inspect::{self, Answer},
+    pace::Impact,
+    read::Read,
+};
+use crate::{
+    api::{Text, object::Key},
+    fold::{Question, Sight, Sighting, Sightings},
+    health::Rules,
+    report::{Digest, Route, Way},
+};
+
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+/// While a rollout may be under way, a failure is seen within this.
+const LONGEST_PAUSE_AT_FIRST: Duration = Duration::from_secs(10);
+const ROLLOUT_TAKES: Duration = Duration::from_mins(10);
+const LONGEST_PAUSE: Duration = Duration::from_mins(1);
+/// An answer that nobody has asked for in this long is dropped.
+const KEPT_FOR: Duration = Duration::from_mins(3);
+
+/// The ways to members that the user has given.
+#[derive(Clone, Default)]
+pub struct Routes {
+    /// The contexts of the members' kubeconfig, by their names and by their servers.
+    pub contexts: BTreeMap<Text, Text>,
+    /// The caller's own rights on the hub may be tried.
+    pub uses_proxy: bool,
+    pub has_token: bool,
+    pub has_gateway: bool,
+}
+
+impl Routes {
+    /// A hub that knows a cluster by its server too gives that as the namespace of its key.
+    pub fn to(&self, cluster: &Key, of_hub: impl FnOnce() -> Option<Way>) -> Option<Arc<Route>> {
+        let is_open = |way: &Way| match way {
+            Way::Context(_) | Way::Proxy { .. } => true,
+            Way::Socket { .. } => self.has_token,
+            Way::Gateway => self.has_token && self.has_gateway,
+        };
+        let by_server = || self.contexts.get(&cluster.namespace).filter(|_| cluster.namespace.contains("://"));
+        let way = match self.contexts.get(&cluster.name).or_else(by_server) {
+            Some(context) => Way::Context(context.clone()),
+            None => self.uses_proxy.then(of_hub).flatten().filter(is_open)?,
+        };
+        Some(Arc::new(Route { cluster: cluster.name.clone(), way }))
+    }
+}
+
+#[derive(Default)]
+pub struct Members {
+    pub sightings: Sightings,
+    /// By the member and the key of the object.
+    asked: HashMap<(Arc<Route>, Digest), Asked>,
+    swept_at: Duration,
+}
+
+struct Asked {
+    /// The copy, and what the hub had been told of it.
+    subject: (Digest, Digest),
+    askers: BTreeSet<Application>,
+    is_reading: bool,
+    wanted_at: Duration,
+    answered_at: Option<Duration>,
+    /// When the subject or the answer last changed.
+    changed_at: Duration,
+    /// The last answer was good news, which only needs to be kept from growing old.
+    is_calm: bool,
+}
+
+impl Asked {
+    fn next_due(&self) -> Duration {
+        let Some(answered_at) = self.answered_at else { return Duration::ZERO };
+        let unchanged_for = answered_at.saturating_sub(self.changed_at);
+        let is_settled = self.is_calm || unchanged_for > ROLLOUT_TAKES;
+        answered_at + if is_settled { LONGEST_PAUSE } else { unchanged_for.clamp(FIRST_PAUSE, LONGEST_PAUSE_AT_FIRST) }
+    }
+}
+
+fn key_of(question: &Question) -> (Arc<Route>, Digest) {
+    (question.route.clone(), question.about.as_ref().map(|(sent, _)| sent.key).unwrap_or_default())
+}
+
+impl Members {
+    /// Returns the reads to start, and when to ask again.
+    pub fn ask(
+        &mut self,
+        questions: Vec<Question>,
+        askers: &[Application],
+        rules: &Rules,
+        now: Duration,
+    ) -> (Vec<Read>, Option<Duration>) {
+        self.sweep(now);
+        let mut reads = Vec::new();
+        let mut wake: Option<Duration> = None;
+        for question in questions {
+            let subject = question.about.as_ref().map(|(sent, report)| (sent.digest(), *report)).unwrap_or_default();
+            let asked = self.asked.entry(key_of(&question)).or_insert_with(|| Asked {
+                subject,
+                askers: BTreeSet::new(),
+                is_reading: false,
+                wanted_at: now,
+                answered_at: None,
+                changed_at: now,
+                is_calm: false,
+            });
+            asked.wanted_at = now;
+            asked.askers.extend(askers.iter().cloned());
+            let is_new = asked.subject != subject || asked.answered_at.is_none();
+            if asked.is_reading || !(is_new || question.is_lasting) {
+                continue;
+            }
+            if is_new || asked.next_due() <= now {
+                asked.changed_at = if is_new { now } else { asked.changed_at };
+                asked.subject = subject;
+                asked.is_reading = true;
+                reads.push(inspect::read(question, rules));
+            } else {
+                wake = wake.into_iter().chain([asked.next_due()]).min();
+            }
+        }
+        (reads, wake)
+    }
+
+    pub fn on_answer(&mut self, Answer { question, result }: Answer, now: Duration, dirty: &mut Dirty) {
+        let (route, object) = key_of(&question);
+        let Some(asked) = self.asked.get_mut(&(route.clone(), object)) else { return };
+        let member = self.sightings.0.entry(route).or_default();
+        let before = (member.seen.get(&object).cloned(), member.failures.get(&object).cloned(), member.silence.clone());
+        asked.is_calm = match &result {
+            Ok(Some(Sight::Has(verdict, _) | Sight::HasSimilar(verdict))) => verdict.is_healthy(),
+            Ok(Some(Sight::Lacks(_))) | Err(_) => false,
+            Ok(None) => true,
+        };
+        let (copy, report) = asked.subject;
+        match result {
+            Ok(None) => member.silence = None,
+            Ok(Some(sight)) => {
+                member.failures.remove(&object);
+                member.seen.insert(object, Sighting { copy, report, sight, is_fresh: true });
+            }
+            // The first cause stays, so that a status that quotes it is written once.
+            Err(failure) if question.about.is_none() => {
+                asked.is_calm = !failure.is_silence;
+                member.silence = failure.is_silence.then(|| member.silence.take().unwrap_or(failure.cause));
+            }
+            Err(failure) => {
+                member.failures.entry(object).or_insert(failure.cause);
+                if let Some(sighting) = member.seen.get_mut(&object) {
+                    sighting.is_fresh = false;
+                }
+            }
+        }
+        asked.is_reading = false;
+        asked.answered_at = Some(now);
+        let is_news = (before.0.as_ref(), before.1.as_ref(), &before.2)
+            != (member.seen.get(&object), member.failures.get(&object), &member.silence);
+        if is_news {
+            asked.changed_at = now;
+        }
+        // Even an answer with no news needs a look, which plans the next read.
+        for application in std::mem::take(&mut asked.askers) {
+            dirty.mark_application(application, Impact::Clusters(is_news.into()));
+        }
+    }
+
+    fn sweep(&mut self, now: Duration) {
+        if now < self.swept_at + LONGEST_PAUSE {
+            return;
+        }
+        self.swept_at = now;
+        for ((route, object), _) in
+            self.asked.extract_if(|_, asked| !asked.is_reading && now > asked.wanted_at + KEPT_FOR)
+        {
+            let Some(member) = self.sightings.0.get_mut(&route) else { continue };
+            member.seen.remove(&object);
+            // A failure is kept, or a member that nobody may read would hold up each release anew.
+            member.silence.take_if(|_| object == Digest::default());
+        }
+    }
+}

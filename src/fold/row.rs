@@ -1,0 +1,139 @@
+//! The rows of an application: one for each feed in each cluster.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{IntendedClusters, Ledger, Problem, Timer};
+use crate::{
+    api::{
+        Text,
+        status::{Counters, Drift, ResourceId},
+    },
+    report::{Digest, Observation, Sent, Verdict},
+};
+
+/// The rows of an application, before any object's terms are applied to them.
+#[derive(Clone)]
+pub struct Rows {
+    pub fleet: IntendedClusters,
+    pub feeds: Vec<AssessedFeed>,
+    pub ledger: Ledger,
+    pub timer: Timer,
+}
+
+#[derive(Clone)]
+pub struct AssessedFeed {
+    pub id: ResourceId,
+    /// The stamp on its template.
+    pub revision: Option<Text>,
+    pub rows: Vec<Row>,
+    /// Its health does not count towards its clusters'.
+    pub is_ignored: bool,
+}
+
+#[derive(Clone)]
+pub struct Row {
+    /// An index into `IntendedClusters::members`.
+    pub member: usize,
+    pub verdict: Verdict,
+    /// The cluster has reported on the feed.
+    pub available: bool,
+    pub counters: Counters,
+    pub desired: Option<i32>,
+    pub drift: Option<Box<Drift>>,
+    /// What the cluster reported, if it can be believed.
+    pub observation: Option<Arc<Observation>>,
+    /// The verdict comes from a status that is about the spec last asked for.
+    pub is_current: bool,
+    /// Nothing is known against the resource, but its health cannot be shown.
+    pub is_only_unverified: bool,
+    /// What the cluster was sent, whether or not it is alive.
+    pub sent: Option<Arc<Sent>>,
+    /// It was sent several copies, with different stamps.
+    pub has_mixed_revisions: bool,
+    /// It was not sent the revision that a gate asks for.
+    pub is_behind: bool,
+    /// Why the cluster is not known to have applied its copy.
+    pub unapplied: Option<Verdict>,
+    /// All that keeps it from Healthy is a change of its count, and the replicas from before still serve.
+    pub is_only_scaling: bool,
+    /// The hub's last write of the copy or its report.
+    pub written_at: Option<Timestamp>,
+    pub confirmation: Confirmation,
+    /// The hub alone does not show it to be Healthy, or the member has said otherwise.
+    pub is_in_doubt: bool,
+    /// Of what the hub has been told of the copy.
+    pub report_digest: Digest,
+    /// When its health last changed; `None` while it is Healthy.
+    pub since: Option<Timestamp>,
+}
+
+impl Rows {
+    /// Of something that has no rows at all.
+    pub fn blocked(problem: Problem, now: Timestamp) -> Self {
+        let fleet = IntendedClusters { blocker: Some(problem), ..IntendedClusters::default() };
+        Self { fleet, feeds: Vec::new(), ledger: Ledger::default(), timer: Timer::new(now) }
+    }
+
+    /// The same at a later time, unless time alone has changed it.
+    pub fn at(&self, now: Timestamp) -> Option<Self> {
+        let mut timer = self.timer;
+        timer.now = Timer::new(now).now;
+        timer.wake().is_none_or(|wake| timer.now < wake).then(|| Self { timer, ..self.clone() })
+    }
+}
+
+impl AssessedFeed {
+    pub fn is_stamped(&self) -> bool {
+        self.revision.is_some() || self.rows.iter().any(|row| row.revision().is_some() || row.has_mixed_revisions)
+    }
+}
+
+impl Row {
+    pub fn revision(&self) -> Option<&Text> {
+        self.sent.as_ref()?.revision.as_ref()
+    }
+
+    pub fn is_sent_revision(&self, wanted: &Text) -> bool {
+        self.revision() == Some(wanted) && !self.has_mixed_revisions
+    }
+
+    pub(super) fn without_report(member: usize, verdict: Verdict) -> Self {
+        Self {
+            member,
+            verdict,
+            available: false,
+            counters: Counters::default(),
+            desired: None,
+            drift: None,
+            observation: None,
+            is_current: false,
+            is_only_unverified: false,
+            sent: None,
+            has_mixed_revisions: false,
+            is_behind: false,
+            unapplied: None,
+            is_only_scaling: false,
+            written_at: None,
+            confirmation: Confirmation::NotAsked,
+            is_in_doubt: false,
+            report_digest: Digest::default(),
+            since: None,
+        }
+    }
+}
+
+/// Whether the member itself has been seen to have a copy.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Confirmation {
+    /// There is nothing to read yet, or the object is of a kind that is never read.
+    NotAsked,
+    Awaited,
+    Unreadable(Text),
+    Differs,
+    /// The hub may have been told something newer since.
+    Confirmed {
+        is_outdated: bool,
+    },
+}

@@ -1,0 +1,149 @@
+//! What the members have said themselves, and how that changes a row. It may lower a verdict, add a cause, or supply a
+//! proof that was lacking. A failed read never raises one.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::{
+    ledger::{Confirmed, MarkKey},
+    row::{Confirmation, Row},
+    tracker::Tracker,
+    view::Delivery,
+};
+use crate::{
+    api::{
+        Reason, Text,
+        status::{Counters, Health},
+    },
+    report::{Digest, Kind, Outcome, Route, Sent, Verdict},
+};
+
+/// What a member has of one copy.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sight {
+    /// The verdict is on the object there, with its pods' cause.
+    Has(Verdict, Counters),
+    /// It has the object, with a value that a webhook may have changed. The verdict is on that object.
+    HasSimilar(Verdict),
+    Lacks(Verdict),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sighting {
+    pub copy: Digest,
+    /// Of what the hub had been told when the member was asked.
+    pub report: Digest,
+    pub sight: Sight,
+    /// No later read has failed.
+    pub is_fresh: bool,
+}
+
+#[derive(Default)]
+pub struct Sightings(pub HashMap<Arc<Route>, OfMember>);
+
+#[derive(Default)]
+pub struct OfMember {
+    /// By the key of the object.
+    pub seen: HashMap<Digest, Sighting>,
+    /// Why the last read of each object failed.
+    pub failures: HashMap<Digest, Text>,
+    /// Why its API server does not answer at all.
+    pub silence: Option<Text>,
+}
+
+/// Something to ask a member.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    pub route: Arc<Route>,
+    /// The copy, and the digest of what the hub has been told of it. `None` asks only whether the member is alive.
+    pub about: Option<(Arc<Sent>, Digest)>,
+    /// It stays open whatever the answer, and is asked again from time to time.
+    pub is_lasting: bool,
+}
+
+/// Secrets are never read, and the objects of a chart are not known on the hub.
+pub fn is_readable(sent: &Sent) -> bool {
+    !sent.is_secret() && sent.kind != Kind::HelmChart
+}
+
+/// `row` has the hub's verdict.
+pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, tracker: &mut Tracker) {
+    let sent = delivery.resource.sent();
+    if !is_readable(sent) || delivery.is_sent.objection().is_some() {
+        return;
+    }
+    let marker = delivery.resource.observation.status().and_then(|status| status.marker).unwrap_or_default();
+    let report = marker.and(row.verdict.health.as_str());
+    let copy = sent.digest();
+    let sighting = member.and_then(|member| member.seen.get(&sent.key)).filter(|sighting| sighting.copy == copy);
+    let failure = member.and_then(|member| member.failures.get(&sent.key));
+    let confirmed = tracker.check(MarkKey::of(delivery.report, delivery.resource), |before, after, _| {
+        after.proofs.confirmed = match sighting {
+            Some(Sighting { sight: Sight::Has(..), report, .. }) => {
+                Some(Confirmed { copy: copy.short(), report: report.short() })
+            }
+            Some(_) => None,
+            None => before.proofs.confirmed.filter(|confirmed| confirmed.copy == copy.short()),
+        };
+        after.proofs.confirmed
+    });
+    row.report_digest = report;
+    row.is_in_doubt = !row.verdict.is_healthy() || (row.unapplied.is_some() && confirmed.is_none());
+    row.confirmation = match (confirmed, failure, sighting) {
+        (Some(confirmed), ..) => Confirmation::Confirmed { is_outdated: confirmed.report != report.short() },
+        (None, Some(failure), _) => Confirmation::Unreadable(failure.clone()),
+        (None, None, Some(_)) => Confirmation::Differs,
+        (None, None, None) => Confirmation::Awaited,
+    };
+    if confirmed.is_some() {
+        row.unapplied = None;
+    }
+    // Bad news stands through a failed read, until the hub has been told something newer.
+    let Some(sighting) = sighting.filter(|sighting| sighting.is_fresh || sighting.report == report) else { return };
+    match &sighting.sight {
+        Sight::Lacks(verdict) if row.verdict.health < Health::Unknown || row.is_only_unverified => lower(row, verdict),
+        Sight::Lacks(_) => {}
+        Sight::Has(verdict, _) | Sight::HasSimilar(verdict) if is_worse(verdict, row) => lower(row, verdict),
+        Sight::Has(verdict, counters)
+            if sighting.is_fresh && sighting.report == report && may_replace(verdict, row, delivery) =>
+        {
+            row.verdict = verdict.clone();
+            row.counters = *counters;
+            row.available = true;
+            row.is_current = true;
+            row.is_only_unverified = false;
+        }
+        Sight::Has(..) | Sight::HasSimilar(_) => {}
+    }
+}
+
+fn lower(row: &mut Row, verdict: &Verdict) {
+    row.verdict = verdict.clone();
+    row.is_in_doubt = true;
+    row.is_only_unverified = false;
+}
+
+/// A pod's own cause says more than a deadline does.
+fn is_worse(seen: &Verdict, row: &Row) -> bool {
+    let is_a_pods_failure = seen.health == Health::Degraded && matches!(seen.reason, Reason::Foreign(_));
+    !seen.reason.is_lack_of_proof() && (seen.health > row.verdict.health || is_a_pods_failure)
+}
+
+/// The member outranks a report, but not what the hub knows for itself.
+fn may_replace(seen: &Verdict, row: &Row, delivery: &Delivery) -> bool {
+    let says_nothing = seen.reason.is_lack_of_proof() || seen.reason == Reason::NoStatus;
+    let is_limited =
+        |limit: &Verdict| !limit.reason.is_lack_of_proof() && delivery.resource.sent().kind == Kind::Custom;
+    let hub_knows_better = match &delivery.resource.outcome {
+        Outcome::Failed(_) => true,
+        Outcome::Limited(limit) => is_limited(limit),
+        Outcome::Applied | Outcome::Pending(_) | Outcome::Outdated(_) => false,
+    };
+    // Where only the object's name is known, the member cannot show which copy it has.
+    let is_dated = delivery.resource.sent().leaves.is_some() || row.is_only_unverified;
+    let is_held_back = delivery.unverifiable.as_ref().is_some_and(|limit| !limit.reason.is_lack_of_proof())
+        || row.verdict.health == Health::Suspended
+        || matches!(row.verdict.reason, Reason::Terminating | Reason::AwaitingSchedule)
+        // Only we remember that it was running, or have timed it.
+        || (row.verdict.health == Health::Degraded && !seen.is_healthy());
+    !row.verdict.is_healthy() && is_dated && !says_nothing && !hub_knows_better && !is_held_back
+}

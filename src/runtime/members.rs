@@ -1,0 +1,199 @@
+//! The connections to member clusters. Only GET is ever sent, and only with a credential that the user has handed us.
+
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+use http::{HeaderValue, Uri};
+use http_body_util::{BodyExt, Limited};
+use kube::{
+    Config,
+    config::{KubeConfigOptions, Kubeconfig},
+};
+use rustls::pki_types::{CertificateDer, pem::PemObject};
+use serde_json::Value;
+use tokio::sync::Semaphore;
+
+use super::client::{Call, Client, ConfigProblem};
+use crate::{
+    api::{HubError, Text},
+    engine::Routes,
+    report::{Route, Way},
+};
+
+pub const READ_TIMEOUT: Duration = Duration::from_secs(5);
+const READS_PER_MEMBER: usize = 2;
+const MAX_ANSWER_BYTES: usize = 8 << 20;
+const RIGHT_IS_ASKED_EVERY: Duration = Duration::from_mins(1);
+
+#[derive(Debug, thiserror::Error)]
+pub enum AccessError {
+    #[error("--member-kubeconfig: {0}")]
+    Kubeconfig(String),
+    #[error("--member-kubeconfig: {} has no context; it needs one per cluster, named as the hub names it", .0.display())]
+    NoContext(PathBuf),
+    #[error("--member-token: cannot read {}: {}", .0.display(), .1)]
+    Token(PathBuf, std::io::Error),
+    #[error("--cluster-proxy-url: {0}")]
+    Gateway(String),
+}
+
+/// What the user has given to reach members with.
+#[derive(Default)]
+pub struct Access {
+    kubeconfig: Option<Kubeconfig>,
+    /// A file, or a folder with a file per cluster. It is read at each use, since mounted tokens rotate.
+    token: Option<PathBuf>,
+    gateway: Option<Client>,
+    clients: Mutex<HashMap<Text, Client>>,
+    turns: Mutex<HashMap<Arc<Route>, Arc<Semaphore>>>,
+    /// Whether the caller may use the hub's proxy, and when that was asked.
+    may_use_proxy: tokio::sync::Mutex<Option<(bool, Instant)>>,
+}
+
+impl Access {
+    /// `gateway` is an address, and the file with its certificate authority unless that is a public one.
+    pub fn new(
+        kubeconfig: Option<&Path>,
+        token: Option<&Path>,
+        gateway: Option<(&Uri, Option<&Path>)>,
+    ) -> Result<Self, AccessError> {
+        if let Some(path) = token {
+            std::fs::metadata(path).map_err(|cause| AccessError::Token(path.to_owned(), cause))?;
+        }
+        Ok(Self {
+            kubeconfig: kubeconfig.map(read_kubeconfig).transpose()?,
+            token: token.map(Path::to_owned),
+            gateway: gateway
+                .map(|(address, authority)| gateway_client(address, authority))
+                .transpose()
+                .map_err(AccessError::Gateway)?,
+            ..Self::default()
+        })
+    }
+
+    pub fn routes(&self) -> Routes {
+        let mut routes = Routes {
+            uses_proxy: true,
+            has_token: self.token.is_some(),
+            has_gateway: self.gateway.is_some(),
+            ..Routes::default()
+        };
+        let Some(file) = &self.kubeconfig else { return routes };
+        for named in &file.contexts {
+            let cluster = file
+                .clusters
+                .iter()
+                .find(|cluster| named.context.as_ref().is_some_and(|context| context.cluster == cluster.name));
+            let server = cluster.and_then(|cluster| cluster.cluster.as_ref()?.server.as_deref());
+            for name in server.map(|server| server.trim_end_matches('/')).into_iter().chain([named.name.as_str()]) {
+                routes.contexts.insert(name.into(), named.name.as_str().into());
+            }
+        }
+        routes
+    }
+
+    /// Limits the reads of one member, so that one that hangs holds up only its own.
+    pub(super) fn turns_of(&self, route: &Arc<Route>) -> Arc<Semaphore> {
+        let mut turns = self.turns.lock().unwrap_or_else(PoisonError::into_inner);
+        turns.entry(route.clone()).or_insert_with(|| Arc::new(Semaphore::new(READS_PER_MEMBER))).clone()
+    }
+
+    /// Null for an answer that is not JSON.
+    pub(super) async fn get(&self, hub: &Client, route: &Route, path: &str) -> Result<Value, HubError> {
+        let mut headers = Vec::new();
+        let (client, prefix) = match &route.way {
+            Way::Context(context) => (self.client_of(context).await?, String::new()),
+            Way::Proxy { prefix, group, resource } => {
+                self.check_right(hub, group, resource).await?;
+                (hub.clone(), prefix.clone())
+            }
+            Way::Socket { prefix, user, extra } => {
+                headers.push(("impersonate-user".to_owned(), HeaderValue::from_static(user)));
+                headers.push((format!("impersonate-extra-{extra}"), self.token_for(&route.cluster, "")?));
+                (hub.clone(), prefix.clone())
+            }
+            Way::Gateway => {
+                headers.push(("authorization".to_owned(), self.token_for(&route.cluster, "Bearer ")?));
+                (
+                    self.gateway.clone().ok_or_else(|| refused("there is no --cluster-proxy-url"))?,
+                    format!("/{}", route.cluster),
+                )
+            }
+        };
+        let path = format!("{prefix}{path}");
+        let read = async {
+            let body = client.open(Call { headers, ..Call::get(&path) }).await?.into_body();
+            let body = Limited::new(body, MAX_ANSWER_BYTES).collect().await;
+            let bytes = body.map_err(|_| client.unreachable("its answer broke off, or is over 8 MiB"))?.to_bytes();
+            Ok(serde_json::from_slice(&bytes).unwrap_or_default())
+        };
+        let late = |_| client.unreachable(format!("no answer in {} s", READ_TIMEOUT.as_secs()));
+        tokio::time::timeout(READ_TIMEOUT, read).await.map_err(late)?
+    }
+
+    /// One review spares the hub a refusal for each cluster.
+    async fn check_right(&self, hub: &Client, group: &str, resource: &str) -> Result<(), HubError> {
+        let mut known = self.may_use_proxy.lock().await;
+        let is_allowed = match *known {
+            Some((is_allowed, asked_at)) if asked_at.elapsed() < RIGHT_IS_ASKED_EVERY => is_allowed,
+            _ => known.insert((hub.may("get", group, resource, "").await.unwrap_or(false), Instant::now())).0,
+        };
+        if is_allowed {
+            Ok(())
+        } else {
+            Err(refused(&format!("the hub does not grant get on {resource}; see deploy/members")))
+        }
+    }
+
+    async fn client_of(&self, context: &Text) -> Result<Client, HubError> {
+        let clients = || self.clients.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(client) = clients().get(context) {
+            return Ok(client.clone());
+        }
+        let options = KubeConfigOptions { context: Some(context.to_string()), ..KubeConfigOptions::default() };
+        let config = Config::from_custom_kubeconfig(self.kubeconfig.clone().unwrap_or_default(), &options).await;
+        let client = config.map_err(ConfigProblem::from).and_then(Client::of);
+        let client = client.map_err(|problem| refused(&format!("the context {context}: {problem}")))?;
+        clients().insert(context.clone(), client.clone());
+        Ok(client)
+    }
+
+    fn token_for(&self, cluster: &str, scheme: &str) -> Result<HeaderValue, HubError> {
+        let given = self.token.as_deref().ok_or_else(|| refused("there is no --member-token"))?;
+        let name = Path::new(cluster).file_name().unwrap_or_default();
+        let path = if given.is_dir() { given.join(name) } else { given.to_owned() };
+        let token =
+            std::fs::read_to_string(&path).map_err(|cause| refused(&AccessError::Token(path, cause).to_string()))?;
+        let header = HeaderValue::from_str(&format!("{scheme}{}", token.trim()));
+        let mut header = header.map_err(|_| refused("its token has characters that a header cannot hold"))?;
+        header.set_sensitive(true);
+        Ok(header)
+    }
+}
+
+fn refused(cause: &str) -> HubError {
+    HubError::refused(403, cause)
+}
+
+fn read_kubeconfig(path: &Path) -> Result<Kubeconfig, AccessError> {
+    let file =
+        Kubeconfig::read_from(path).map_err(|error| AccessError::Kubeconfig(ConfigProblem::from(error).to_string()))?;
+    if file.contexts.is_empty() { Err(AccessError::NoContext(path.to_owned())) } else { Ok(file) }
+}
+
+fn gateway_client(address: &Uri, authority: Option<&Path>) -> Result<Client, String> {
+    if address.scheme_str() != Some("https") {
+        return Err("a token is sent there, so it must start with https://".to_owned());
+    }
+    let mut config = Config::new(address.clone());
+    if let Some(path) = authority {
+        let certificates =
+            CertificateDer::pem_file_iter(path).and_then(|all| all.map(|one| Ok(one?.to_vec())).collect());
+        config.root_cert = Some(certificates.map_err(|error| format!("cannot read {}: {error}", path.display()))?);
+    }
+    Client::of(config).map_err(|problem| problem.to_string())
+}
