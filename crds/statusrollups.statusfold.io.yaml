@@ -187,6 +187,7 @@ spec:
                 - KubeFleet
                 - Karmada
                 - CloudEvents
+                - ArgoCD
                 - null
                 nullable: true
                 type: string

@@ -49,6 +49,10 @@ rules:
 - apiGroups: [cluster.kubernetes-fleet.io]
   resources: [memberclusters]
   verbs: [list, watch]
+# Argo CD. Its settings are in a ConfigMap, which the rule for Karmada's templates covers.
+- apiGroups: [argoproj.io]
+  resources: [applications, applicationsets]
+  verbs: [list, watch]
 # Karmada, with the templates that most applications have
 - apiGroups: [work.karmada.io]
   resources: [works, resourcebindings, clusterresourcebindings]

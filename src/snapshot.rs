@@ -44,6 +44,8 @@ pub struct InvalidObject;
 struct TypeOf {
     api_version: String,
     kind: String,
+    #[serde(default)]
+    metadata: Value,
 }
 
 impl Snapshot {
@@ -72,8 +74,10 @@ impl Snapshot {
     /// Adds or replaces one object, given as JSON. Kinds that have no bearing on a status are skipped.
     /// Add HealthRules first: they decide what is kept of the objects that follow.
     pub fn add(&mut self, json: &str) -> Result<(), InvalidObject> {
-        let TypeOf { api_version, kind } = serde_json::from_str(json).map_err(|_| InvalidObject)?;
-        let Some(watched) = self.engine.hubs().identify(&api_version, &kind) else { return Ok(()) };
+        let TypeOf { api_version, kind, metadata } = serde_json::from_str(json).map_err(|_| InvalidObject)?;
+        let Some(watched) = self.engine.hubs().identify(&api_version, &kind, &metadata["labels"]) else {
+            return Ok(());
+        };
         let kind = watched.spec;
         let object = serde_json::from_str::<Object>(json)
             .ok()

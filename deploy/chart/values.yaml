@@ -3,7 +3,7 @@ image:
   # Defaults to the chart's appVersion.
   tag: ""
 replicas: 2
-# The hubs to grant rights for: clusternet, ocm, kubefleet, karmada. Empty grants all, and works on any hub.
+# The hubs to grant rights for: clusternet, ocm, kubefleet, karmada, argocd. Empty grants all, and works on any hub.
 # CloudEvents needs none, but with ocm it learns its clusters from ManagedClusters.
 hubs: []
 # Where Clusternet keeps Manifests. With clusternet in hubs, it is the only place where they may be written.

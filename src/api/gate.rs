@@ -112,6 +112,8 @@ pub enum Source {
     KubeFleet,
     Karmada,
     CloudEvents,
+    #[serde(rename = "ArgoCD")]
+    ArgoCd,
 }
 
 impl Source {

@@ -67,6 +67,12 @@ pub struct Object<'a> {
     /// A Manifest's workload.
     #[serde(borrow)]
     pub template: Part<'a>,
+    /// A ConfigMap's.
+    #[serde(borrow)]
+    pub data: Part<'a>,
+    /// The sync that an Application is asked for.
+    #[serde(borrow)]
+    pub operation: Part<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -174,8 +180,9 @@ impl<'a> Writes<'a> {
         self.iter().filter(|write| wanted(write)).filter_map(|write| write.time).max()
     }
 
+    /// A dump may have had the lists of fields cut out.
     pub fn of_spec(&self) -> Option<Timestamp> {
-        self.latest(|write| write.subresource.is_empty() && write.owns(&["spec"]))
+        self.latest(|write| write.subresource.is_empty() && (write.owns(&["spec"]) || write.fields.json().is_empty()))
     }
 
     pub fn of_status(&self) -> Option<Timestamp> {

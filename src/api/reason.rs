@@ -51,10 +51,10 @@ reasons! {
     // Of a row: delivery and freshness.
     NotDelivered, AwaitingApply, ApplyFailed, AwaitingRetry, AwaitingSchedule, ReplicasUnscheduled, AwaitingRender,
     AwaitingRollout, AwaitingReport, RevisionUnconfirmed, ReportLost, RevisionUnverifiable, AwaitingRevision, AwaitingSnapshot,
-    WorkComplete, ChartNotFound, AwaitingStatus, SuspendDispatching,
+    WorkComplete, OutOfSync, NothingRendered, ChartNotFound, AwaitingStatus, SuspendDispatching,
     // Of a row: the report.
     UnreadableReport, IncompleteReport, NoFeedback, StatusFeedbackSyncFailed, NotTrackable, StatusTrimmed, ReportOnly,
-    SourceUnsure, NoStatus, NoRule, RuleFailed, Trusted,
+    SourceUnsure, NoStatus, NeverApplied, NoRule, RuleFailed, Trusted,
     // Of a row: the resource's own health.
     RollingOut, ReplicasUnavailable, ReplicasSurplus, NoReplicasAvailable, ReplicaFailure, ProgressDeadlineExceeded,
     Paused, Terminating, JobRunning, JobFailed, LastRunFailed, PodPending, PodFailed, ContainerFailing, Unschedulable,

@@ -61,7 +61,15 @@ impl Feedback {
         let mut configs = BTreeMap::new();
         let mut text = String::new();
         for (holder, manifest) in objects.iter().flat_map(manifests_in) {
-            let Some(sent) = Sent::of(manifest.clone(), |_| false) else { continue };
+            let Some(mut sent) = Sent::of(manifest.clone(), |_| false) else { continue };
+            // The agent drops the namespace that a chart has put on a cluster-scoped object.
+            if reported_meta(&sent.id, holder)
+                .map_or(sent.id.kind.starts_with("Cluster") && &*sent.id.kind != "Cluster", |meta| {
+                    meta["namespace"].text().is_empty()
+                })
+            {
+                sent.id.namespace = Default::default();
+            }
             configs.extend(
                 feedback_rules(&sent.id, &plural_of(&sent.id, holder), health::needs_status(&sent), &rules)
                     .map(|found| (sent.id, found)),
@@ -119,11 +127,15 @@ fn manifests_in(object: &Value) -> Vec<(&Value, &Value)> {
     manifests.iter().map(|manifest| (object, manifest)).collect()
 }
 
+/// Of any object of the same kind.
+fn reported_meta<'a>(id: &ResourceId, work: &'a Value) -> Option<&'a Value> {
+    let mut reported = work["status"]["resourceStatus"]["manifests"].items().iter().map(|entry| &entry["resourceMeta"]);
+    reported.find(|meta| meta["kind"] == *id.kind && meta["group"].text() == id.group() && meta["resource"] != "")
+}
+
 /// As the agent has reported it, or else as Kubernetes would guess it.
 pub fn plural_of(id: &ResourceId, work: &Value) -> String {
-    let mut reported = work["status"]["resourceStatus"]["manifests"].items().iter().map(|entry| &entry["resourceMeta"]);
-    match reported.find(|meta| meta["kind"] == *id.kind && meta["group"].text() == id.group() && meta["resource"] != "")
-    {
+    match reported_meta(id, work) {
         Some(meta) => meta["resource"].text().to_owned(),
         None => ApiResource::from_gvk(&GroupVersionKind::gvk(id.group(), "", &id.kind)).plural,
     }

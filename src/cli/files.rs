@@ -9,8 +9,11 @@ use std::{
 use serde_json::Value;
 use walkdir::{DirEntry, WalkDir};
 
-use super::syntax::{SyntaxError, parse};
-use crate::api::json::Json;
+use super::{
+    output,
+    syntax::{SyntaxError, parse},
+};
+use crate::{api::json::Json, fold::name_some, report::printable};
 
 const MAX_FILE_BYTES: usize = 256 << 20;
 const EXTENSIONS: [&str; 5] = ["yaml", "yml", "json", "jsonl", "ndjson"];
@@ -91,20 +94,47 @@ fn files_at(path: &Path) -> Result<Vec<PathBuf>, FileError> {
     }
     let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut files = Vec::new();
+    let mut passed_over = Vec::new();
     for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_shown) {
         let file = entry.map_err(|error| FileError::new(path, std::io::Error::from(error)))?.into_path();
         let is_data =
             file.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)));
         if is_data && file.is_file() {
             files.push(file);
+        } else if file.is_file() {
+            passed_over.push(printable(&file.display().to_string(), 256));
         }
+    }
+    if !passed_over.is_empty() {
+        output::note(&format!(
+            "left out {}: only files that end in {} are read",
+            name_some(&passed_over),
+            EXTENSIONS.join(", ")
+        ));
     }
     Ok(files)
 }
 
 /// The documents of one file of YAML, JSON or JSON Lines.
 pub fn documents(path: &Path) -> Result<Vec<Value>, FileError> {
-    parse(&text(path)?).map_err(|error| FileError::new(path, error))
+    parse(&without_logs(text(path)?)).map_err(|error| FileError::new(path, error))
+}
+
+/// `kubectl cluster-info dump` prints each pod's log between two marks. Lines keep their numbers.
+fn without_logs(text: String) -> String {
+    const START: &str = "==== START logs for container ";
+    if !text.contains(START) {
+        return text;
+    }
+    let mut kept = String::new();
+    let mut is_in_log = false;
+    for line in text.lines() {
+        is_in_log |= line.starts_with(START);
+        kept += if is_in_log { "" } else { line };
+        kept.push('\n');
+        is_in_log &= !line.contains("==== END logs for container ");
+    }
+    kept
 }
 
 /// A byte-order mark decides the encoding; without one it is UTF-8.

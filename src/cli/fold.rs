@@ -114,7 +114,7 @@ impl Dump {
 
         if snapshot.engine.subjects().is_empty() {
             return Err(
-                "there is no application to fold: no Subscription or StatusRollup, and no work. Add them to the dump"
+                "there is no application to fold: no Subscription or StatusRollup, and no work or Application. Add them to the dump"
                     .into(),
             );
         }
@@ -142,7 +142,7 @@ fn latest_versions(objects: Vec<(String, Value)>, hubs: &Hubs) -> BTreeMap<(Watc
     let mut latest: BTreeMap<_, (String, Value)> = BTreeMap::new();
     for (file, object) in objects {
         let metadata = &object["metadata"];
-        let Some(kind) = hubs.identify(object["apiVersion"].text(), object["kind"].text()) else {
+        let Some(kind) = hubs.identify(object["apiVersion"].text(), object["kind"].text(), &metadata["labels"]) else {
             continue;
         };
         let id = (
@@ -165,6 +165,9 @@ fn newest_time(object: &Value) -> Option<Timestamp> {
     let lists = [(&status["conditions"], "lastTransitionTime"), (&status["agentStatus"], "lastReceivedHeartbeat")];
     let listed = lists.into_iter().flat_map(|(list, field)| list.items().iter().map(move |entry| &entry[field]));
     written.or_else(|| {
-        listed.chain([&metadata["creationTimestamp"], &status["lastObservedTime"]]).filter_map(Json::time).max()
+        listed
+            .chain([&metadata["creationTimestamp"], &status["lastObservedTime"], &status["reconciledAt"]])
+            .filter_map(Json::time)
+            .max()
     })
 }

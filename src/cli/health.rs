@@ -13,7 +13,7 @@ use super::{
     view,
 };
 use crate::{
-    api::{json::Json, names::group_of, rule::HealthRuleSpec, status},
+    api::{json::Json, names::group_of, object::Key, rule::HealthRuleSpec, status},
     engine::ours,
     health::{Rule, Rules, judge_saved},
 };
@@ -37,6 +37,8 @@ pub struct Health {
 #[derive(Serialize)]
 struct Line<'a> {
     kind: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    namespace: &'a str,
     name: &'a str,
     health: status::Health,
     reason: String,
@@ -56,7 +58,13 @@ impl Health {
             Some(Format::Yaml) => output::encode(&json!(lines), Format::Yaml)?,
             format => {
                 let rows = lines.into_iter().map(|line| {
-                    vec![line.kind.into(), line.name.into(), line.health.to_string(), line.reason, line.message]
+                    vec![
+                        line.kind.into(),
+                        Key::new(line.namespace, line.name).to_string(),
+                        line.health.to_string(),
+                        line.reason,
+                        line.message,
+                    ]
                 });
                 view::table(&["KIND", "NAME", "HEALTH", "REASON", "MESSAGE"], rows.collect(), output::style(format))
             }
@@ -71,6 +79,7 @@ fn line<'a>(object: &'a Value, rules: &Rules) -> Line<'a> {
     let name = object["metadata"]["name"].text();
     Line {
         kind,
+        namespace: object["metadata"]["namespace"].text(),
         name,
         health: verdict.health,
         reason: verdict.reason.to_string(),

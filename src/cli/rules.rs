@@ -44,7 +44,18 @@ impl RulesCommand {
         }
         let mut text = String::new();
         let names = ours::RULES.names;
-        for ((group, kind), script) in scripts {
+        let named = scripts.iter().flat_map(|((groups, kinds), script)| {
+            alternatives(groups).into_iter().flat_map(move |group| {
+                alternatives(kinds).into_iter().map(move |kind| (group.clone(), kind, script.clone()))
+            })
+        });
+        for (group, kind, script) in named {
+            if format!("{group}{kind}").contains(['[', '?', '{']) {
+                output::note(&format!(
+                    "{group}/{kind} is left out: a HealthRule's only wildcard is *, so write a rule for each kind"
+                ));
+                continue;
+            }
             let name = name_for(&group, &kind);
             let rule = Rule::new(&name, HealthRuleSpec { group, kind, lua: Some(script), ..HealthRuleSpec::default() });
             if let Some(problem) = rule.problem() {
@@ -62,6 +73,13 @@ impl RulesCommand {
 
 fn name_for(group: &str, kind: &str) -> String {
     format!("{kind}.{group}").trim_end_matches('.').replace('*', "any").to_lowercase()
+}
+
+/// `a{b,c}` is `ab` and `ac`.
+fn alternatives(pattern: &str) -> Vec<String> {
+    let parts = pattern.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
+    let Some((start, (choices, end))) = parts else { return vec![pattern.to_owned()] };
+    choices.split(',').map(|choice| format!("{start}{choice}{end}")).collect()
 }
 
 fn scripts_in_config_maps(path: &Path) -> Result<Scripts, Failure> {
@@ -83,6 +101,9 @@ fn scripts_in_config_maps(path: &Path) -> Result<Scripts, Failure> {
 
 /// A name with no separator is a kind of the core group.
 fn split(name: &str, separator: char) -> (String, String) {
+    if name == "all" || name == "*" {
+        return ("*".to_owned(), "*".to_owned());
+    }
     let (group, kind) = name.rsplit_once(separator).unwrap_or(("", name));
     (group.to_owned(), kind.to_owned())
 }

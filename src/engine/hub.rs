@@ -115,9 +115,9 @@ pub struct HubInfo {
 }
 
 impl HubInfo {
-    /// But for templates.
+    /// Those that are watched, but for templates.
     pub fn kinds(&self) -> impl Iterator<Item = HubKind> {
-        self.kinds.iter().map(|(kind, _)| *kind).filter(|kind| kind.role != Role::Template)
+        self.kinds.iter().map(|(kind, _)| *kind).filter(|kind| !matches!(kind.role, Role::Template | Role::SavedOnly))
     }
 
     pub fn kind_for(&self, role: Role) -> Option<HubKind> {

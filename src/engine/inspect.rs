@@ -53,7 +53,14 @@ pub fn read(question: Question, rules: &Rules) -> Read {
             Step::Done(Change::new(Answer { question, result: answer.map(|_| None).map_err(Failure::from) }))
         });
     };
-    let inspection = Inspection { question, sent, rules: rules.clone() };
+    let mut parts: Vec<ResourceId> =
+        sent.comparison.iter().flat_map(|comparison| comparison.workloads.iter().rev().cloned()).collect();
+    let first = parts.pop().map_or(sent, |id| Arc::new(Sent::named(id)));
+    start(Inspection { question, sent: first, parts, worst: Verdict::healthy(), rules: rules.clone() })
+}
+
+fn start(inspection: Inspection) -> Read {
+    let route = inspection.question.route.clone();
     let id = &inspection.sent.id;
     if !is_safe_in_a_path(id) {
         let cause = "its name cannot be part of a request";
@@ -112,7 +119,11 @@ fn get(
 
 struct Inspection {
     question: Question,
+    /// The object that is being read.
     sent: Arc<Sent>,
+    /// Where the copy stands for several objects: those that are still to be read, and the worst verdict so far.
+    parts: Vec<ResourceId>,
+    worst: Verdict,
     rules: Rules,
 }
 
@@ -128,7 +139,17 @@ impl Inspection {
         Step::Done(Change::new(Answer { question: self.question, result: Err(error.into()) }))
     }
 
-    fn see(self, sight: Sight) -> Step {
+    fn see(mut self, mut sight: Sight) -> Step {
+        if self.question.about.as_ref().is_some_and(|(whole, _)| whole.comparison.is_some()) {
+            let (Sight::Has(verdict, _) | Sight::HasSimilar(verdict) | Sight::Lacks(verdict)) = &sight;
+            if verdict.health > self.worst.health {
+                self.worst = verdict.after(&self.sent.id);
+            }
+            if let Some(next) = self.parts.pop() {
+                return Step::Read(start(Self { sent: Arc::new(Sent::named(next)), ..self }));
+            }
+            sight = Sight::Has(self.worst, Counters::default());
+        }
         Step::Done(Change::new(Answer { question: self.question, result: Ok(Some(sight)) }))
     }
 

@@ -44,6 +44,10 @@ pub enum Role {
     Override,
     /// It says what was asked for, and only the applications that have one need it.
     Intent,
+    /// The one object of this name in each namespace. Without it we only know less, so it blocks nothing.
+    Settings(&'static str),
+    /// It is read from a dump, and never from a hub.
+    SavedOnly,
     /// It stands for the kinds that users send, which are found as the hub names them.
     Template,
 }

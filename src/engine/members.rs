@@ -40,15 +40,14 @@ pub struct Routes {
 }
 
 impl Routes {
-    /// A hub that knows a cluster by its server too gives that as the namespace of its key.
     pub fn to(&self, cluster: &Key, of_hub: impl FnOnce() -> Option<Way>) -> Option<Arc<Route>> {
         let is_open = |way: &Way| match way {
             Way::Context(_) | Way::Proxy { .. } => true,
             Way::Socket { .. } => self.has_token,
             Way::Gateway => self.has_token && self.has_gateway,
         };
-        let by_server = || self.contexts.get(&cluster.namespace).filter(|_| cluster.namespace.contains("://"));
-        let way = match self.contexts.get(&cluster.name).or_else(by_server) {
+
+        let way = match self.contexts.get(&cluster.name) {
             Some(context) => Way::Context(context.clone()),
             None => self.uses_proxy.then(of_hub).flatten().filter(is_open)?,
         };

@@ -53,7 +53,7 @@ pub(super) const RULE_RECONCILER: &Reconciler = &Reconciler {
 
 /// Whether the controller can do nothing for a hub without this kind.
 pub fn is_essential(kind: HubKind) -> bool {
-    !matches!(kind.role, Role::Intent | Role::Template | Role::Lease) && kind != GATES
+    matches!(kind.role, Role::Subject | Role::Workload | Role::Report | Role::Cluster | Role::Override) && kind != GATES
 }
 
 /// A gate's key says which of the two kinds it is.

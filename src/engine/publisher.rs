@@ -81,7 +81,9 @@ impl Publisher {
     pub fn publish(&mut self, target: &Target, id: ResourceId, folded: Folded, effects: &mut Vec<Effect>) -> Plan {
         let memory = self.memories.entry(target.clone()).or_default();
         let mut plan = memory.remember(folded, target, id, effects);
-        if let (Some(stored), Some(kind)) = (memory.stored.take(), target.kind()) {
+        if let Some(kind) = target.kind()
+            && let Some(stored) = memory.stored.take()
+        {
             plan.action = memory.plan_write(target, kind, &stored, effects);
             memory.stored = Some(stored);
         }

@@ -2,6 +2,8 @@
 
 use std::any::Any;
 
+use serde_json::Value;
+
 use super::{
     application::{Application, ApplicationKind, TargetRef},
     hub::Hub,
@@ -48,7 +50,9 @@ impl Hubs {
 
     /// Every kind that is read from an API server, but for templates.
     pub fn kinds(&self) -> impl Iterator<Item = HubKind> {
-        self.watched().map(|(kind, _)| *kind).filter(|kind| kind.is_from_api() && kind.role != Role::Template)
+        self.watched()
+            .map(|(kind, _)| *kind)
+            .filter(|kind| kind.is_from_api() && !matches!(kind.role, Role::Template | Role::SavedOnly))
     }
 
     pub fn reducer(&self, kind: HubKind) -> Option<Reduce> {
@@ -56,9 +60,17 @@ impl Hubs {
     }
 
     /// What a saved object is. One of a kind that is in no table may be a template.
-    pub fn identify(&self, api_version: &str, kind: &str) -> Option<WatchedKind> {
+    pub fn identify(&self, api_version: &str, kind: &str, labels: &Value) -> Option<WatchedKind> {
         let group = group_of(api_version);
-        if let Some(known) = self.kinds().find(|known| known.names.kind == kind && known.names.group == group) {
+        // An object of one of Kubernetes' core kinds is a hub's own only by its label.
+        let is_labelled =
+            |known: HubKind| known.selector.split_once('=').is_some_and(|(label, value)| labels[label] == value);
+        let is_its = |known: &HubKind| {
+            known.is_from_api()
+                && (known.names.kind, known.names.group) == (kind, group)
+                && (!group.is_empty() || is_labelled(known))
+        };
+        if let Some(known) = self.watched().map(|(known, _)| *known).find(is_its) {
             return Some(known.into());
         }
         let templates = self.iter().find_map(|hub| hub.info().kind_for(Role::Template))?;

@@ -1,8 +1,8 @@
 //! One feed in one cluster → one row.
 
 use super::{
-    AssessedFeed, Confirmation, Content, Delivery, Feed, Freshness, GRACE, IntendedClusters, MarkKey, Row, Rows,
-    Sightings, Tracker, View, progress, sighting,
+    AssessedFeed, Confirmation, Content, Delivery, Feed, Freshness, GRACE, MarkKey, Row, Rows, Sightings, Tracker,
+    View, canary, progress, sighting,
 };
 use crate::{
     api::{Reason, status::Health},
@@ -17,17 +17,12 @@ pub fn assess(mut view: View, mut tracker: Tracker, rules: &Rules, sightings: &S
         member.outage = silence
             .map(|cause| Verdict::unknown(Reason::ClusterNotReady, format!("its API server does not answer: {cause}")));
     }
-    let feeds = view.feeds.iter().map(|feed| assess_feed(feed, &view.fleet, &mut tracker, rules, sightings)).collect();
+    let feeds = view.feeds.iter().map(|feed| assess_feed(feed, &view, &mut tracker, rules, sightings)).collect();
     Rows { fleet: view.fleet, feeds, ledger: tracker.after, timer: tracker.timer }
 }
 
-fn assess_feed(
-    feed: &Feed,
-    fleet: &IntendedClusters,
-    tracker: &mut Tracker,
-    rules: &Rules,
-    sightings: &Sightings,
-) -> AssessedFeed {
+fn assess_feed(feed: &Feed, view: &View, tracker: &mut Tracker, rules: &Rules, sightings: &Sightings) -> AssessedFeed {
+    let fleet = &view.fleet;
     let mut deliveries = feed.slots.iter().filter_map(|slot| slot.delivery());
     let has_status_somewhere = deliveries.any(|delivery| delivery.resource.observation.status().is_some());
     let mut rows = Vec::new();
@@ -39,6 +34,9 @@ fn assess_feed(
                 Content::Absent(verdict) => Row::without_report(slot.member, verdict.clone()),
                 Content::Delivered(delivery) => row_of(slot.member, delivery, has_status_somewhere, tracker, rules),
             };
+            if let Some(lag) = canary::lag(slot, &view.feeds, tracker) {
+                row.verdict = lag;
+            }
             if let (Some(delivery), Some(route)) = (slot.delivery(), &fleet.members[slot.member].route) {
                 sighting::weigh(&mut row, delivery, sightings.0.get(route), tracker);
             }

@@ -52,7 +52,7 @@ fn objection(row: &Row) -> Option<Verdict> {
         |cause: &str| Verdict::unknown(Reason::MemberUnreadable, format!("the member cannot be read: {cause}"));
     Some(match &row.confirmation {
         Confirmation::Confirmed { .. } => return None,
-        Confirmation::NotAsked if sent.is_secret() => return None,
+        Confirmation::NotAsked if sent.is_secret() || (sent.comparison.is_some() && !is_readable(sent)) => return None,
         Confirmation::NotAsked if !is_readable(sent) => {
             unreadable("the objects of a chart are not known on the hub; put it in ignore-health")
         }

@@ -4,6 +4,7 @@
 //! [`Terms`] to those rows, and makes its status.
 
 mod assess;
+mod canary;
 mod combine;
 mod conditions;
 mod confirm;

@@ -3,7 +3,7 @@
 
 use wildmatch::WildMatch;
 
-use super::{AssessedFeed, Problem};
+use super::{AssessedFeed, Problem, Row};
 use crate::{
     api::{
         Reason,
@@ -126,10 +126,15 @@ impl Policy {
 
     pub fn apply_to(&self, feed: &mut AssessedFeed) {
         feed.is_ignored = self.ignores(&feed.id);
-        if !self.trust.covers(&feed.id.kind) {
-            return;
-        }
-        for row in feed.rows.iter_mut().filter(|row| row.is_only_unverified) {
+        let is_excused = |id: &ResourceId| self.trust.covers(&id.kind) || self.ignores(id);
+        let has_only_excused_parts = |row: &Row| {
+            let comparison = row.sent.as_ref().and_then(|sent| sent.comparison.as_ref());
+            comparison.is_some_and(|comparison| comparison.unchecked.iter().all(is_excused))
+        };
+        let is_trusted = self.trust.covers(&feed.id.kind);
+        for row in
+            feed.rows.iter_mut().filter(|row| row.is_only_unverified && (is_trusted || has_only_excused_parts(row)))
+        {
             let message = format!("taken on its source's word, despite {}", row.verdict.reason);
             row.verdict = Verdict::new(Health::Healthy, Reason::Trusted, message);
         }

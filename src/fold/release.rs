@@ -57,11 +57,14 @@ impl Release {
         for feed in feeds.iter_mut().filter(|feed| feed.is_stamped()) {
             has_stamp = true;
             for row in &mut feed.rows {
-                if row.is_sent_revision(wanted) {
+                if row.is_sent_revision(wanted) || (row.is_unresolved() && !row.verdict.is_healthy()) {
                     continue;
                 }
                 is_behind[row.member] |= row.sent.is_some() || feed.revision.as_ref() != Some(wanted);
-                if row.sent.is_some() && fleet.members[row.member].outage.is_none() {
+                if row.sent.is_some()
+                    && row.verdict.reason != Reason::HeartbeatMissed
+                    && fleet.members[row.member].outage.is_none()
+                {
                     row.verdict = awaiting_revision(row, wanted);
                     // Ignoring a feed's health does not excuse its being the old revision.
                     row.is_behind = true;

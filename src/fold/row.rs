@@ -86,7 +86,8 @@ impl Rows {
 
 impl AssessedFeed {
     pub fn is_stamped(&self) -> bool {
-        self.revision.is_some() || self.rows.iter().any(|row| row.revision().is_some() || row.has_mixed_revisions)
+        self.revision.is_some()
+            || self.rows.iter().any(|row| row.revision().is_some() || row.has_mixed_revisions || row.is_unresolved())
     }
 }
 
@@ -95,8 +96,12 @@ impl Row {
         self.sent.as_ref()?.revision.as_ref()
     }
 
+    pub fn is_unresolved(&self) -> bool {
+        self.sent.as_ref().is_some_and(|sent| sent.is_unresolved())
+    }
+
     pub fn is_sent_revision(&self, wanted: &Text) -> bool {
-        self.revision() == Some(wanted) && !self.has_mixed_revisions
+        self.sent.as_ref().is_some_and(|sent| sent.is_at(wanted)) && !self.has_mixed_revisions
     }
 
     pub(super) fn without_report(member: usize, verdict: Verdict) -> Self {

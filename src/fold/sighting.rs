@@ -62,7 +62,8 @@ pub struct Question {
 
 /// Secrets are never read, and the objects of a chart are not known on the hub.
 pub fn is_readable(sent: &Sent) -> bool {
-    !sent.is_secret() && sent.kind != Kind::HelmChart
+    let has_something = sent.comparison.as_ref().is_none_or(|comparison| !comparison.workloads.is_empty());
+    !sent.is_secret() && sent.kind != Kind::HelmChart && has_something
 }
 
 /// `row` has the hub's verdict.
@@ -125,7 +126,10 @@ fn lower(row: &mut Row, verdict: &Verdict) {
 /// A pod's own cause says more than a deadline does.
 fn is_worse(seen: &Verdict, row: &Row) -> bool {
     let is_a_pods_failure = seen.health == Health::Degraded && matches!(seen.reason, Reason::Foreign(_));
-    !seen.reason.is_lack_of_proof() && (seen.health > row.verdict.health || is_a_pods_failure)
+    let is_a_pods_wait = matches!(seen.reason, Reason::Unschedulable | Reason::ContainerFailing | Reason::PodPending);
+    let says_more =
+        seen.health == row.verdict.health && (is_a_pods_wait || row.verdict.reason == Reason::StatusNotReady);
+    !seen.reason.is_lack_of_proof() && (seen.health > row.verdict.health || is_a_pods_failure || says_more)
 }
 
 /// The member outranks a report, but not what the hub knows for itself.
@@ -139,7 +143,8 @@ fn may_replace(seen: &Verdict, row: &Row, delivery: &Delivery) -> bool {
         Outcome::Applied | Outcome::Pending(_) | Outcome::Outdated(_) => false,
     };
     // Where only the object's name is known, the member cannot show which copy it has.
-    let is_dated = delivery.resource.sent().leaves.is_some() || row.is_only_unverified;
+    let is_dated = delivery.resource.sent().leaves.is_some()
+        || (row.is_only_unverified && delivery.resource.sent().comparison.is_none());
     let is_held_back = delivery.unverifiable.as_ref().is_some_and(|limit| !limit.reason.is_lack_of_proof())
         || row.verdict.health == Health::Suspended
         || matches!(row.verdict.reason, Reason::Terminating | Reason::AwaitingSchedule)

@@ -53,24 +53,35 @@ pub fn needs_user_rule(observation: &Observation, rules: &Rules) -> bool {
 pub fn judge_saved(object: &Value, rules: &Rules) -> Verdict {
     let id = ResourceId::new(object["apiVersion"].text(), object["kind"].text(), "", "");
     let rule = rules.find(&id).map(AsRef::as_ref);
-    // A script is written to judge these itself.
+    if !object["metadata"]["deletionTimestamp"].is_null() {
+        return Verdict::terminating();
+    }
+    // A script is written to judge the rest itself.
     if let Some(script) = rule.filter(|rule| rule.is_script()) {
         return script.judge(&Facts::new(&id, object, &object["status"], None));
     }
     let sent = Sent::named(id);
-    if !object["metadata"]["deletionTimestamp"].is_null() {
-        return Verdict::terminating();
-    }
-    if let Some(seen) = observed_generation(&object["status"])
-        && let Some(latest) = object["metadata"]["generation"].as_i64()
-        && seen < latest
-    {
-        return Verdict::progressing(
-            Reason::AwaitingReport,
-            format!("its controller has seen generation {seen} of {latest}"),
+    let is_stored = ["uid", "resourceVersion", "creationTimestamp", "generation"]
+        .iter()
+        .any(|field| !object["metadata"][field].is_null());
+    let evidence = Evidence::of(sent.kind, Reading::Whole(object["status"].clone()));
+    if !is_stored && evidence == Evidence::Empty && rule.is_none_or(Rule::is_bundled) {
+        return Verdict::unknown(
+            Reason::NeverApplied,
+            "it has never been applied, so it has no health; save it with kubectl get",
         );
     }
-    judge_evidence(&sent, object, &Evidence::of(sent.kind, Reading::Whole(object["status"].clone())), rule)
+    let verdict = judge_evidence(&sent, object, &evidence, rule);
+    let Some((seen, latest)) = observed_generation(&object["status"]).zip(object["metadata"]["generation"].as_i64())
+    else {
+        return verdict;
+    };
+    // Some controllers move the counter only on success, and date a failure in its condition.
+    let has_failed_on_it = verdict.health == Health::Degraded && newest_generation(&object["status"]) >= Some(latest);
+    if seen >= latest || has_failed_on_it {
+        return verdict;
+    }
+    Verdict::progressing(Reason::AwaitingReport, format!("its controller has seen generation {seen} of {latest}"))
 }
 
 /// Whether a built-in kind cannot be called Healthy without a status.
@@ -130,6 +141,9 @@ fn judge_status(sent: &Sent, body: &Value, status: &Status, rule: Option<&Rule>)
         ),
         Some(rule) => rule.judge(&facts),
         None if sent.kind == Kind::Custom => generic::judge(&facts),
+        None if sent.kind == Kind::Plain => {
+            generic::veto(&facts).or_else(|| generic::unready(&facts)).unwrap_or_else(Verdict::healthy)
+        }
         None => facts.unless_unverifiable(builtin::judge(sent.kind, &facts)),
     }
 }

@@ -121,7 +121,13 @@ impl Rule {
 
     fn verdict(&self, health: Health, message: Option<String>, facts: &Facts) -> Verdict {
         let reason = match health {
-            Health::Healthy => return Verdict::healthy(),
+            // A user's rule is the user's word.
+            Health::Healthy if !self.is_bundled => return Verdict::healthy(),
+            Health::Healthy => {
+                let failed = self.spec.failed.as_deref().unwrap_or_default();
+                let is_judged = |condition: &str| failed.contains(&format!("'{condition}'"));
+                return generic::veto_beside(facts, is_judged).unwrap_or_else(Verdict::healthy);
+            }
             Health::Suspended => Reason::Paused,
             Health::Degraded => Reason::StatusFailed,
             Health::Progressing | Health::Unknown => Reason::StatusNotReady,

@@ -8,7 +8,7 @@ use crate::fixtures::*;
 
 fn verdict_of(api_version: &str, kind: &str, spec: &Value, status: &Value, rules: &Rules) -> Verdict {
     judge_saved(
-        &json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "x"}, "spec": spec, "status": status}),
+        &json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": "x", "uid": "1"}, "spec": spec, "status": status}),
         rules,
     )
 }
@@ -173,6 +173,32 @@ fn what_looks_done_but_is_not_and_what_looks_failed_but_is_not() {
 }
 
 #[test]
+fn a_bad_sign_anywhere_in_a_status_outweighs_a_good_word() {
+    check("
+        example.com/v1 Widget | replicas: 3 | phase: Ready, replicas: 3, readyReplicas: 3 | Healthy
+        example.com/v1 Widget | replicas: 3 | phase: Ready, replicas: 3, readyReplicas: 1 | Progressing ReplicasUnavailable
+        example.com/v1 Widget | replicas: 1 | phase: Ready, replicas: 2, readyReplicas: 2 | Progressing ReplicasSurplus
+        example.com/v1 Widget | replicas: 1, autoscaler: {max: 5} | phase: Ready, replicas: 2, readyReplicas: 2 | Healthy
+        example.com/v1 Widget | | phase: Ready, workers: {desiredNodes: 4, readyNodes: 3} | Progressing ReplicasUnavailable
+        example.com/v1 Widget | | phase: Ready, backup: {state: Failed} | Degraded StatusFailed
+        example.com/v1 Widget | | phase: Ready, lastBackup: {state: Failed} | Healthy
+        example.com/v1 Widget | | conditions: [Ready=True, Certificate=False/IssuingFailed] | Degraded StatusFailed
+        example.com/v1 Widget | replicas: 2 | conditions: [Accepted=True] | Unknown NoRule
+        example.com/v1 Widget | | conditions: [Degraded=False, Progressing=False] | Healthy
+        v1 Node | | conditions: [Ready=False] | Progressing StatusNotReady");
+}
+
+#[test]
+fn a_file_that_was_never_applied_has_no_health() {
+    let mut service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "x", "uid": "1"}});
+    assert!(judge_saved(&service, &Rules::default()).is_healthy());
+
+    service["metadata"] = json!({"name": "x"});
+
+    assert_eq!(judge_saved(&service, &Rules::default()).reason, Reason::NeverApplied);
+}
+
+#[test]
 fn a_rule_has_fluxs_functions() {
     for current in [
         "spec.token.upperAscii().lowerAscii().split('t').join('-') == 'hun-er2'",
@@ -187,7 +213,7 @@ fn a_rule_has_fluxs_functions() {
 #[test]
 fn the_rule_that_a_row_offers_calls_its_object_healthy() {
     for status in
-        [json!({"mood": "Sunny"}), json!({"conditions": [condition("Spinning", "True", "Yes")]}), json!({"n": 1})]
+        [json!({"mood": "Sunny"}), json!({"conditions": [condition("Humming", "True", "Yes")]}), json!({"n": 1})]
     {
         let message = verdict_of("example.com/v1", "Widget", &json!({}), &status, &Rules::default()).message;
         let spec = serde_saphyr::from_str(message.split_once("from: ").unwrap().1).unwrap();

@@ -1,5 +1,6 @@
 //! Each hub's kinds, and how its objects become a view to fold. No client and no clock.
 
+mod argocd;
 pub mod cloudevents;
 pub mod clusternet;
 mod karmada;
@@ -8,6 +9,7 @@ pub mod ocm;
 pub mod works;
 
 use self::{
+    argocd::ArgoCd,
     cloudevents::CloudEvents,
     clusternet::{Clusternet, WorkloadMode},
     karmada::Karmada,
@@ -26,6 +28,7 @@ pub fn all(options: &Options) -> Hubs {
         Box::new(WorkHub::new(Ocm::default())),
         Box::new(WorkHub::new(KubeFleet::default())),
         Box::new(WorkHub::new(Karmada::default())),
+        Box::new(WorkHub::new(ArgoCd::default())),
         Box::new(WorkHub::new(CloudEvents::new(options.has_event_driver, options.source_id.clone()))),
     ])
 }

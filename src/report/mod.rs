@@ -30,9 +30,9 @@ pub use self::{
     pool::{Pool, RuledKinds, SentObjects},
     route::{Route, Way},
     secrets::without_secrets,
-    sent::{MAX_KEPT_BYTES, Sent, id_of},
+    sent::{Comparison, MAX_KEPT_BYTES, Sent, id_of},
     taint::{Taint, Toleration},
-    text::{printable, shell_word, with_causes},
+    text::{abridged, printable, shell_word, with_causes},
     verdict::{BRIEF_BYTES, Verdict},
     version::{revision_text, stamp_in},
 };

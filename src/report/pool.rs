@@ -91,7 +91,7 @@ impl Pool {
         })
     }
 
-    fn share(&mut self, mut sent: Sent) -> Arc<Sent> {
+    pub fn share(&mut self, mut sent: Sent) -> Arc<Sent> {
         // A hub can give each cluster's copy metadata of its own, and they still have the same leaves.
         sent.leaves = sent.leaves.map(|leaves| {
             let key = leaves.fingerprint();

@@ -34,13 +34,28 @@ pub struct Sent {
     /// The user's stamp.
     pub revision: Option<Text>,
     pub images: Box<[Text]>,
+    pub comparison: Option<Box<Comparison>>,
     /// `None` for a Secret, and where only the name is known.
     pub leaves: Option<Arc<Leaves>>,
-    /// JSON of `{metadata, spec}`. Text takes a tenth of the memory of a parsed tree.
+    /// JSON of what a rule may read. Text takes a tenth of the memory of a parsed tree.
     body: Box<str>,
     /// The body was wanted whole, but was too large.
     pub is_cut: bool,
 }
+
+/// For a source that keeps no manifests, and says only which commit it has compared a cluster with.
+#[derive(Debug, PartialEq)]
+pub struct Comparison {
+    /// One for each repository. There are none while it cannot tell.
+    pub commits: Box<[Text]>,
+    /// The resources whose health the source may not check.
+    pub unchecked: Box<[ResourceId]>,
+    /// Those that are worth reading in the member.
+    pub workloads: Box<[ResourceId]>,
+}
+
+/// As Git abbreviates a commit.
+const SHORTEST_COMMIT: usize = 7;
 
 impl Sent {
     /// `None` unless the object names its kind and itself. `keep_whole` says which built-in kinds have a HealthRule.
@@ -79,6 +94,7 @@ impl Sent {
             pods,
             revision,
             images,
+            comparison: None,
             leaves,
             body: body.into(),
             is_cut,
@@ -100,10 +116,39 @@ impl Sent {
             pods: None,
             revision: None,
             images: Box::default(),
+            comparison: None,
             leaves: None,
             body: "{}".into(),
             is_cut: false,
         }
+    }
+
+    /// `part` tells it from others of the same `id` in its cluster.
+    pub fn compared(
+        id: ResourceId,
+        part: &str,
+        stamp: Option<Text>,
+        images: Box<[Text]>,
+        comparison: Comparison,
+    ) -> Self {
+        let revision = stamp.or(comparison.commits.first().cloned());
+        let content =
+            comparison.commits.iter().chain(&revision).fold(Digest::of(part), |all, commit| all.and(&**commit));
+        // Only sharing goes by the shape, and the images move during a rollout.
+        let shape = Digest::of(format!("{comparison:?}{images:?}"));
+        Self { content, shape, revision, images, comparison: Some(Box::new(comparison)), ..Self::named(id) }
+    }
+
+    pub fn is_at(&self, wanted: &str) -> bool {
+        let is_commit =
+            |commit: &Text| commit.len() >= 40 && wanted.len() >= SHORTEST_COMMIT && commit.starts_with(wanted);
+        let mut commits = self.comparison.iter().flat_map(|comparison| &comparison.commits);
+        self.revision.as_deref() == Some(wanted) || commits.any(|commit| **commit == *wanted || is_commit(commit))
+    }
+
+    /// Its source cannot tell yet which revision it has, and its verdict says why.
+    pub fn is_unresolved(&self) -> bool {
+        self.comparison.as_ref().is_some_and(|comparison| comparison.commits.is_empty())
     }
 
     /// Of the whole spec.
@@ -168,7 +213,13 @@ fn whole_body(object: &Map<String, Value>) -> String {
     if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
         annotations.retain(|key, _| !key.ends_with("last-applied-configuration"));
     }
-    json!({"metadata": metadata, "spec": object.get("spec")}).to_string()
+    let is_kept = |name: &str| {
+        name == "spec" || (object["kind"] != "Secret" && !["apiVersion", "kind", "metadata"].contains(&name))
+    };
+    let mut body: Map<String, Value> =
+        object.iter().filter(|(name, _)| is_kept(name)).map(|(name, part)| (name.clone(), part.clone())).collect();
+    body.insert("metadata".to_owned(), metadata);
+    Value::from(body).to_string()
 }
 
 fn facts(object: &Map<String, Value>) -> String {

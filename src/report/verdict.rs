@@ -124,6 +124,11 @@ impl Verdict {
         Self { message: printable(&format!("{}; {words}", self.message), MAX_MESSAGE_BYTES).into(), ..self.clone() }
     }
 
+    /// With the name of the part that it is about.
+    pub fn after(&self, name: impl std::fmt::Display) -> Self {
+        Self { can_stall: self.can_stall, ..Self::new(self.health, self.reason.clone(), self.about(name)) }
+    }
+
     pub fn brief(&self) -> Self {
         Self { message: abridged(&self.message, BRIEF_BYTES).into(), ..self.clone() }
     }

@@ -58,6 +58,17 @@ rules:
   resources: [memberclusters]
   verbs: [list, watch]
 {{- end }}
+{{- if or (not .Values.hubs) (has "argocd" .Values.hubs) }}
+- apiGroups: [argoproj.io]
+  resources: [applications, applicationsets]
+  verbs: [list, watch]
+{{- end }}
+{{- if has "argocd" .Values.hubs }}
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [argocd-cm]
+  verbs: [list, watch]
+{{- end }}
 {{- if or (not .Values.hubs) (has "karmada" .Values.hubs) }}
 - apiGroups: [work.karmada.io]
   resources: [works, resourcebindings, clusterresourcebindings]

@@ -95,7 +95,7 @@ fn needs(engine: &Engine, home: &str, reserved: &str, writes_workloads: bool) ->
     let is_in_use =
         |kind: &HubKind| !matches!(engine.watch_states().of(*kind), WatchState::Unwatched | WatchState::NotInstalled);
     let mut needs = Vec::new();
-    for kind in engine.hubs().kinds().filter(is_in_use) {
+    for kind in engine.hubs().kinds().filter(|kind| is_in_use(kind) && !matches!(kind.role, Role::Settings(_))) {
         needs.extend([on_kind("list", kind), on_kind("watch", kind)]);
         match kind.role {
             Role::Subject => {
@@ -108,7 +108,9 @@ fn needs(engine: &Engine, home: &str, reserved: &str, writes_workloads: bool) ->
             | Role::Lease
             | Role::Override
             | Role::Intent
-            | Role::Template => {}
+            | Role::Template
+            | Role::Settings(_)
+            | Role::SavedOnly => {}
         }
     }
     let is_present =

@@ -104,8 +104,9 @@ fn autoscaler(facts: &Facts) -> Checked {
     // An autoscaler that has no metrics is still able to scale, so only this reason tells.
     facts.needed_condition("ScalingActive", "reason");
     let Some(_) = facts.needed_condition("AbleToScale", "status") else { return Ok(()) };
-    let is_able =
-        conditions.iter().any(|c| c.is_true() && (c["type"] == "AbleToScale" || c["type"] == "ScalingLimited"));
+    let is_able = conditions
+        .iter()
+        .any(|c| c.is_true() && ["AbleToScale", "ScalingActive", "ScalingLimited"].contains(&c["type"].text()));
     let is_working_unseen = conditions.is_empty() && facts.count("desiredReplicas").is_some_and(|count| count > 0);
     fail_if(!is_able && !is_working_unseen, || {
         Verdict::progressing(Reason::AwaitingAutoscaler, "not able to scale yet")
@@ -120,8 +121,11 @@ fn disruption_budget(facts: &Facts) -> Checked {
     }
     let conditions = facts.status["conditions"].items();
     match conditions.iter().find(|c| c.is_denied() && c["reason"] != "InsufficientPods") {
-        Some(failing) => Err(Verdict::degraded(Reason::BudgetFailing, failing.explanation())),
-        None => fail_if(conditions.is_empty(), || Verdict::progressing(Reason::AwaitingStatus, "not evaluated yet")),
+        // It cannot sync while the pods of a deleted ReplicaSet stop, so this must not abort a release.
+        Some(failing) => Err(Verdict::degraded(Reason::BudgetFailing, failing.explanation()).never_stalling()),
+        None => fail_if(conditions.is_empty() && facts.count("observedGeneration").unwrap_or(0) == 0, || {
+            Verdict::progressing(Reason::AwaitingStatus, "not evaluated yet")
+        }),
     }
 }
 

@@ -6,7 +6,7 @@
       status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'False')
     current: >-
       status.?conditions.orValue([]).exists(c, c.type == 'Ready' && c.status == 'True' &&
-      c.?observedGeneration.orValue(0) >= metadata.?generation.orValue(0))
+      c.?observedGeneration.or(metadata.?generation).orValue(0) >= metadata.?generation.orValue(0))
 - group: karpenter.k8s.aws
   kinds: [EC2NodeClass]
   rule: *ready

@@ -22,7 +22,6 @@ const PROJECTS: &[(&str, &str)] = projects![
     "flink",
     "flux",
     "gateway",
-    "k3s",
     "karmada",
     "karpenter",
     "keda",

@@ -13,7 +13,7 @@ pub enum CelError {
     TooDeep,
     #[error("line {line}, column {column}: {problem}")]
     Syntax { line: isize, column: isize, problem: String },
-    #[error("unknown name {0}; a rule can read metadata, spec and status")]
+    #[error("unknown name {0}; a rule can read the top fields of an object, such as metadata, spec and status")]
     UnknownName(String),
     #[error("unknown function {0}()")]
     UnknownFunction(String),

@@ -18,7 +18,23 @@ use crate::health::reads::Read;
 
 /// A pattern that is not a literal may have to be compiled at each call.
 const COST_OF_A_NEW_PATTERN: i64 = 2000;
-const VARIABLES: [&str; 3] = ["metadata", "spec", "status"];
+/// The fields at the top of an object. Any other name is taken for a slip.
+pub const VARIABLES: [&str; 14] = [
+    "apiVersion",
+    "kind",
+    "metadata",
+    "spec",
+    "status",
+    "data",
+    "binaryData",
+    "rules",
+    "subjects",
+    "roleRef",
+    "webhooks",
+    "parameters",
+    "provisioner",
+    "subsets",
+];
 /// Identifiers that name types and namespaces of functions.
 const PREDECLARED: &str =
     "base64 bool bytes double dyn int list map null_type string type uint optional optional_type google sets strings";

@@ -9,7 +9,10 @@ mod reads;
 use std::collections::BTreeSet;
 
 pub use self::error::CelError;
-use self::{evaluator::Evaluator, expression::Expression};
+use self::{
+    evaluator::Evaluator,
+    expression::{Expression, VARIABLES},
+};
 use super::{
     facts::{Answer, Facts},
     reads::Read,
@@ -55,7 +58,13 @@ impl Tests {
     }
 
     pub fn judge(&self, facts: &Facts) -> Result<Answer, FieldError> {
-        let variables = [("metadata", facts.metadata), ("spec", facts.spec), ("status", facts.status)];
+        let [api_version, kind] = [facts.api_version, facts.kind].map(serde_json::Value::from);
+        let variables = VARIABLES.map(|name| match name {
+            "apiVersion" => (name, &api_version),
+            "kind" => (name, &kind),
+            "status" => (name, facts.status),
+            _ => (name, &facts.body[name]),
+        });
         let evaluator = Evaluator::new(&variables).map_err(|error| FieldError("current", error))?;
         let mut verdict = Health::Progressing;
         for (field, health, test) in &self.tests {

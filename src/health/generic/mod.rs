@@ -1,11 +1,13 @@
 //! The rule for custom kinds that have no rule of their own. It gathers every sign in the
 //! status; one bad sign outweighs any number of good ones, and no sign at all is Unknown.
 
+mod veto;
 mod words;
 
 use serde_json::Value;
 
-use self::words::{is_a_run, meaning, sounds_failed};
+pub use self::veto::{find as veto, find_beside as veto_beside};
+use self::words::{is_a_run, is_preliminary, meaning, sounds_failed};
 use super::facts::Facts;
 use crate::{
     api::{Reason, json::Json, names::group_of, status::Health},
@@ -52,6 +54,14 @@ pub fn judge(facts: &Facts) -> Verdict {
     if signs.is_empty() {
         signs = signs_of_parts(facts);
     }
+    if signs.iter().all(Verdict::is_healthy) {
+        if is_only_taken_in(facts) {
+            signs.clear();
+        } else if signs.is_empty() && only_denies_faults(facts) {
+            signs.push(Verdict::healthy());
+        }
+        signs.extend(veto(facts));
+    }
     // An object that is paused is often not ready either, and the pause is the cause.
     let weight = |sign: &Verdict| match sign.health {
         Health::Degraded => 3,
@@ -66,6 +76,26 @@ pub fn judge(facts: &Facts) -> Verdict {
             format!("cannot read this status; start a HealthRule from: {}", starter(facts)),
         )
     })
+}
+
+/// It is to run pods, and all that it says is that its spec was accepted.
+fn is_only_taken_in(facts: &Facts) -> bool {
+    let conditions = facts.status["conditions"].items();
+    facts.spec["replicas"].as_i64().is_some_and(|count| count > 0)
+        && !conditions.is_empty()
+        && conditions.iter().all(|condition| is_preliminary(condition["type"].text()))
+        && phase_signs(facts).is_empty()
+        && replica_sign(facts).is_none()
+}
+
+/// Every condition names a fault or a change under way, and is False.
+fn only_denies_faults(facts: &Facts) -> bool {
+    let conditions = facts.status["conditions"].items();
+    let meanings = || conditions.iter().map(|condition| meaning(condition["type"].text()));
+    !facts.is_partial()
+        && conditions.iter().all(Json::is_denied)
+        && meanings().all(|named| named.is_some_and(|health| health != Health::Healthy))
+        && meanings().any(|named| named == Some(Health::Degraded))
 }
 
 /// The spec of a rule that would call this object Healthy as it is, by the first of its conditions or words.
@@ -85,6 +115,11 @@ fn starter(facts: &Facts) -> String {
         (None, None) => "true".to_owned(),
     };
     format!(r#"{{group: {}, kind: {}, current: "{test}"}}"#, group_of(facts.api_version), facts.kind)
+}
+
+/// For a built-in kind with no rule, such as a Node.
+pub fn unready(facts: &Facts) -> Option<Verdict> {
+    condition_signs(facts).into_iter().filter(|sign| !sign.is_healthy()).max()
 }
 
 pub fn has_bad_sign(facts: &Facts) -> bool {
@@ -188,7 +223,11 @@ fn condition_health(condition: &Value, is_ready: bool, kind: &str) -> Option<Hea
     };
     match named? {
         // These say that something is going on, not that it is well; False is often just "idle".
-        Health::Healthy if name == "Running" || name == "Active" => None,
+        Health::Healthy
+            if name == "Running" || name == "Active" || name.ends_with("Created") || name.ends_with("Started") =>
+        {
+            None
+        }
         Health::Healthy if condition.is_true() => Some(Health::Healthy),
         Health::Healthy if condition.is_denied() => {
             (is_principal || !is_ready || cause == Some(Health::Degraded)).then_some(unmet)

@@ -5,18 +5,22 @@ use crate::api::status::Health;
 /// Each also matches with one of `ENDINGS`, but not as the start of another word: "errand" is no error.
 const FAILING: &str = "fail err error invalid degrade unhealthy broken crash crashloop denied reject refuse forbidden unauthorized \
     exception fatal abort exceed timeout timedout misconfigured misconfiguration conflict unable cannot unschedulable \
-    unreachable backoff expired lost missing unsupported stall terminal critical faulted blocked incompatible insufficient";
+    unreachable backoff expired lost missing unsupported stall terminal critical faulted blocked incompatible insufficient \
+    cancel cancelled down offline dead disconnected pressure oom evict corrupt mismatch unsatisfied unresolved bad";
 const ENDINGS: [&str; 9] = ["", "s", "d", "es", "ed", "ing", "ure", "ures", "ion"];
 const WORKING: &str = "pending progress creating provisioning updating upgrading reconciling initializing initialising installing \
     starting waiting awaiting deploying scaling deleting terminating processing syncing building preparing restarting restoring \
     migrating configuring applying issuing queued scheduling rolling stopping recovering resizing bootstrapping unready \
-    promoting finalizing pausing resuming importing cloning validating verifying";
+    promoting finalizing pausing resuming importing cloning validating verifying setting warming spinning booting draining launching inprogress outofsync";
 const RESTING: &str = "paused suspend hibernate hibernating hibernation stopped halted";
 /// These match only as they are.
 const GOOD: &str = "ready available healthy running active succeeded successful success successfully complete completed bound \
     established deployed installed synced synchronized reconciled provisioned created ok green online valid applied accepted \
-    programmed admitted approved done finished current stable up operational connected configured started passed published enabled";
-const NEGATING: &str = "no not non without";
+    programmed admitted approved done finished current stable up operational connected configured started passed published enabled \
+    serving listening streaming insync uptodate normal steady live alive fulfilled satisfied resolved verified allocated attached";
+/// The object has been taken in, which does not say that it runs.
+const PRELIMINARY: [&str; 5] = ["Valid", "Accepted", "Admitted", "Approved", "Configured"];
+const NEGATING: &str = "no not non never without";
 
 /// `ReconcileError`, `HEALTH_OK` and `in progress` all become lower-case words.
 fn words(text: &str) -> Vec<String> {
@@ -30,6 +34,11 @@ fn words(text: &str) -> Vec<String> {
         spaced.push(if c.is_ascii_alphabetic() { c.to_ascii_lowercase() } else { ' ' });
     }
     let joined = spaced.replace("timed out", "timedout").replace("back off", "backoff").replace("not found", "missing");
+    // Neither of these is down.
+    let joined =
+        joined.replace("scaling down", "scaling").replace("scaled down", "scaled").replace("scale down", "scale");
+    let joined =
+        joined.replace("out of sync", "outofsync").replace("out of date", "outofsync").replace("in sync", "insync");
     joined.split_whitespace().map(str::to_owned).collect()
 }
 
@@ -60,12 +69,32 @@ pub fn meaning(text: &str) -> Option<Health> {
         Some(Health::Suspended)
     } else if has_stem(&words, WORKING)
         || has_any("yellow warn unavailable")
-        || (is_good && has_any("not partial partially"))
+        || (is_good && (has_any("partial partially") || has_any(NEGATING)))
     {
         Some(Health::Progressing)
     } else {
         is_good.then_some(Health::Healthy)
     }
+}
+
+pub fn is_preliminary(condition: &str) -> bool {
+    PRELIMINARY.contains(&condition)
+}
+
+/// Whether a reason says that a part is not meant to be there.
+pub fn is_optional(reason: &str) -> bool {
+    let words = words(reason).concat();
+    let signs = [
+        "disabled",
+        "notenabled",
+        "notconfigured",
+        "notrequired",
+        "notneeded",
+        "notapplicable",
+        "skipped",
+        "unmanaged",
+    ];
+    signs.iter().any(|sign| words.contains(sign))
 }
 
 /// Whether objects of this kind end, so that "Running" means "not done".

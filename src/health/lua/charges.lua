@@ -70,3 +70,4 @@ for name, price in pairs({insert = 1, remove = 1, concat = 1, unpack = 1, sort =
   end
 end
 unpack = table.unpack
+string.gfind = string.gmatch

@@ -44,7 +44,8 @@ impl Script {
         }
         let (status, message) = sandbox::run(&self.0, &Value::Object(object), facts)?;
         let health = match status.as_str() {
-            "Healthy" => Health::Healthy,
+            // Nil or an empty table says that the kind has no health.
+            "Healthy" | "" => Health::Healthy,
             "Suspended" => Health::Suspended,
             "Progressing" | "Missing" => Health::Progressing,
             "Degraded" => Health::Degraded,

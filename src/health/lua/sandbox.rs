@@ -21,7 +21,14 @@ const BYTES_PER_INSTRUCTION: usize = 256;
 /// Leaves what Argo CD gives a script with `useOpenLibs`, less all that reaches outside or escapes the limits.
 const PRELUDE: &str = r#"
 local is_exhausted, protected, error = ..., pcall, error
-os = {time = os.time, date = os.date}
+os = {time = os.time, date = os.date, difftime = os.difftime}
+math.mod, math.pow = math.fmod, function(base, power) return base ^ power end
+math.log10 = function(number) return math.log(number, 10) end
+function table.maxn(list)
+  local last = 0
+  for key in pairs(list) do if type(key) == "number" and key > last then last = key end end
+  return last
+end
 local modules = {os = os, string = string, table = table, math = math}
 function require(name) return modules[name] or error("no module " .. tostring(name), 2) end
 function print() end
@@ -137,7 +144,11 @@ fn run_counting(
         counted.set(counted.get().saturating_add(INSTRUCTIONS_PER_CHECK).saturating_add(for_memory));
         if counted.get() > MAX_INSTRUCTIONS { Err(mlua::Error::runtime("exhausted")) } else { Ok(VmState::Continue) }
     })?;
-    let Value::Table(answer) = load(&lua, source)?.call(())? else { return Ok(None) };
+    let answer = match load(&lua, source)?.call(())? {
+        Value::Table(answer) if !answer.is_empty() => answer,
+        Value::Table(_) | Value::Nil => return Ok(Some((String::new(), None))),
+        _ => return Ok(None),
+    };
     let text = |name: &str| answer.raw_get::<mlua::String>(name).ok().map(|text| text.to_string_lossy());
     Ok(text("status").map(|status| (status, text("message"))))
 }

@@ -93,10 +93,7 @@ impl Clusternet {
 
     fn missing_template(&self, feed: &ResourceId) -> Problem {
         let namespace = &self.reserved_namespace;
-        let message = match Kind::of(feed) {
-            Kind::HelmChart => format!("there is no {feed}"),
-            _ => format!("{feed} has no Manifest in {namespace}; apply it, or check --reserved-namespace"),
-        };
+        let message = format!("{feed} has no Manifest in {namespace}; apply it, or check --reserved-namespace");
         Problem::new(Reason::ManifestMissing, message)
     }
 
@@ -224,7 +221,7 @@ impl Hub for Clusternet {
         }
         inputs.limit(|| {
             let mut view = self.index.view(subscription, tracker);
-            if let Some(feed) = self.index.feed_without_template(subscription, world.watches.has(kinds::CHARTS)) {
+            if let Some(feed) = self.index.feed_without_template(subscription) {
                 view.fleet.blocker = Some(self.missing_template(feed));
             }
             if subscription.is_deleting {

@@ -159,15 +159,9 @@ impl Index {
     }
 
     /// Without its template, nothing shows that a feed's copies are what was asked for.
-    pub fn feed_without_template<'a>(
-        &self,
-        subscription: &'a Subscription,
-        has_charts: bool,
-    ) -> Option<&'a ResourceId> {
-        subscription.intent.feeds.iter().find(|feed| match Kind::of(feed) {
-            Kind::HelmChart => has_charts && !feed.namespace.is_empty() && self.chart_of(feed).is_none(),
-            _ => self.manifests_of(feed).iter().all(|(_, manifest)| manifest.template.is_none()),
-        })
+    pub fn feed_without_template<'a>(&self, subscription: &'a Subscription) -> Option<&'a ResourceId> {
+        let mut feeds = subscription.intent.feeds.iter().filter(|feed| Kind::of(feed) != Kind::HelmChart);
+        feeds.find(|feed| self.manifests_of(feed).iter().all(|(_, manifest)| manifest.template.is_none()))
     }
 
     /// The Manifests of every feed of a Subscription.

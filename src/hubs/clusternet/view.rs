@@ -266,7 +266,7 @@ impl<'a> Builder<'a> {
             edited_at = expected.asked_at;
             is_new = template.is_first && expected.overrides.is_empty();
         } else if checks.resource.sent().kind == Kind::HelmChart {
-            // Only a dump can lack the whole kind, and it is told so. Otherwise the Subscription is blocked.
+            // A release names its chart itself, and Clusternet lets no HelmChart go while a feed uses it.
             unsent = None;
         }
         let is_first = is_new && has_entry;

@@ -181,7 +181,6 @@ fn a_helm_release_waits_for_its_version_or_5_minutes_and_its_notes_are_not_shown
         )
     };
     hub.put(&release(json!({"spec": {"version": "1"}, "status": {"phase": "deployed", "version": 1}})));
-    assert_eq!(hub.fold().condition(READY).unwrap().reason.as_str(), "ManifestMissing");
     let chart = |version: &str| object(APPS, "HelmChart", "shop", "db", json!({"spec": {"version": version}}));
     hub.put(&chart("1"));
     assert_eq!(hub.state(), "Ready");

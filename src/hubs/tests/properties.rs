@@ -96,7 +96,7 @@ proptest! {
                 1 => drop(server.update("kubectl", &path, |_| moved(object))),
                 2 if server.objects.contains_key(&path) => server.delete(object),
                 _ => {
-                    let kind = crate::hubs::all(&Options::default()).identify(text(&object["apiVersion"]), text(&object["kind"])).unwrap();
+                    let kind = crate::hubs::all(&Options::default()).identify(text(&object["apiVersion"]), text(&object["kind"]), &Value::Null).unwrap();
                     server.relist(kind.spec, (!is_delivered).then_some(1));
                 }
             }

@@ -32,7 +32,14 @@ fn the_shipped_role_grants_exactly_what_the_table_needs() {
         match kind.role {
             Role::Subject => needed.extend([format!("update {resource}/status")]),
             Role::Workload => needed.extend([format!("get {resource}"), format!("patch {resource}")]),
-            Role::Report | Role::Cluster | Role::Lease | Role::Override | Role::Intent | Role::Template => {}
+            Role::Report
+            | Role::Cluster
+            | Role::Lease
+            | Role::Override
+            | Role::Intent
+            | Role::Template
+            | Role::Settings(_)
+            | Role::SavedOnly => {}
         }
     }
     assert_eq!(granted.symmetric_difference(&needed).collect::<Vec<_>>(), [""; 0]);

@@ -118,6 +118,9 @@ impl<S: WorkSource> WorkHub<S> {
         for kind in kinds {
             let narrowings = match (only, S::RELAYS) {
                 (_, Some(relays)) if kind.spec.role == Role::Lease => relays.narrowings(),
+                _ if let Role::Settings(name) = kind.spec.role => {
+                    vec![Narrowing::named(only.map_or("", |application| &application.key.namespace), name)]
+                }
                 (Some(application), _) => self.source.narrow(&kind, application),
                 (None, _) => vec![Narrowing::default()],
             };
@@ -160,7 +163,9 @@ impl<S: WorkSource> Hub for WorkHub<S> {
             // A selector can reach owners and dependencies that its labels do not show.
             Need::One(application) if !application.is_selection() => {
                 let kinds = Self::kinds_for([application]).into_iter().map(WatchedKind::from);
-                self.collections(kinds.chain(self.source.template_kinds()), Some(application))
+                let settings =
+                    S::INFO.kinds().filter(|kind| matches!(kind.role, Role::Settings(_))).map(WatchedKind::from);
+                self.collections(kinds.chain(settings).chain(self.source.template_kinds()), Some(application))
             }
             Need::IfPresent | Need::All | Need::One(_) => self.collections(self.all_kinds(), None),
         }
@@ -174,7 +179,7 @@ impl<S: WorkSource> Hub for WorkHub<S> {
         };
         let Ok(change) = change.take() else { return };
         let owners = self.source.apply(kind, key, change);
-        if self.source.events().is_some() {
+        if self.source.events().is_some() || matches!(kind.spec.role, Role::Settings(_)) {
             dirty.mark_hub(S::INFO.id);
         }
         // An owner can name a kind of template that is not watched yet.
@@ -216,7 +221,8 @@ impl<S: WorkSource> Hub for WorkHub<S> {
         if application.kind.intent_kinds.first().is_some_and(|kind| world.watches.has(*kind)) {
             return None;
         }
-        Some(found(self.works.of(application).map(|work| work.created_at).min()?, None))
+        let first = self.works.of(application).min_by_key(|work| work.created_at)?;
+        Some(found(first.created_at, first.labels.as_ref()))
     }
 
     fn id_of(&self, application: &Application) -> ResourceId {

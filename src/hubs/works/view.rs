@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     api::{Reason, Text, object::Key},
-    engine::{Application, Request},
+    engine::{Application, Request, Role},
     fold::{IntendedClusters, Member, Problem, Tracker, View},
 };
 
@@ -41,11 +41,12 @@ pub fn view<'a, S: WorkSource>(
         if request.listed.is_empty() { seen.iter().copied().collect() } else { request.listed.iter().collect() };
     let works: Vec<Vec<&Work>> = names.iter().map(|name| by_cluster.remove(name).unwrap_or_default()).collect();
 
+    let needs_probe = S::INFO.kind_for(Role::Cluster).is_none() && source.events().is_none();
     let mut fleet = IntendedClusters::default();
     for (name, works) in names.iter().zip(&works) {
         let outage = outage::<S>(all, name, !works.is_empty());
         let turned_at = all.clusters.get(&Key::new("", name)).and_then(|cluster| cluster.turned_at);
-        fleet.members.push(Member { outage, turned_at, ..Member::named(name) });
+        fleet.members.push(Member { outage, turned_at, needs_probe, ..Member::named(name) });
     }
     if request.listed.is_empty() {
         let lost: BTreeSet<&Text> = intents.values().flat_map(|intent| &intent.lost).collect();

@@ -29,6 +29,8 @@ pub struct Work {
     /// The hub's object that asked for it, and which revision of that it holds.
     pub owner: Option<Application>,
     pub revision: Revision,
+    /// Sorted digests of the values that an owner's template may set, where no revision stands for them.
+    pub values: Box<[Digest]>,
     /// Why its source knows that the report is not current.
     pub stale: Option<Verdict>,
     /// It stays until its agent has removed what it applied, which a dead one cannot.
@@ -90,7 +92,8 @@ impl Work {
         let sent =
             |work: &Self| (work.report.identity, work.report.generation, work.report.resources.len(), work.is_deleting);
         sent(self) == sent(other)
-            && (&self.owner, &self.labels, self.revision) == (&other.owner, &other.labels, other.revision)
+            && (&self.owner, &self.cluster, &self.labels, self.revision)
+                == (&other.owner, &other.cluster, &other.labels, other.revision)
     }
 
     /// An agent adds one label of its own, even where the work's did not reach it.
