@@ -35,11 +35,11 @@ pub struct Health {
 }
 
 #[derive(Serialize)]
-struct Line<'a> {
-    kind: &'a str,
-    #[serde(skip_serializing_if = "str::is_empty")]
-    namespace: &'a str,
-    name: &'a str,
+struct Line {
+    kind: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    namespace: String,
+    name: String,
     health: status::Health,
     reason: String,
     message: String,
@@ -48,8 +48,12 @@ struct Line<'a> {
 impl Health {
     pub fn execute(self) -> Result<u8, Failure> {
         let rules = read_rules(&self.rules)?;
-        let objects = files::objects(&self.filename)?;
-        let lines: Vec<Line> = objects.iter().map(|(_, object)| line(object, &rules)).collect();
+        let mut lines = Vec::new();
+        let judge = |_: &str, object| {
+            lines.push(line(&object, &rules));
+            Ok(())
+        };
+        files::each_object(&self.filename, |_| false, judge)?;
         output::print(&match self.output {
             Some(Format::Json) => lines
                 .iter()
@@ -59,8 +63,8 @@ impl Health {
             format => {
                 let rows = lines.into_iter().map(|line| {
                     vec![
-                        line.kind.into(),
-                        Key::new(line.namespace, line.name).to_string(),
+                        line.kind,
+                        Key::new(&line.namespace, &line.name).to_string(),
                         line.health.to_string(),
                         line.reason,
                         line.message,
@@ -73,13 +77,13 @@ impl Health {
     }
 }
 
-fn line<'a>(object: &'a Value, rules: &Rules) -> Line<'a> {
+fn line(object: &Value, rules: &Rules) -> Line {
     let verdict = judge_saved(object, rules);
-    let kind = object["kind"].text();
-    let name = object["metadata"]["name"].text();
+    let kind = object["kind"].text().to_owned();
+    let name = object["metadata"]["name"].text().to_owned();
     Line {
         kind,
-        namespace: object["metadata"]["namespace"].text(),
+        namespace: object["metadata"]["namespace"].text().to_owned(),
         name,
         health: verdict.health,
         reason: verdict.reason.to_string(),

@@ -7,6 +7,7 @@ mod completions;
 mod crds;
 mod doctor;
 mod drift;
+mod dump;
 mod feedback;
 mod files;
 mod fold;
@@ -20,7 +21,7 @@ mod rules;
 mod run;
 mod status;
 mod stored;
-mod syntax;
+
 mod ui;
 mod view;
 mod wait;

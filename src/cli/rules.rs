@@ -8,7 +8,11 @@ use std::{
 use clap::Subcommand;
 use serde_json::{Value, json};
 
-use super::{args::Failure, files, output, syntax};
+use super::{
+    args::Failure,
+    files::{self, syntax},
+    output,
+};
 use crate::{
     api::{json::Json, rule::HealthRuleSpec},
     engine::ours,

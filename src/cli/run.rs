@@ -47,7 +47,7 @@ pub struct Run {
     workload_status: WorkloadMode,
     #[command(flatten)]
     fold: FoldArgs,
-    /// Also fold the applications of OCM, KubeFleet and Karmada, for the metrics alone
+    /// Also fold the applications of OCM, KubeFleet, Karmada and Argo CD, for the metrics alone
     #[arg(long)]
     discover: bool,
     /// Rows per object; past it, only rows that are not Healthy are kept

@@ -34,7 +34,7 @@ pub struct Status {
     namespace: Option<String>,
     #[arg(short = 'A', long, conflicts_with_all = ["namespace", "name"])]
     all_namespaces: bool,
-    /// Also show the applications of OCM, KubeFleet and Karmada [default: only where there is nothing else]
+    /// Also show the applications of OCM, KubeFleet, Karmada and Argo CD [default: only where there is nothing else]
     #[arg(long)]
     discover: bool,
     /// One line for each cluster

@@ -140,9 +140,55 @@ fn a_broken_or_hostile_file_is_refused_by_name_and_line_and_is_not_quoted() {
             "{cause}: {error}"
         );
     }
-    let huge = tempfile::NamedTempFile::new().unwrap();
-    huge.as_file().set_len(1 << 30).unwrap();
-    assert!(run(&["health", "-f", huge.path().to_str().unwrap()]).2.contains("limit of 256 MiB"));
+}
+
+#[test]
+fn one_object_past_a_limit_is_refused() {
+    let service = |spec: String| format!(r#"{{"apiVersion": "v1", "kind": "Service", "spec": {spec}}}"#);
+    for (content, cause) in [
+        (service(format!("[{}1]", "1,".repeat(300_000))), "line 1: one object is larger than the limit"),
+        (format!("a: 1\n---\nb: {}", "x".repeat(17 << 20)), "line 2: one object is larger than the limit of 16 MiB"),
+        (format!("a:\n{}", "- 1\n".repeat(300_000)), "more than the limit of 200000 values"),
+    ] {
+        let (code, _, error) = fold_bytes(content);
+        assert!(code == 2 && error.contains(cause), "{cause}: {error}");
+    }
+}
+
+#[test]
+fn a_long_file_gives_what_a_short_one_does_in_every_layout() {
+    let (yaml, mut objects) = dump();
+    let expected = fold_bytes(yaml);
+    let ballast =
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "x"}, "data": {"a": "],\\\"".repeat(1000)}});
+    objects.extend(vec![ballast; 100]);
+    let list = json!({"apiVersion": "v1", "items": objects, "kind": "List"});
+    let as_yaml = |value: &Value| serde_saphyr::to_string(value).unwrap();
+    let typed_list = |object: &Value| {
+        let item = merged(object.clone(), json!({"kind": null, "apiVersion": null}));
+        json!({"apiVersion": object["apiVersion"], "items": [item], "kind": format!("{}List", text(&object["kind"]))})
+    };
+    for content in [
+        list.to_string(),
+        format!("{list:#}"),
+        format!("{:#}", list["items"]),
+        objects.iter().map(|object| format!("{object}\n")).collect(),
+        objects.iter().map(|object| format!("---\n{object:#}\n")).collect(),
+        objects.iter().map(|object| format!("{:#}", typed_list(object))).collect(),
+        as_yaml(&list),
+        as_yaml(&list).replace('\n', "\r\n"),
+        as_yaml(&list["items"]),
+        objects.iter().map(|object| format!("---\n{}", as_yaml(&typed_list(object)))).collect(),
+    ] {
+        assert_eq!(fold_bytes(content.clone()), expected, "{}", &content[..60]);
+    }
+
+    let pretty = format!("{list:#}");
+    let cut_off = pretty.rsplit_once("\n  ],").unwrap().0;
+    assert!(
+        fold_bytes(cut_off.to_owned()).2.contains(&format!("line {}: the JSON is cut off", cut_off.lines().count()))
+    );
+    assert!(fold_bytes(as_yaml(&list).replace("kind: List", "")).2.contains("cut off"));
 }
 
 #[test]

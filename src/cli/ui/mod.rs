@@ -19,7 +19,7 @@ use self::{
 };
 use super::{
     args::{Failure, FoldArgs, HubArgs, MemberArgs, ReservedNamespace, namespace},
-    fold::Dump,
+    dump::Dump,
     live::Live,
     output::{self, Format},
 };

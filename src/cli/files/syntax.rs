@@ -9,6 +9,8 @@ use serde_saphyr::{Error as YamlError, budget::BudgetBreach};
 const MAX_NESTING: usize = 128;
 /// Neither parser has a category for its own limit.
 const TOO_DEEP: &str = "recursion limit exceeded";
+/// In one object. Parsed, each can take 250 bytes.
+pub const MAX_NODES: usize = 200_000;
 const MAX_ALIAS_NODES: usize = 100_000;
 
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +28,10 @@ enum Cause {
     TooDeep,
     #[error("its aliases expand past the limit of {MAX_ALIAS_NODES} nodes or 16 MiB")]
     TooManyAliases,
+    #[error(
+        "one object has more than the limit of {MAX_NODES} values; leave it out. Items that share an anchor count as one"
+    )]
+    TooManyNodes,
     #[error("a key is repeated; if dumps were appended, put a line with --- between them")]
     RepeatedKey,
     #[error("a number is not finite; put it in quotes")]
@@ -34,6 +40,12 @@ enum Cause {
     Json { column: usize, message: String },
     #[error("invalid YAML: {0}")]
     Yaml(String),
+}
+
+impl SyntaxError {
+    pub fn renumbered(self, line_in_file: impl FnOnce(u64) -> u64) -> Self {
+        Self { line: line_in_file(self.line), ..self }
+    }
 }
 
 pub fn parse(text: &str) -> Result<Vec<Value>, SyntaxError> {
@@ -75,7 +87,7 @@ fn parse_within_limits(text: &str) -> Result<Vec<Value>, SyntaxError> {
             max_depth: MAX_NESTING,
             max_documents: usize::MAX,
             max_events: usize::MAX,
-            max_nodes: usize::MAX,
+            max_nodes: MAX_NODES,
             max_total_scalar_bytes: text.len().saturating_mul(2).saturating_add(16 << 20),
             enforce_alias_anchor_ratio: false,
         },
@@ -93,6 +105,7 @@ fn cause_of(error: &YamlError) -> Cause {
         YamlError::NonFiniteFloat { .. } => Cause::NotFinite,
         YamlError::DuplicateMappingKey { .. } => Cause::RepeatedKey,
         YamlError::Budget { breach: BudgetBreach::Depth { .. }, .. } => Cause::TooDeep,
+        YamlError::Budget { breach: BudgetBreach::Nodes { .. }, .. } => Cause::TooManyNodes,
         YamlError::Budget { .. } | YamlError::AliasReplayLimitExceeded { .. } => Cause::TooManyAliases,
         other if without_place(other) == TOO_DEEP => Cause::TooDeep,
         other => Cause::Yaml(without_place(other)),
