@@ -14,4 +14,4 @@ resources:
 # components: [refuse-staging]
 images:
 - name: statusfold
-  newTag: 0.1.0
+  newTag: 0.2.0

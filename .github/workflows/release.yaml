@@ -34,8 +34,12 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
     - uses: actions/checkout@v4
-    - run: rustup toolchain install 1.95 --profile minimal && cargo +1.95 build --release --locked --package statusfold
-    - run: tar -czf "statusfold-$GITHUB_REF_NAME-${{ matrix.platform }}.tar.gz" LICENSE -C target/release statusfold
+    - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+    - run: cargo build --release --locked --package statusfold --target host-tuple
+      env:
+        # The image has no C library.
+        RUSTFLAGS: ${{ runner.os == 'Linux' && '-C target-feature=+crt-static' || '' }}
+    - run: tar -czf "statusfold-$GITHUB_REF_NAME-${{ matrix.platform }}.tar.gz" LICENSE -C target/*/release statusfold
     - uses: actions/upload-artifact@v4
       with:
         name: ${{ matrix.platform }}
@@ -51,17 +55,21 @@ jobs:
       GH_TOKEN: ${{ github.token }}
     steps:
     - uses: actions/checkout@v4
-    - uses: docker/setup-qemu-action@v3
     - uses: docker/setup-buildx-action@v3
-    - name: Image
-      run: |
-        image="ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}"
-        docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
-        docker buildx build --platform linux/amd64,linux/arm64 --tag "$image" --push .
     - uses: actions/download-artifact@v4
       with:
         path: dist
         merge-multiple: true
+    - name: Image
+      run: |
+        image="ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}"
+        for arch in amd64 arm64; do
+          install -D -m 644 /etc/ssl/certs/ca-certificates.crt "target/image/$arch/etc/ssl/certs/ca-certificates.crt"
+          mkdir -p "target/image/$arch/usr/local/bin"
+          tar -xzf dist/*-linux-"$arch".tar.gz -C "target/image/$arch/usr/local/bin" statusfold
+        done
+        docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$GH_TOKEN"
+        docker buildx build --platform linux/amd64,linux/arm64 --tag "$image" --push .
     - name: Chart
       run: |
         sed -i "s|repository: statusfold|repository: ghcr.io/${GITHUB_REPOSITORY,,}|" deploy/chart/values.yaml

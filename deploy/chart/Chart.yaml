@@ -1,5 +1,5 @@
 apiVersion: v2
 name: statusfold
 description: Folds each cluster's report into one true status. Run `statusfold crds install` first.
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0

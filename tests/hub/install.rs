@@ -180,3 +180,14 @@ fn install_replaces_an_old_enum_and_validation_of_our_own_crds_and_keeps_their_o
 
     assert_eq!((&hub.get(definition)["spec"], &hub.get(ROLLUP)["spec"]), (&current, &spec));
 }
+
+#[test]
+fn the_chart_and_the_manifests_have_the_crates_version() {
+    let read =
+        |path: &str| serde_saphyr::from_str::<Value>(&std::fs::read_to_string(in_repository(path)).unwrap()).unwrap();
+    let chart = read("deploy/chart/Chart.yaml");
+    let kustomization = read("deploy/kustomization.yaml");
+    for version in [&chart["version"], &chart["appVersion"], &kustomization["images"][0]["newTag"]] {
+        assert_eq!(version, env!("CARGO_PKG_VERSION"));
+    }
+}

@@ -1,6 +1,8 @@
 -- Makes each library call pay beforehand for the most that it can do, since no hook runs inside one.
+-- luacheck: globals string table unpack
 local charge = ...
-local find, gmatch, sub, max, tostring, tonumber, type = string.find, string.gmatch, string.sub, math.max, tostring, tonumber, type
+local find, gmatch, sub, max = string.find, string.gmatch, string.sub, math.max
+local tostring, tonumber, type = tostring, tonumber, type
 
 local function longest_run(text, class)
   if class == "." then return #text end
