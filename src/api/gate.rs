@@ -80,7 +80,7 @@ pub struct AnyTarget {
 pub struct GateTerms {
     /// The clusters that must run the application. Otherwise those that the hub intends.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    #[schemars(length(max = 5000), inner(length(min = 1, max = 63)))]
+    #[schemars(length(max = 5000), inner(length(min = 1, max = 253)))]
     pub clusters: Vec<String>,
     /// Only the clusters with these labels are judged, as for one stage of a rollout.
     #[serde(skip_serializing_if = "Option::is_none")]

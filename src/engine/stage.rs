@@ -4,8 +4,8 @@ use kube::core::{Selector, SelectorExt};
 
 use super::hub::Hub;
 use crate::{
-    api::Text,
-    fold::{Member, Rows},
+    api::{Reason, Text},
+    fold::{Member, Problem, Rows},
 };
 
 /// A cluster that has no object is kept, since nothing shows that it belongs to another stage.
@@ -19,4 +19,9 @@ pub fn keep(rows: &mut Rows, selector: &Selector, hubs: &[&dyn Hub]) {
         clusters.any(|(key, cluster)| key.name == *name && selector.matches(&cluster.labels))
     };
     rows.keep_stage(is_here, is_lost_here);
+    if !hubs.is_empty() && hubs.iter().all(|hub| hub.clusters().all().next().is_none()) {
+        let message =
+            "the hub shows no cluster's labels, so no selector can pick one; list them in a gate's spec.clusters";
+        rows.fleet.blocker.get_or_insert(Problem::new(Reason::NotScheduled, message));
+    }
 }

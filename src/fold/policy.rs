@@ -1,5 +1,4 @@
 //! How many clusters must be Healthy, which feeds do not count, and for which kinds the source's word is enough.
-//! Policy lives in annotations, because Clusternet drops spec fields that it does not know.
 
 use wildmatch::WildMatch;
 

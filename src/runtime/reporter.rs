@@ -84,7 +84,7 @@ impl Reporter {
 
 fn warn_not_installed(kind: WatchedKind) {
     if kind.spec.hub.is_some() && kind.spec.role == Role::Subject {
-        tracing::warn!("the CRD {kind} is not installed; install its hub, or ignore this on another kind of hub");
+        tracing::info!("the CRD {kind} is not installed, so its hub is not followed");
     } else if kind.spec == ROLLUPS {
         tracing::warn!("statusfold's own CRDs are not installed; run `statusfold crds install`");
     } else {

@@ -3,7 +3,7 @@
 //! The first line of a file says when it was taken, and what each application must be: ready, failed, waiting or, in
 //! any other word, just not Ready.
 
-use std::{fs, process::Command};
+use std::{collections::BTreeSet, fs, process::Command};
 
 use statusfold::Snapshot;
 
@@ -17,25 +17,137 @@ fn verdict(status: &Value) -> &'static str {
     }
 }
 
-#[test]
-fn every_recorded_situation_gets_its_verdict() {
-    for hub in ["clusternet", "karmada", "kubefleet", "ocm"] {
-        for file in fs::read_dir(in_repository(&format!("tests/data/recordings/{hub}"))).unwrap() {
-            let path = file.unwrap().path();
-            let content = fs::read_to_string(&path).unwrap();
-            let case: Value = serde_json::from_str(content.lines().next().unwrap()).unwrap();
-            let mut snapshot = Snapshot::new(text(&case["at"]).parse().unwrap());
-            content.lines().skip(1).for_each(|object| snapshot.add(object).unwrap());
-            let folded = snapshot.fold();
-            for (name, wanted) in case["want"].as_object().unwrap() {
-                let status = &folded.iter().find(|object| object["metadata"]["name"] == **name).unwrap()["status"];
-                match text(wanted) {
-                    "ready" | "failed" | "waiting" => assert_eq!(verdict(status), wanted, "{path:?}"),
-                    _ => assert_ne!(verdict(status), "ready", "{path:?}"),
-                }
-                assert!(status.to_string().contains(text(&case["says"])), "{path:?}");
+struct Recording {
+    name: String,
+    case: Value,
+    objects: Vec<Value>,
+}
+
+impl Recording {
+    fn named(name: &str) -> Self {
+        let content = fs::read_to_string(in_repository(&format!("tests/data/recordings/{name}.jsonl"))).unwrap();
+        let mut lines = content.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+        Self { name: name.to_owned(), case: lines.next().unwrap(), objects: lines.collect() }
+    }
+
+    fn all() -> Vec<Self> {
+        let mut all = Vec::new();
+        for hub in ["argocd", "clusternet", "karmada", "kubefleet", "ocm"] {
+            for file in fs::read_dir(in_repository(&format!("tests/data/recordings/{hub}"))).unwrap() {
+                let path = file.unwrap().path();
+                all.push(Self::named(&format!("{hub}/{}", path.file_stem().unwrap().display())));
             }
         }
+        all
+    }
+
+    fn wanted(&self) -> impl Iterator<Item = (&String, &str)> {
+        self.case["want"].as_object().unwrap().iter().map(|(name, wanted)| (name, text(wanted)))
+    }
+
+    /// Each status by its object's name.
+    fn fold<'a>(&self, objects: impl IntoIterator<Item = &'a Value>) -> Value {
+        let mut snapshot = Snapshot::new(text(&self.case["at"]).parse().unwrap());
+        for object in objects {
+            snapshot.add(&object.to_string()).unwrap();
+        }
+        let folded = snapshot.fold().into_iter();
+        folded.map(|object| (text(&object["metadata"]["name"]).to_owned(), object["status"].clone())).collect()
+    }
+
+    fn change(&mut self, kind: &str, name: &str, patch: Value) {
+        let is_named =
+            |object: &&mut Value| object["kind"] == kind && text(&object["metadata"]["name"]).starts_with(name);
+        let mut changed = 0;
+        for object in self.objects.iter_mut().filter(is_named) {
+            *object = merged(object.clone(), patch.clone());
+            changed += 1;
+        }
+        assert!(changed > 0, "{} has no {kind} {name}", self.name);
+    }
+
+    fn verdict_of(&self, name: &str) -> &'static str {
+        verdict(&self.fold(&self.objects)[name])
+    }
+}
+
+#[test]
+fn every_recorded_situation_gets_its_verdict() {
+    for recording in Recording::all() {
+        let folded = recording.fold(&recording.objects);
+        for (name, wanted) in recording.wanted() {
+            let status = &folded[name];
+            match wanted {
+                "ready" | "failed" | "waiting" => assert_eq!(verdict(status), wanted, "{}", recording.name),
+                _ => assert_ne!(verdict(status), "ready", "{}", recording.name),
+            }
+            assert!(status.to_string().contains(text(&recording.case["says"])), "{}", recording.name);
+        }
+    }
+}
+
+#[test]
+fn losing_or_damaging_one_object_turns_nothing_green() {
+    let mut turned = BTreeSet::new();
+    for recording in Recording::all() {
+        let held: Vec<&String> =
+            recording.wanted().filter(|(_, wanted)| *wanted != "ready").map(|(name, _)| name).collect();
+        for (at, object) in recording.objects.iter().enumerate().filter(|_| !held.is_empty()) {
+            let others = [&recording.objects[..at], &recording.objects[at + 1..]];
+            let damaged = |field: &str| (!object[field].is_null()).then(|| merged(object.clone(), json!({field: "?"})));
+            let mut changes = vec![("lost", None)];
+            changes.extend(["spec", "status"].into_iter().filter_map(|field| Some((field, Some(damaged(field)?)))));
+            for (change, replacement) in changes {
+                let folded = recording.fold(others.into_iter().flatten().chain(&replacement));
+                if held.iter().any(|name| !folded[name].is_null() && verdict(&folded[name]) == "ready") {
+                    turned.insert(format!("{} {} {change}", recording.name, text(&object["kind"])));
+                }
+            }
+        }
+    }
+    let listed = fs::read_to_string(in_repository("tests/data/recordings/turns-green.txt")).unwrap();
+    let listed = listed.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect();
+    fs::write("/tmp/turned.txt", Vec::from_iter(turned.clone()).join("\n")).unwrap();
+    assert_eq!(turned, listed);
+}
+
+#[test]
+fn karmada_is_not_green_while_its_policy_asks_for_more_than_runs() {
+    for (kind, name, patch) in [
+        (
+            "PropagationPolicy",
+            "",
+            json!({"spec": {"placement": {"clusterAffinity": {"clusterNames": ["m1", "m2", "m9"]}}}}),
+        ),
+        ("Work", "web", json!({"spec": {"suspendDispatching": true}, "metadata": {"generation": 9}})),
+        ("ResourceBinding", "web-deployment", json!({"metadata": {"generation": 99}})),
+    ] {
+        let mut recording = Recording::named("karmada/ordinary-two-policies");
+        let application = recording.wanted().next().unwrap().0.clone();
+        assert_eq!(recording.verdict_of(&application), "ready");
+
+        recording.change(kind, name, patch);
+
+        assert_ne!(recording.verdict_of(&application), "ready", "{kind}");
+    }
+}
+
+#[test]
+fn an_argo_cd_gate_needs_its_commit_on_every_cluster() {
+    for (name, patch) in [
+        ("gate", json!({"spec": {"revision": "0".repeat(40)}})),
+        ("gate", json!({"spec": {"clusterSelector": {"matchLabels": {"stage": "canary"}}}})),
+        ("shop-m2", json!({"status": {"sync": {"status": "OutOfSync"}}})),
+        ("shop-m2", json!({"status": {"operationState": {"phase": "Running"}}})),
+        ("shop-m2", json!({"spec": {"source": {"path": "elsewhere"}}})),
+        ("shop-m2", json!({"status": {"reconciledAt": "2026-01-01T00:00:00Z"}})),
+    ] {
+        let mut recording = Recording::named("argocd/healthy");
+        assert_eq!(recording.verdict_of("gate"), "ready");
+
+        recording.change(if name == "gate" { "StatusGate" } else { "Application" }, name, patch.clone());
+
+        assert_ne!(recording.verdict_of("gate"), "ready", "{patch}");
     }
 }
 

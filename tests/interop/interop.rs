@@ -1,7 +1,15 @@
-//! `cargo test --test interop`: our resync request is answered by OCM's own SDK, and its events are read. It needs Go.
+//! `cargo test --test interop`: our resync request is answered by OCM's own SDK, its events are read, and
+//! overrides are predicted as Clusternet's libraries apply them. It needs Go.
 
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic as tests do")]
+
+#[allow(dead_code, reason = "only a part of the included file is used")]
+#[path = "../../src/api"]
+mod api {
+    pub mod json;
+}
+mod render;
 
 use std::{path::Path, process::Command, sync::LazyLock};
 

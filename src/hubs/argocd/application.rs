@@ -58,7 +58,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Work {
     let workloads = resources().map(id_of).filter(|id| is_synced && runs_pods(id)).take(MAX_RESOURCES).collect();
     let images =
         status["summary"]["images"].items().iter().take(MAX_IMAGES).map(|image| printable(image.text(), 256).into());
-    let id = ResourceId::new(kinds::API_VERSION, kinds::APPLICATION.kind, &owner.key.namespace, &owner.key.name);
+    let id = owner.id();
     let comparison = Comparison { commits, unchecked, workloads };
     let sent = pool.share(Sent::compared(id, &metadata.name, stamp_in(&annotations), images.collect(), comparison));
 

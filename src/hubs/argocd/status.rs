@@ -68,10 +68,9 @@ impl Signs<'_> {
                 .failed_step()
                 .filter(|_| operation["retryCount"].is_number())
                 .map(|step| format!(", after {}", describe(step)));
-            return Verdict::progressing(
-                Reason::AwaitingApply,
-                format!("a sync is running{}", retry.unwrap_or_default()),
-            );
+            let awaited = operation["message"].text().strip_prefix("waiting for ");
+            let detail = retry.or(awaited.map(|awaited| format!(", and waits for {awaited}"))).unwrap_or_default();
+            return Verdict::progressing(Reason::AwaitingApply, format!("a sync is running{detail}"));
         }
         if self.status["reconciledAt"].time() < operation["finishedAt"].time() {
             return Verdict::progressing(Reason::AwaitingReport, "its health is from before its last sync");
@@ -142,7 +141,9 @@ impl Signs<'_> {
     fn resource_that_is(&self, health: &str) -> String {
         match self.resources().find(|resource| resource["health"]["status"] == health) {
             Some(resource) => format!("{} is {health}: {}", name_of(resource), resource["health"]["message"].text()),
-            None => format!("Argo CD says {health}; a route to the member shows which resource, and why"),
+            None => {
+                format!("Argo CD says {health}; with --member-kubeconfig, the member is asked which resource, and why")
+            }
         }
     }
 }

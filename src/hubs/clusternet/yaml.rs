@@ -93,7 +93,12 @@ impl<'a, I: Iterator<Item = Option<Event<'a>>>> Reader<I> {
                 return Some(members.into());
             }
             let is_merge = event.scalar() == Some(("<<", ScalarStyle::Plain));
-            let key = self.node(event, depth + 1)?;
+            // JSON has no such number, but as a key it is text.
+            let key = if event.scalar() == Some((".inf", ScalarStyle::Plain)) {
+                ".inf".into()
+            } else {
+                self.node(event, depth + 1)?
+            };
             let event = self.next()?;
             match (key, self.node(event, depth + 1)?) {
                 (_, Value::Object(merged)) if is_merge => members.extend(merged),
@@ -102,6 +107,7 @@ impl<'a, I: Iterator<Item = Option<Event<'a>>>> Reader<I> {
                         members.extend(one.as_object()?.clone());
                     }
                 }
+                (Value::Number(key), _) if key.is_u64() && !key.is_i64() => return None,
                 (Value::String(key), value) if !is_merge => drop(members.insert(key, value)),
                 (key @ (Value::Bool(_) | Value::Number(_)), value) => drop(members.insert(key.to_string(), value)),
                 _ => return None,

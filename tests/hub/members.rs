@@ -1,0 +1,101 @@
+//! Asking the members. The hub's API server also plays the member `a`, with objects that a real member had.
+
+use std::{collections::HashMap, fs};
+
+use crate::support::*;
+
+/// The flag that routes the member `a` to this server, or to the hub's.
+fn route(hub: &Hub, server: Option<&str>) -> String {
+    let mut config: Value = serde_json::from_slice(&fs::read(hub.kubeconfig("controller")).unwrap()).unwrap();
+    config["contexts"][0]["name"] = json!("a");
+    config["current-context"] = json!("a");
+    if let Some(server) = server {
+        config["clusters"][0]["cluster"]["server"] = json!(server);
+    }
+    format!("--member-kubeconfig={}", write_file(hub.folder(), "members", config.to_string()).display())
+}
+
+/// Creates a recording's objects, and returns its Deployment as it was sent, with its status.
+fn member_runs(hub: &Hub, recording: &str, revision: &str) -> (Value, Value) {
+    let saved = fs::read(in_repository(&format!("tests/data/recordings/members/{recording}.json"))).unwrap();
+    let saved: Value = serde_json::from_slice(&saved).unwrap();
+    let saved = items(&saved["items"]);
+    let namespace = text(&saved[0]["metadata"]["namespace"]);
+    hub.create(&object("v1", "ServiceAccount", namespace, "default", json!({})));
+    let mut uids = HashMap::new();
+    for object in saved {
+        let mut object =
+            merged(object.clone(), json!({"metadata": {"uid": null, "resourceVersion": null, "managedFields": null}}));
+        if let Some(owner) = object.pointer_mut("/metadata/ownerReferences/0") {
+            owner["uid"] = uids.get(text(&owner["name"])).cloned().unwrap();
+        }
+        if object["kind"] == "Deployment" {
+            object = merged(stamped(object, revision), json!({"status": {"observedGeneration": 1}}));
+        }
+        let created = hub.create(&object);
+        uids.insert(text(&created["metadata"]["name"]).to_owned(), created["metadata"]["uid"].clone());
+    }
+    let sent = object("apps/v1", "Deployment", namespace, "web", json!({"spec": saved[0]["spec"]}));
+    (sent, merged(saved[0]["status"].clone(), json!({"observedGeneration": 1})))
+}
+
+fn hub_says(hub: &Hub, name: &str, sent: Value, status: Value) {
+    let sent = [sent];
+    hub.create(&manifest(&sent[0]));
+    let owner = hub.create(&merged(subscription(name, &sent), json!({"status": binding(&["a"], 1)})));
+    hub.create(&merged(description(&owner, "a", &sent), json!({"status": report(&sent, &[status])})));
+}
+
+fn hub_with_a_member() -> Hub {
+    let hub = extended_hub();
+    hub.create(&cluster("a", jiff::Timestamp::now(), 3600));
+    hub
+}
+
+#[test]
+fn a_pods_cause_is_named_where_the_hub_has_only_counts() {
+    let hub = hub_with_a_member();
+    let route = route(&hub, None);
+    for (recording, cause) in
+        [("bad-image", "ImagePullBackOff"), ("crash-loop", "ended with code"), ("unschedulable", "Unschedulable")]
+    {
+        let (sent, status) = member_runs(&hub, recording, "1");
+        hub_says(&hub, recording, stamped(sent, "1"), status);
+
+        assert!(!statusfold(&hub, &format!("status {recording} -o json")).1.contains(cause));
+        let (_, said, error) = statusfold(&hub, &format!("status {recording} -o json {route}"));
+        assert!(said.contains(cause), "{said}{error}");
+    }
+    assert_eq!(statusfold(&hub, &format!("wait bad-image --stall-after=0 {route}")).0, 1);
+}
+
+#[test]
+fn a_healthy_report_does_not_pass_while_the_member_has_another_revision() {
+    let hub = hub_with_a_member();
+    let (sent, status) = member_runs(&hub, "well", "1");
+    hub_says(&hub, "shop", stamped(sent.clone(), "2"), status);
+    hub.create(&merged(gate(&hub.get(SHOP), "2"), json!({"spec": {"confirm": true}})));
+    assert_eq!(statusfold(&hub, "wait shop --revision=2").0, 0);
+
+    let _controller = controller(&hub, &[&route(&hub, None)]);
+    until(true, || hub.requests().iter().any(|(_, resource, _)| resource == "deployments"));
+    until("Reconciling 0/1", || state(&hub, GATE));
+
+    hub.patch(&path_of(&sent), stamped(json!({}), "2"));
+    hub.patch(&format!("{}/status", path_of(&sent)), json!({"status": {"observedGeneration": 2}}));
+    until("Ready 1/1", || state(&hub, GATE));
+    assert_eq!(hub.get(GATE)["status"]["summary"]["confirmed"], 1);
+}
+
+#[test]
+fn a_member_that_cannot_be_read_blocks_only_a_gate_that_asks() {
+    let hub = hub_with_a_member();
+    hub_says(&hub, "shop", stamped(deployment("web:1", 3), "1"), rollout(3, 3, 1));
+    hub.create(&merged(gate(&hub.get(SHOP), "1"), json!({"spec": {"confirm": true}})));
+    let closed = format!("https://127.0.0.1:{}", testbed::free_port());
+
+    let _controller = controller(&hub, &[&route(&hub, Some(&closed))]);
+
+    until("Ready 1/1", || state(&hub, SHOP));
+    until(["MemberUnreadable"], || reasons(&hub, GATE));
+}

@@ -1,0 +1,42 @@
+//! Gates on several applications, and on some of an application's clusters.
+
+use crate::support::*;
+
+fn label(hub: &Hub, path: &str, labels: Value) {
+    hub.patch(path, json!({"metadata": {"labels": labels}}));
+}
+
+#[test]
+fn a_stage_passes_on_its_own_clusters_and_never_on_none() {
+    let hub = extended_hub();
+    let (fleet, _controller) = (Clusternet::start(&hub, &["a", "b"], 3600), controller(&hub, &["--stall-after=0"]));
+    label(&hub, &path_of(&cluster("a", jiff::Timestamp::now(), 0)), json!({"stage": "canary"}));
+    fleet.afflict("b", Trouble::Stuck);
+    fleet.subscribe("shop", &[stamped(deployment("web:1", 3), "1")]);
+    let stage = |name: &str| json!({"spec": {"clusterSelector": {"matchLabels": {"stage": name}}}});
+
+    hub.create(&merged(gate(&hub.get(SHOP), "1"), stage("canary")));
+    until("Ready 1/1", || state(&hub, GATE));
+    until("Stalled 1/2", || state(&hub, SHOP));
+
+    hub.patch(GATE, stage("canery"));
+    until(true, || hub.get(GATE)["status"].to_string().contains("matches none of the intended clusters"));
+    assert!(!state(&hub, GATE).starts_with("Ready"));
+}
+
+#[test]
+fn a_selector_waits_for_every_application_that_it_picks() {
+    let hub = extended_hub();
+    let fleet = Clusternet::start(&hub, &["a"], 3600);
+    let wait = |timeout: &str| statusfold(&hub, &format!("wait -l release=spring --timeout={timeout}")).0;
+    assert_ne!(wait("0"), 0);
+    label(&hub, &fleet.subscribe("shop", &[deployment("web:1", 3)]), json!({"release": "spring"}));
+    assert_eq!(wait("60s"), 0);
+
+    let unscheduled =
+        merged(subscription("search", &[config_map("1")]), json!({"metadata": {"labels": {"release": "spring"}}}));
+    drop(fleet);
+    hub.create(&unscheduled);
+
+    assert_eq!(wait("0"), 3);
+}
