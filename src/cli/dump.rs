@@ -63,7 +63,8 @@ impl Saved {
         let key = ours::stored_key(kind.spec, Key::new(metadata["namespace"].text(), metadata["name"].text()));
         let spool = if kind.spec == ours::RULES { &mut self.rules } else { &mut self.others };
         let is_edited = kind.spec.role == Role::Report && metadata["generation"].as_i64() > Some(1);
-        self.lacks_write_times |= is_edited && metadata["managedFields"].is_null() && !metadata["uid"].is_null();
+        let is_dated = !metadata["managedFields"].is_null() || !object["status"]["reconciledAt"].is_null();
+        self.lacks_write_times |= is_edited && !is_dated && !metadata["uid"].is_null();
         let id = (kind, key);
         let resource_version = metadata["resourceVersion"].text().parse().ok();
         // Of an object that was saved twice, the later version counts.

@@ -55,7 +55,9 @@ fn every_way_of_saving_a_dump_gives_the_same_result() {
         .enumerate()
         .for_each(|(number, line)| drop(write_file(folder.path(), &format!("more/{number}.JSON"), line)));
     ["README.md", "values.yaml"].iter().for_each(|name| drop(write_file(folder.path(), name, "not: an object")));
-    assert_eq!(run(&["fold", "-o", "json", "-f", folder.path().to_str().unwrap()]), clean);
+    let (code, said, notes) = run(&["fold", "-o", "json", "-f", folder.path().to_str().unwrap()]);
+    assert_eq!((code, &said), (0, &clean.1));
+    assert!(notes.contains("README.md"), "{notes}");
     let piped = Command::new(STATUSFOLD)
         .args(["fold", "-o", "json", "-f", "-"])
         .stdin(std::fs::File::open(in_repository("examples/dump.yaml")).unwrap())
@@ -147,7 +149,7 @@ fn one_object_past_a_limit_is_refused() {
     let service = |spec: String| format!(r#"{{"apiVersion": "v1", "kind": "Service", "spec": {spec}}}"#);
     for (content, cause) in [
         (service(format!("[{}1]", "1,".repeat(300_000))), "line 1: one object is larger than the limit"),
-        (format!("a: 1\n---\nb: {}", "x".repeat(17 << 20)), "line 2: one object is larger than the limit of 16 MiB"),
+        (format!("# a\n---\nb: {}", "x".repeat(17 << 20)), "line 2: one object is larger than the limit of 16 MiB"),
         (format!("a:\n{}", "- 1\n".repeat(300_000)), "more than the limit of 200000 values"),
     ] {
         let (code, _, error) = fold_bytes(content);

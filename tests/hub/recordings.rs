@@ -77,6 +77,7 @@ fn every_recorded_situation_gets_its_verdict() {
         let folded = recording.fold(&recording.objects);
         for (name, wanted) in recording.wanted() {
             let status = &folded[name];
+            assert!(status.is_object(), "{} has no {name}", recording.name);
             match wanted {
                 "ready" | "failed" | "waiting" => assert_eq!(verdict(status), wanted, "{}", recording.name),
                 _ => assert_ne!(verdict(status), "ready", "{}", recording.name),
@@ -87,7 +88,7 @@ fn every_recorded_situation_gets_its_verdict() {
 }
 
 #[test]
-fn losing_or_damaging_one_object_turns_nothing_green() {
+fn losing_or_damaging_one_object_turns_only_the_listed_recordings_green() {
     let mut turned = BTreeSet::new();
     for recording in Recording::all() {
         let held: Vec<&String> =
@@ -95,10 +96,12 @@ fn losing_or_damaging_one_object_turns_nothing_green() {
         for (at, object) in recording.objects.iter().enumerate().filter(|_| !held.is_empty()) {
             let others = [&recording.objects[..at], &recording.objects[at + 1..]];
             let damaged = |field: &str| (!object[field].is_null()).then(|| merged(object.clone(), json!({field: "?"})));
-            let mut changes = vec![("lost", None)];
-            changes.extend(["spec", "status"].into_iter().filter_map(|field| Some((field, Some(damaged(field)?)))));
+            // The hub still has the kind.
+            let unrelated = json!({"apiVersion": object["apiVersion"], "kind": object["kind"], "metadata": {"name": "other", "namespace": "other"}});
+            let mut changes = vec![("lost", unrelated)];
+            changes.extend(["spec", "status"].into_iter().filter_map(|field| Some((field, damaged(field)?))));
             for (change, replacement) in changes {
-                let folded = recording.fold(others.into_iter().flatten().chain(&replacement));
+                let folded = recording.fold(others.into_iter().flatten().chain([&replacement]));
                 if held.iter().any(|name| !folded[name].is_null() && verdict(&folded[name]) == "ready") {
                     turned.insert(format!("{} {} {change}", recording.name, text(&object["kind"])));
                 }
@@ -107,7 +110,7 @@ fn losing_or_damaging_one_object_turns_nothing_green() {
     }
     let listed = fs::read_to_string(in_repository("tests/data/recordings/turns-green.txt")).unwrap();
     let listed = listed.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect();
-    fs::write("/tmp/turned.txt", Vec::from_iter(turned.clone()).join("\n")).unwrap();
+
     assert_eq!(turned, listed);
 }
 

@@ -1,7 +1,7 @@
 //! Whether a copy, and the report on it, are about what was last asked for. A Description cannot say,
 //! so each check compares with the mark that the last fold left, and leaves a new one.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::{expected::Expected, render::Prediction, subscription::Intent};
 use crate::{
@@ -10,6 +10,8 @@ use crate::{
     fold::{Failure, GRACE, Ledger, Mark, MarkKey, Proof, Render, ScheduleMark, Timer, Tracker},
     report::{Digest, Heartbeat, Report, Resource, ShortDigest, Verdict},
 };
+
+const REPORTS_CROSS_WITHIN: SignedDuration = SignedDuration::from_secs(6);
 
 /// Whether a copy has all that was asked for. A staged override is not part of that.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,9 +96,31 @@ impl Checks<'_> {
     }
 
     /// `is_first` says that the agent has an entry for the only version that there has been.
-    pub fn applied(&self, heartbeat: Option<Heartbeat>, is_first: bool, tracker: &mut Tracker) -> Proof {
+    pub fn applied(
+        &self,
+        heartbeat: Option<Heartbeat>,
+        edited_at: Option<Timestamp>,
+        is_first: bool,
+        tracker: &mut Tracker,
+    ) -> Proof {
         let has_beaten = |sent_at, _: &mut Timer| heartbeat.is_some_and(|beat| beat.written > sent_at);
-        counter::applied(self.report, self.resource, is_first, has_beaten, tracker)
+        let proof = counter::applied(self.report, self.resource, is_first, has_beaten, tracker);
+        if matches!(proof, Proof::Shown) && self.may_be_of_the_edit_before(edited_at, &mut tracker.timer) {
+            return Proof::Lacking(Verdict::awaiting_report());
+        }
+        proof
+    }
+
+    /// Of two quick edits, the report on the first can land after the second was sent, and nothing in it tells which
+    /// it is about. The report on the second is then close behind.
+    fn may_be_of_the_edit_before(&self, edited_at: Option<Timestamp>, timer: &mut Timer) -> bool {
+        let (Some(sent_at), Some(edited_at)) = (self.report.sent_at, edited_at) else { return false };
+        let has_counter = self.resource.observation.status().is_some_and(|status| status.marker.is_some());
+        let has_had_two_edits = self.report.generation > 2;
+        has_counter
+            && has_had_two_edits
+            && sent_at.duration_since(edited_at) < GRACE
+            && timer.is_within(REPORTS_CROSS_WITHIN, sent_at)
     }
 
     /// A failure stays in place after its cause was fixed, until the agent tries again.

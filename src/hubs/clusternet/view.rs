@@ -273,7 +273,7 @@ impl<'a> Builder<'a> {
         // Every check runs, since each leaves its mark.
         let mut old_report = checks.old_report(edited_at, is_first, tracker);
         let heartbeat = self.index.clusters.get(cluster).and_then(|cluster| cluster.heartbeat);
-        let is_applied = checks.applied(heartbeat, is_first, tracker);
+        let is_applied = checks.applied(heartbeat, edited_at, is_first, tracker);
         // An agent that keeps entries has not seen a new feed that has none, though a namesake may hide that.
         if is_new && !has_entry && is_applied != Proof::Shown && checks.report.resources.iter().any(has_an_entry) {
             tracker.timer.is_within(counter::MOMENT, tracker.timer.now);

@@ -263,3 +263,22 @@ fn a_failed_description_blames_no_one_feed_and_an_edit_of_any_feed_may_be_its_fi
     hub.edit(1, config_map("2"));
     assert_eq!(hub.state(), "Reconciling");
 }
+
+#[test]
+fn a_report_that_crosses_a_second_edit_does_not_pass_its_revision() {
+    let mut hub = ready(&["a"]);
+    hub.setup.config.asked.revision = Some("3".into());
+    for (image, revision) in [("web:1", "2"), ("web:bad", "3")] {
+        hub.edit(0, stamped(deployment(image, 3), revision));
+        hub.render("a");
+    }
+    hub.restart();
+
+    hub.report("a", &rollout(3, 3, 2));
+    hub.wait(3);
+    assert_eq!(hub.reasons(), ["AwaitingReport"]);
+
+    hub.report("a", &rollout(3, 3, 3));
+    hub.wait(3);
+    assert_eq!(hub.state(), "Ready");
+}

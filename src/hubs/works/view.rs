@@ -106,8 +106,9 @@ fn intents_of(
             timer: &mut tracker.timer,
         };
         let mut intent = source.intent(owner, surroundings);
-        // A selector may pick some of an owner's clusters on purpose.
-        for work in all.of(owner).filter(|work| !selected.contains(&(Some(owner), &work.cluster))) {
+        // A selector may pick some of an owner's clusters on purpose. A work that holds nothing may have lost its labels.
+        let filled = all.of(owner).filter(|work| !work.report.resources.is_empty());
+        for work in filled.filter(|work| !selected.contains(&(Some(owner), &work.cluster))) {
             intent.lost.retain(|name| *name != work.cluster);
             if let Some(clusters) = &mut intent.clusters {
                 clusters.remove(&work.cluster);
