@@ -102,7 +102,7 @@ spec:
                   The clusters that must run the application. Otherwise those that the hub
                   intends.
                 items:
-                  maxLength: 63
+                  maxLength: 253
                   minLength: 1
                   type: string
                 maxItems: 5000

@@ -13,6 +13,7 @@ use crate::{
     report::{Digest, Kind, Observation, Verdict},
 };
 
+const LAST_STEP_TAKES: SignedDuration = SignedDuration::from_secs(20);
 /// As in Kubernetes.
 const DEFAULT_DEADLINE_SECONDS: i64 = 600;
 /// A kind with no deadline of its own is said to stand still after this long.
@@ -82,7 +83,10 @@ fn lost_report(delivery: &Delivery, verdict: &Verdict, timer: &mut Timer) -> Opt
     let reported_at = delivery.report.reported_at.filter(|_| delivery.may_lose_a_report)?;
     let is_rolling = observation.status()?.value().condition("Progressing")["reason"] != "NewReplicaSetAvailable";
     if !is_rolling || timer.is_within(deadline_of(observation) + DEADLINE_IS_TOLD_IN, reported_at) {
-        return None;
+        // The last step of a rollback is where reports cross, and a gate's timeout is shorter than the deadline.
+        let is_suspect = verdict.reason == Reason::ReplicasSurplus && !timer.is_within(LAST_STEP_TAKES, reported_at);
+        let advice = "if the member is done, its agent has overwritten its last report: annotate the feed, or give a route to the member";
+        return is_suspect.then(|| verdict.clone().adding(advice));
     }
     let message = format!(
         "its agent has most likely overwritten its last report ({}). Add an annotation to the feed, or give a route to the member",

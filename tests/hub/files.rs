@@ -187,9 +187,7 @@ fn a_long_file_gives_what_a_short_one_does_in_every_layout() {
 
     let pretty = format!("{list:#}");
     let cut_off = pretty.rsplit_once("\n  ],").unwrap().0;
-    assert!(
-        fold_bytes(cut_off.to_owned()).2.contains(&format!("line {}: the JSON is cut off", cut_off.lines().count()))
-    );
+    assert!(fold_bytes(cut_off).2.contains(&format!("line {}: the JSON is cut off", cut_off.lines().count())));
     assert!(fold_bytes(as_yaml(&list).replace("kind: List", "")).2.contains("cut off"));
 }
 

@@ -12,6 +12,7 @@ mod fold;
 mod gates;
 mod gitops;
 mod install;
+mod intent;
 mod members;
 mod page;
 mod quirks;

@@ -17,14 +17,14 @@ fn verdict(status: &Value) -> &'static str {
     }
 }
 
-struct Recording {
+pub struct Recording {
     name: String,
     case: Value,
-    objects: Vec<Value>,
+    pub objects: Vec<Value>,
 }
 
 impl Recording {
-    fn named(name: &str) -> Self {
+    pub fn named(name: &str) -> Self {
         let content = fs::read_to_string(in_repository(&format!("tests/data/recordings/{name}.jsonl"))).unwrap();
         let mut lines = content.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
         Self { name: name.to_owned(), case: lines.next().unwrap(), objects: lines.collect() }
@@ -55,7 +55,7 @@ impl Recording {
         folded.map(|object| (text(&object["metadata"]["name"]).to_owned(), object["status"].clone())).collect()
     }
 
-    fn change(&mut self, kind: &str, name: &str, patch: Value) {
+    pub fn change(&mut self, kind: &str, name: &str, patch: Value) {
         let is_named =
             |object: &&mut Value| object["kind"] == kind && text(&object["metadata"]["name"]).starts_with(name);
         let mut changed = 0;
@@ -66,7 +66,11 @@ impl Recording {
         assert!(changed > 0, "{} has no {kind} {name}", self.name);
     }
 
-    fn verdict_of(&self, name: &str) -> &'static str {
+    pub fn status_of(&self, name: &str) -> String {
+        self.fold(&self.objects)[name].to_string()
+    }
+
+    pub fn verdict_of(&self, name: &str) -> &'static str {
         verdict(&self.fold(&self.objects)[name])
     }
 }
@@ -112,46 +116,6 @@ fn losing_or_damaging_one_object_turns_only_the_listed_recordings_green() {
     let listed = listed.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect();
 
     assert_eq!(turned, listed);
-}
-
-#[test]
-fn karmada_is_not_green_while_its_policy_asks_for_more_than_runs() {
-    for (kind, name, patch) in [
-        (
-            "PropagationPolicy",
-            "",
-            json!({"spec": {"placement": {"clusterAffinity": {"clusterNames": ["m1", "m2", "m9"]}}}}),
-        ),
-        ("Work", "web", json!({"spec": {"suspendDispatching": true}, "metadata": {"generation": 9}})),
-        ("ResourceBinding", "web-deployment", json!({"metadata": {"generation": 99}})),
-    ] {
-        let mut recording = Recording::named("karmada/ordinary-two-policies");
-        let application = recording.wanted().next().unwrap().0.clone();
-        assert_eq!(recording.verdict_of(&application), "ready");
-
-        recording.change(kind, name, patch);
-
-        assert_ne!(recording.verdict_of(&application), "ready", "{kind}");
-    }
-}
-
-#[test]
-fn an_argo_cd_gate_needs_its_commit_on_every_cluster() {
-    for (name, patch) in [
-        ("gate", json!({"spec": {"revision": "0".repeat(40)}})),
-        ("gate", json!({"spec": {"clusterSelector": {"matchLabels": {"stage": "canary"}}}})),
-        ("shop-m2", json!({"status": {"sync": {"status": "OutOfSync"}}})),
-        ("shop-m2", json!({"status": {"operationState": {"phase": "Running"}}})),
-        ("shop-m2", json!({"spec": {"source": {"path": "elsewhere"}}})),
-        ("shop-m2", json!({"status": {"reconciledAt": "2026-01-01T00:00:00Z"}})),
-    ] {
-        let mut recording = Recording::named("argocd/healthy");
-        assert_eq!(recording.verdict_of("gate"), "ready");
-
-        recording.change(if name == "gate" { "StatusGate" } else { "Application" }, name, patch.clone());
-
-        assert_ne!(recording.verdict_of("gate"), "ready", "{patch}");
-    }
 }
 
 #[test]

@@ -57,3 +57,12 @@ pub fn release_digest(spec: &Value, values: &Value) -> Digest {
     let values = if *values == json!({}) { &Value::Null } else { values };
     Digest::of_json(&deciding_fields(spec)).and_digest(Digest::of_json(values))
 }
+
+#[test]
+fn an_option_alone_makes_another_release() {
+    let digest = |spec: Value| release_digest(&spec, &Value::Null);
+    let plain = digest(json!({"version": "1"}));
+    assert_eq!(digest(json!({"version": "1", "wait": false})), plain);
+    assert_ne!(digest(json!({"version": "1", "wait": true})), plain);
+    assert_ne!(digest(json!({"version": "1", "atomic": true})), plain);
+}

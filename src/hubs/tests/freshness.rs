@@ -282,3 +282,15 @@ fn a_report_that_crosses_a_second_edit_does_not_pass_its_revision() {
     hub.wait(3);
     assert_eq!(hub.state(), "Ready");
 }
+
+#[test]
+fn a_report_that_stays_at_the_last_step_says_how_to_free_it() {
+    let mut hub = ready(&["a"]);
+    let progressing = condition("Progressing", "True", "ReplicaSetUpdated");
+    hub.report("a", &merged(rollout(3, 3, 1), json!({"replicas": 4, "conditions": [progressing]})));
+    assert!(!hub.rows()[0].message.contains("overwritten"));
+
+    hub.wait(20);
+
+    assert!(hub.rows()[0].message.contains("overwritten its last report: annotate the feed"));
+}

@@ -84,8 +84,10 @@ pub struct EventState {
     /// A complete list stands in for every cluster's answer.
     pub is_listed: bool,
     /// An event may name its work only by an id that is made from the name.
-    pub is_id_of: Box<dyn Fn(&Key, &Work, &str) -> bool>,
+    pub is_id_of: Box<IsIdOf>,
 }
+
+type IsIdOf = dyn Fn(&Key, &Work, &str) -> bool;
 
 /// For a hub on which no application is a part of another.
 pub fn itself(application: &Application) -> BTreeSet<Application> {

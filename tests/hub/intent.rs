@@ -1,0 +1,120 @@
+//! What was asked for: a recording, and the one change that must turn its verdict.
+
+use crate::{recordings::Recording, support::*};
+
+#[test]
+fn karmada_is_not_green_while_its_policy_asks_for_more_than_runs() {
+    for (kind, name, patch) in [
+        (
+            "PropagationPolicy",
+            "",
+            json!({"spec": {"placement": {"clusterAffinity": {"clusterNames": ["m1", "m2", "m9"]}}}}),
+        ),
+        ("Work", "web", json!({"spec": {"suspendDispatching": true}, "metadata": {"generation": 9}})),
+        ("ResourceBinding", "web-deployment", json!({"metadata": {"generation": 99}})),
+    ] {
+        let mut recording = Recording::named("karmada/ordinary-two-policies");
+        assert_eq!(recording.verdict_of("shop"), "ready");
+
+        recording.change(kind, name, patch);
+
+        assert_ne!(recording.verdict_of("shop"), "ready", "{kind}");
+    }
+}
+
+#[test]
+fn an_argo_cd_gate_needs_its_commit_on_every_cluster() {
+    for (name, patch) in [
+        ("gate", json!({"spec": {"revision": "0".repeat(40)}})),
+        ("gate", json!({"spec": {"clusterSelector": {"matchLabels": {"stage": "canary"}}}})),
+        ("shop-m2", json!({"status": {"sync": {"status": "OutOfSync"}}})),
+        ("shop-m2", json!({"status": {"operationState": {"phase": "Running"}}})),
+        ("shop-m2", json!({"spec": {"source": {"path": "elsewhere"}}})),
+        ("shop-m2", json!({"status": {"reconciledAt": "2026-01-01T00:00:00Z"}})),
+    ] {
+        let mut recording = Recording::named("argocd/healthy");
+        assert_eq!(recording.verdict_of("gate"), "ready");
+
+        recording.change(if name == "gate" { "StatusGate" } else { "Application" }, name, patch.clone());
+
+        assert_ne!(recording.verdict_of("gate"), "ready", "{patch}");
+    }
+}
+
+#[test]
+fn within_a_group_of_affinities_every_match_counts() {
+    let mut recording = Recording::named("karmada/named-cluster-lacks-api");
+    let groups = json!([{"affinityName": "two", "clusterNames": ["m1", "m2"]}, {"affinityName": "three", "clusterNames": ["m1", "m2", "m3"]}]);
+    for kind in ["PropagationPolicy", "ResourceBinding"] {
+        recording.change(
+            kind,
+            "",
+            json!({"spec": {"placement": {"clusterAffinity": null, "clusterAffinities": groups}}}),
+        );
+    }
+    recording.change("ResourceBinding", "", json!({"status": {"schedulerObservingAffinityName": "two"}}));
+    assert_eq!(recording.verdict_of("named"), "ready");
+
+    recording.change("ResourceBinding", "", json!({"status": {"schedulerObservingAffinityName": "three"}}));
+
+    assert_eq!(recording.verdict_of("named"), "waiting");
+}
+
+#[test]
+fn a_taint_excludes_a_dead_cluster_unless_a_policy_gave_it_for_dying() {
+    let mut recording = Recording::named("karmada/named-cluster-lacks-api");
+    let taint = json!({"key": "example.com/down", "effect": "NoSchedule"});
+    let dead = json!({"conditions": [condition("Ready", "False", "ClusterNotReachable")]});
+    recording.change("Cluster", "m3", json!({"spec": {"taints": [taint]}, "status": dead}));
+    assert_eq!(recording.verdict_of("named"), "ready");
+
+    let policy = json!({"spec": {"taints": [taint]}});
+    recording.objects.push(object("policy.karmada.io/v1alpha1", "ClusterTaintPolicy", "", "down", policy));
+
+    assert_ne!(recording.verdict_of("named"), "ready");
+}
+
+#[test]
+fn an_edit_of_a_lazy_policy_is_not_waited_for() {
+    let mut recording = Recording::named("karmada/policy-edit-not-passed-on");
+    assert_eq!(recording.verdict_of("grow"), "waiting");
+
+    recording.change("PropagationPolicy", "", json!({"spec": {"activationPreference": "Lazy"}}));
+
+    assert_eq!(recording.verdict_of("grow"), "ready");
+}
+
+#[test]
+fn a_suspended_dispatch_is_said_to_be_suspended() {
+    let mut recording = Recording::named("karmada/ordinary-two-policies");
+    assert!(!recording.status_of("shop").contains(r#""health":"Suspended""#));
+
+    recording.change("Work", "env", json!({"spec": {"suspendDispatching": true}}));
+
+    assert!(recording.status_of("shop").contains(r#""health":"Suspended""#));
+}
+
+#[test]
+fn an_add_on_that_is_not_available_is_not_green_though_its_works_are() {
+    const ADD_ONS: &str = "addon.open-cluster-management.io/v1alpha1";
+    let status = |available| json!({"status": {"conditions": [condition("ManifestApplied", "True", "Applied"), condition("Available", available, "Probed")]}});
+    let mut recording = Recording::named("ocm/steady-docs");
+    let labels = json!({"open-cluster-management.io/addon-name": "logs"});
+    recording.change("ManifestWork", "", json!({"metadata": {"name": "addon-logs-deploy-0", "labels": labels}}));
+    recording.change("StatusRollup", "", json!({"spec": {"workName": "addon-logs-deploy-0"}}));
+    recording.objects.push(object(
+        ADD_ONS,
+        "ClusterManagementAddOn",
+        "",
+        "logs",
+        json!({"spec": {"installStrategy": {"type": "Manual"}}}),
+    ));
+    recording
+        .objects
+        .extend(["c1", "c2"].map(|cluster| object(ADD_ONS, "ManagedClusterAddOn", cluster, "logs", status("True"))));
+    assert_eq!(recording.verdict_of("docs"), "ready");
+
+    recording.change("ManagedClusterAddOn", "", status("False"));
+
+    assert_eq!(recording.verdict_of("docs"), "waiting");
+}
