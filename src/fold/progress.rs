@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use super::{Delivery, MarkKey, Progress, Served, Timer, Tracker};
+use super::{Delivery, GRACE, MarkKey, Progress, Served, Timer, Tracker};
 use crate::{
     api::{
         Reason,
@@ -43,6 +43,9 @@ pub fn explain(delivery: &Delivery, judged: Option<&Verdict>, tracker: &mut Trac
         if verdict.health != Health::Progressing {
             return None;
         }
+        if after.progress.ran_at() == Some(spec) && is_of_the_rollouts_start(delivery) {
+            return Some(report_lost(verdict));
+        }
         if after.progress.ran_at() == Some(spec) && running == Some(0) {
             return Some(
                 Verdict::degraded(Reason::NoReplicasAvailable, "was running, and now has no replica available")
@@ -81,18 +84,34 @@ fn deadline_of(observation: &Observation) -> SignedDuration {
 fn lost_report(delivery: &Delivery, verdict: &Verdict, timer: &mut Timer) -> Option<Verdict> {
     let observation = &delivery.resource.observation;
     let reported_at = delivery.report.reported_at.filter(|_| delivery.may_lose_a_report)?;
-    let is_rolling = observation.status()?.value().condition("Progressing")["reason"] != "NewReplicaSetAvailable";
-    if !is_rolling || timer.is_within(deadline_of(observation) + DEADLINE_IS_TOLD_IN, reported_at) {
+    if !is_rolling(observation) || timer.is_within(deadline_of(observation) + DEADLINE_IS_TOLD_IN, reported_at) {
         // The last step of a rollback is where reports cross, and a gate's timeout is shorter than the deadline.
         let is_suspect = verdict.reason == Reason::ReplicasSurplus && !timer.is_within(LAST_STEP_TAKES, reported_at);
         let advice = "if the member is done, its agent has overwritten its last report: annotate the feed, or give a route to the member";
         return is_suspect.then(|| verdict.clone().adding(advice));
     }
+    Some(report_lost(verdict))
+}
+
+/// A rollout that has finished never begins again, whatever becomes of its pods. So such a report has overtaken a later one.
+fn is_of_the_rollouts_start(delivery: &Delivery) -> bool {
+    let times = delivery.resource.progressed_at().zip(delivery.report.sent_at);
+    let is_early = times.is_some_and(|(progressed_at, sent_at)| progressed_at.duration_since(sent_at).abs() < GRACE);
+    delivery.may_lose_a_report && is_early && is_rolling(&delivery.resource.observation)
+}
+
+fn is_rolling(observation: &Observation) -> bool {
+    observation
+        .status()
+        .is_some_and(|status| status.value().condition("Progressing")["reason"] != "NewReplicaSetAvailable")
+}
+
+fn report_lost(verdict: &Verdict) -> Verdict {
     let message = format!(
         "its agent has most likely overwritten its last report ({}). Add an annotation to the feed, or give a route to the member",
         verdict.message
     );
-    Some(Verdict::progressing(Reason::ReportLost, message))
+    Verdict::progressing(Reason::ReportLost, message)
 }
 
 /// Whether only the count has changed since it was Healthy, and the replicas that served then still do.

@@ -294,3 +294,19 @@ fn a_report_that_stays_at_the_last_step_says_how_to_free_it() {
 
     assert!(hub.rows()[0].message.contains("overwritten its last report: annotate the feed"));
 }
+
+#[test]
+fn a_rollouts_first_report_that_comes_last_is_no_outage() {
+    for (progress, expected) in [("ReplicaSetUpdated", "ReportLost"), ("NewReplicaSetAvailable", "NoReplicasAvailable")]
+    {
+        let mut hub = ready(&["a"]);
+        let progressing = merged(
+            condition("Progressing", "True", progress),
+            json!({"lastUpdateTime": hub.description("a")["metadata"]["creationTimestamp"]}),
+        );
+
+        hub.report("a", &merged(rollout(0, 3, 1), json!({"conditions": [progressing]})));
+
+        assert_eq!(hub.reasons(), [expected]);
+    }
+}
