@@ -2,57 +2,123 @@
 // Keeps the view up to date by asking for it again. The server draws everything, and escapes all text.
 
 const EVERY_MS = 2000;
-const PATIENCE_MS = 10000;
+const PATIENCE_MS = 8000;
 
-/** The last markup of each part, as the server sent it. @type {Map<string, string>} */
-const shown = new Map();
+let answeredAt = Date.now();
+let hasFailed = false;
 
 /**
- * Replaces a part, and keeps what the reader has opened, scrolled to and focused.
- * @param {HTMLElement} part
- * @param {HTMLElement} fresh
+ * The children of a node, each under a name that stays the same from one update to the next.
+ * @param {Node} parent
  */
-function replace(part, fresh) {
-  const opened = [...part.querySelectorAll("details")].filter((details) => details.open).map((details) => details.dataset.key);
-  const offsets = [...part.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
-  const focused = part.contains(document.activeElement) ? document.activeElement?.cloneNode(false) : undefined;
-  part.replaceChildren(...fresh.childNodes);
-  for (const details of part.querySelectorAll("details")) {
-    details.open = opened.includes(details.dataset.key);
+function named(parent) {
+  /** @type {Map<string, ChildNode>} */
+  const children = new Map();
+  /** @type {Map<string, number>} */
+  const counts = new Map();
+  for (const child of parent.childNodes) {
+    let name = child.nodeName;
+    if (child instanceof Element) {
+      name += ` ${child.getAttribute("data-key") || child.id || child.getAttribute("href") || child.classList[0]}`;
+    }
+    const count = counts.get(name) ?? 0;
+    counts.set(name, count + 1);
+    children.set(`${name} ${count}`, child);
   }
-  part.querySelectorAll(".scroll").forEach((box, position) => {
-    box.scrollLeft = offsets[position] ?? 0;
-  });
-  const twin = [...part.querySelectorAll("a, summary, [tabindex]")].find((element) => element.cloneNode(false).isEqualNode(focused ?? null));
-  if (twin instanceof HTMLElement) {
-    twin.focus({ preventScroll: true });
+  return children;
+}
+
+/**
+ * @param {Element} shown
+ * @param {Element} fresh
+ */
+function copyAttributes(shown, fresh) {
+  for (const name of new Set([...shown.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    // Whether a list is open is the reader's choice.
+    if (name === "open" || value === shown.getAttribute(name)) {
+      continue;
+    }
+    if (value === null) {
+      shown.removeAttribute(name);
+    } else {
+      shown.setAttribute(name, value);
+    }
+  }
+}
+
+/** @param {Node} node */
+function isInUse(node) {
+  return node.contains(document.activeElement) || node.contains(getSelection()?.anchorNode ?? null);
+}
+
+/**
+ * Changes only the nodes that differ, so that the selection, the focus, open lists and scrolling all stay.
+ * @param {Node} shown
+ * @param {Node} fresh
+ */
+function patch(shown, fresh) {
+  if (shown.isEqualNode(fresh)) {
+    return;
+  }
+  if (!(shown instanceof Element && fresh instanceof Element)) {
+    shown.nodeValue = fresh.nodeValue;
+    return;
+  }
+  copyAttributes(shown, fresh);
+  const before = named(shown);
+  const after = named(fresh);
+  for (const [name, child] of before) {
+    if (!after.has(name)) {
+      child.remove();
+    }
+  }
+  let next = shown.firstChild;
+  for (const [name, freshChild] of after) {
+    const child = before.get(name);
+    if (child) {
+      patch(child, freshChild);
+    }
+    // A node that is moved loses the focus and the selection, so the others move around it.
+    if (child && (child === next || isInUse(child))) {
+      next = child.nextSibling;
+    } else {
+      shown.insertBefore(child ?? freshChild, next);
+    }
   }
 }
 
 async function update() {
   const response = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE_MS) });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  // The form is only ever added, so that typing is not disturbed.
-  const parts = ["age", "warning", "content", ...(document.querySelector("form") ? [] : ["controls"])];
-  for (const id of parts) {
-    const part = document.getElementById(id);
+  for (const id of ["age", "warning", "content"]) {
+    const shown = document.getElementById(id);
     const fresh = page.getElementById(id);
-    if (!part || !fresh) {
+    if (!shown || !fresh) {
       throw new Error("the answer is not this page");
     }
-    if ((shown.get(id) ?? part.innerHTML) !== fresh.innerHTML) {
-      shown.set(id, fresh.innerHTML);
-      replace(part, fresh);
-    }
+    patch(shown, fresh);
   }
   document.title = page.title;
+  answeredAt = Date.now();
+}
+
+// It goes by the clock too, since a tab that has slept has had no request fail.
+function showSilence() {
+  const silentMs = Date.now() - answeredAt;
+  const isOffline = hasFailed || silentMs > EVERY_MS + PATIENCE_MS;
+  document.getElementById("offline")?.toggleAttribute("hidden", !isOffline);
+  document.getElementById("silence")?.replaceChildren(`Its last answer is ${Math.round(silentMs / 1000)} s old.`);
+  document.body.classList.toggle("offline", isOffline);
 }
 
 async function keepUpdating() {
-  const isOffline = await update().then(() => false, () => true);
-  document.getElementById("offline")?.toggleAttribute("hidden", !isOffline);
-  document.body.classList.toggle("offline", isOffline);
+  hasFailed = await update().then(() => false, () => true);
+  showSilence();
   setTimeout(keepUpdating, EVERY_MS);
 }
 
+// After Back, the fields must again be those of the list that is shown.
+addEventListener("pageshow", () => document.querySelector("form")?.reset());
+setInterval(showSilence, 1000);
 setTimeout(keepUpdating, EVERY_MS);

@@ -24,10 +24,10 @@ pub type Failure = Box<dyn std::error::Error>;
 pub struct HubArgs {
     /// The kubeconfig file [default: KUBECONFIG, ~/.kube/config, or the pod's service account]
     #[arg(long, global = true, value_name = "PATH")]
-    kubeconfig: Option<PathBuf>,
+    pub kubeconfig: Option<PathBuf>,
     /// The kubeconfig context
     #[arg(long, global = true, value_name = "NAME")]
-    context: Option<String>,
+    pub context: Option<String>,
 }
 
 impl HubArgs {
@@ -44,13 +44,13 @@ pub struct MemberArgs {
     pub member_kubeconfig: Option<PathBuf>,
     /// The token for Clusternet's socket or OCM's cluster-proxy: a file, or a folder with a file per cluster
     #[arg(long, value_name = "PATH")]
-    member_token: Option<PathBuf>,
+    pub member_token: Option<PathBuf>,
     /// The address of the user server of OCM's cluster-proxy
     #[arg(long, requires = "member_token", value_name = "URL")]
-    cluster_proxy_url: Option<http::Uri>,
+    pub cluster_proxy_url: Option<http::Uri>,
     /// Its certificate authority
     #[arg(long, requires = "cluster_proxy_url", value_name = "PATH")]
-    cluster_proxy_ca: Option<PathBuf>,
+    pub cluster_proxy_ca: Option<PathBuf>,
 }
 
 impl MemberArgs {
@@ -91,7 +91,7 @@ pub struct FoldArgs {
     stall_after: SignedDuration,
     /// Take the source's word for kinds whose health cannot be verified: all, or such as =Ingress,Job
     #[arg(long, value_parser = Trust::parse, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "KINDS")]
-    trust_source: Option<Trust>,
+    pub trust_source: Option<Trust>,
 }
 
 impl FoldArgs {

@@ -1,13 +1,13 @@
 //! Reads a hub for the commands, with the controller's own watches and fold.
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
 
 use super::name;
 use crate::{
-    api::HubError,
-    engine::{Discovery, Engine, HubKind, Input, Mode, Picture, Target, WatchState, WatchedKind, ours},
+    api::{HubError, status::whole_second},
+    engine::{Discovery, Engine, HubKind, Input, Lapse, Mode, Picture, Target, WatchState, WatchedKind, ours},
     hubs::Setup,
     runtime::{
         client::Client,
@@ -34,7 +34,13 @@ impl LiveError {
 
 pub struct Live {
     pub session: Session,
+    /// The spans in which we were not following the hub, and have ended.
+    unseen: Vec<RangeInclusive<Timestamp>>,
+    /// Set until everything has been listed and folded, at the start and after each failure.
+    behind_since: Option<Timestamp>,
 }
+
+const MAX_UNSEEN_SPANS: usize = 32;
 
 impl Live {
     /// Returns once everything has been listed.
@@ -43,6 +49,7 @@ impl Live {
     }
 
     pub async fn start(client: &Client, engine: Engine, access: &Arc<Access>) -> Result<Self, HubError> {
+        let started = whole_second(Timestamp::now());
         let mut session = Session::new(client.clone(), engine, None, access.clone());
         session.settle().await;
         let engine = &session.engine;
@@ -58,7 +65,7 @@ impl Live {
         if let Some((_, error)) = engine.start_errors().find(|(kind, _)| is_needed(kind)) {
             return Err(error.clone());
         }
-        Ok(Self { session })
+        Ok(Self { session, unseen: Vec::new(), behind_since: Some(started) })
     }
 
     /// Reads only what the first of `targets` that exists needs.
@@ -117,7 +124,37 @@ impl Live {
         if !engine.exists(target) && engine.has_settled() {
             return Err(LiveError::NotFound(format!("{} has been deleted", engine.id_of(target))));
         }
-        Ok(engine.picture(target, Timestamp::now()))
+        Ok(self.last_picture(target))
+    }
+
+    /// From what we hold, whether or not that is current.
+    pub fn last_picture(&self, target: &Target) -> Option<Picture> {
+        let mut picture = self.engine().picture(target, Timestamp::now())?;
+        if !picture.is_stored {
+            picture.unseen.clone_from(&self.unseen);
+            picture.unseen.extend(self.behind_since.map(|since| since..=Timestamp::MAX));
+        }
+        Some(picture)
+    }
+
+    /// Keeps track of when we were not following the hub. `is_silent` is for a hang that no watch has noticed yet.
+    pub fn note_sight(&mut self, is_silent: bool) {
+        let now = Timestamp::now();
+        let engine = self.engine();
+        if is_silent || engine.lapses().values().any(|lapse| *lapse != Lapse::Forbidden) {
+            self.behind_since.get_or_insert(whole_second(now));
+            return;
+        }
+        if engine.waiting().any(|target| matches!(target, Target::Gate(_) | Target::Application(_))) {
+            return;
+        }
+        let Some(mut since) = self.behind_since.take() else { return };
+        if self.unseen.len() >= MAX_UNSEEN_SPANS
+            && let Some(latest) = self.unseen.pop()
+        {
+            since = *latest.start();
+        }
+        self.unseen.push(since..=now);
     }
 
     pub fn pictures(&self) -> Vec<Picture> {
@@ -140,5 +177,6 @@ impl Live {
             }
         };
         let _: Result<(), _> = tokio::time::timeout(Duration::from_millis(100), burst).await;
+        self.note_sight(false);
     }
 }

@@ -6,11 +6,12 @@ use std::{
     collections::{BTreeMap, BTreeSet},
 };
 
-use jiff::Timestamp;
-
 use crate::{
-    api::status::{ClusterRow, FeedStatus, Health, READY, ResourceId, Version, WORKLOAD_SYNCED},
-    engine::{FeedPicture, Picture, Replicas},
+    api::{
+        Text,
+        status::{ClusterRow, FeedStatus, Health, READY, ResourceId, Version, WORKLOAD_SYNCED},
+    },
+    engine::{FeedPicture, Picture, Replicas, Since},
 };
 
 const MAX_CAUSES: usize = 6;
@@ -27,9 +28,12 @@ pub struct FeedOutline<'a> {
     pub id: &'a ResourceId,
     pub health: Health,
     pub is_ignored: bool,
-    /// Of the clusters that have reported their counts.
+    /// Of the clusters that have reported their counts. `None` while an apply fails, since a full count would hide that.
     pub replicas: Option<Replicas>,
     pub versions: &'a [Version],
+    /// One list for each version; none for a stored status.
+    pub clusters_by_version: &'a [Vec<Text>],
+    pub confirmed: &'a [Text],
     pub groups: Vec<Group<'a>>,
     pub omitted_clusters: usize,
     /// A Healthy row has something to say.
@@ -41,8 +45,10 @@ pub struct Group<'a> {
     pub clusters: Vec<&'a str>,
     pub has_one_message: bool,
     pub replicas: Option<Replicas>,
-    /// The earliest, where a stored status knows it.
-    pub since: Option<Timestamp>,
+    /// Replicas that run an earlier spec, because the new one could not be applied.
+    pub left_running: Option<i32>,
+    /// The earliest.
+    pub since: Option<Since>,
 }
 
 type Entry<'a> = (&'a ClusterRow, Option<Replicas>);
@@ -75,14 +81,15 @@ impl<'a> Outline<'a> {
 impl<'a> FeedOutline<'a> {
     fn of(
         feed: &'a FeedStatus,
-        more: &FeedPicture,
+        more: &'a FeedPicture,
         failed: &BTreeSet<&str>,
         picture: &Picture,
         is_whole: bool,
     ) -> Self {
         let counts = more.replicas.iter().copied().chain(std::iter::repeat(None));
         let mut entries: Vec<Entry> = feed.feed_status_details.iter().zip(counts).collect();
-        let replicas = sum(&entries);
+        let has_failed_apply = entries.iter().any(|(row, _)| row.reason.is_about_a_whole_delivery());
+        let replicas = if has_failed_apply { None } else { sum(&entries) };
         entries.retain(|(row, _)| !failed.contains(&*row.cluster_name));
         let mut groups = group(&entries, true, picture);
         let mut omitted_clusters = usize::try_from(feed.omitted_clusters).unwrap_or(0);
@@ -97,6 +104,8 @@ impl<'a> FeedOutline<'a> {
             is_ignored: more.is_ignored,
             replicas,
             versions: &feed.feed_status_summary.versions,
+            clusters_by_version: &more.clusters_by_version,
+            confirmed: &more.confirmed,
             groups,
             omitted_clusters,
             has_remarks: entries.iter().any(|(row, _)| row.drift.is_some() || row.reason.is_a_remark()),
@@ -107,6 +116,10 @@ impl<'a> FeedOutline<'a> {
 impl Group<'_> {
     pub fn health(&self) -> Health {
         self.first.health.unwrap_or(Health::Unknown)
+    }
+
+    pub fn left_running(&self) -> Option<String> {
+        self.left_running.map(|count| format!("Replicas from before that still run: {count}"))
     }
 
     pub fn drift(&self) -> Option<String> {
@@ -140,17 +153,16 @@ fn group<'a>(entries: &[Entry<'a>], by_message: bool, picture: &Picture) -> Vec<
     let mut groups = Vec::new();
     for entries in by_cause.into_values() {
         let Some(&(first, _)) = entries.first() else { continue };
+        let replicas = sum(&entries);
+        let is_unapplied = first.reason.is_about_a_whole_delivery();
+        let running = replicas.map(|replicas| replicas.running);
         groups.push(Group {
             first,
             clusters: entries.iter().map(|(row, _)| &*row.cluster_name).collect(),
             has_one_message: entries.iter().all(|(row, _)| row.message == first.message),
-            replicas: sum(&entries),
-            // A row that we have only just seen may have been so for long.
-            since: entries
-                .iter()
-                .filter_map(|(row, _)| row.since)
-                .min()
-                .filter(|since| picture.taken_at.is_none_or(|at| *since < at)),
+            replicas: replicas.filter(|_| !is_unapplied),
+            left_running: running.filter(|running| is_unapplied && *running > 0),
+            since: entries.iter().filter_map(|(row, _)| row.since).min().map(|time| picture.since(time)),
         });
     }
     groups.sort_by_key(|group| Reverse((group.health(), group.clusters.len())));

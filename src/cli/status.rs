@@ -11,11 +11,13 @@ use super::{
     drift::Values,
     live::Live,
     name,
+    next::Commands,
     output::{self, Format, Screen},
+    overview::{NO_HUB, entries},
     stored, view,
 };
 use crate::{
-    engine::{Discovery, Picture, Target, WatchScope},
+    engine::{Discovery, Picture, Target, WatchScope, by_cluster},
     runtime::client::Client,
 };
 
@@ -34,7 +36,7 @@ pub struct Status {
     namespace: Option<String>,
     #[arg(short = 'A', long, conflicts_with_all = ["namespace", "name"])]
     all_namespaces: bool,
-    /// Also show the applications of OCM, KubeFleet and Karmada [default: only where there is nothing else]
+    /// Also show the applications of OCM, KubeFleet, Karmada and Argo CD [default: only where there is nothing else]
     #[arg(long)]
     discover: bool,
     /// One line for each cluster
@@ -65,10 +67,11 @@ enum Reader {
 impl Status {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
         let client = hub.connect().await?;
-        let mut reader = self.open(&client).await?;
+        let commands = Commands::new(hub, &self.fold, &self.reserved, &self.members);
+        let mut reader = self.open(&client, &commands).await?;
         let mut screen = Screen::new(self.watch && self.data_format().is_none());
         loop {
-            let text = match self.text(&client, &mut reader, screen.is_live).await? {
+            let text = match self.text(&client, &mut reader, &commands, screen.is_live).await? {
                 Some(text) if self.watch && self.output == Some(Format::Yaml) => format!("---\n{text}"),
                 Some(text) if self.watch && !screen.is_live && self.data_format().is_none() => text + "\n",
                 Some(text) => text,
@@ -100,7 +103,7 @@ impl Status {
         self.namespace.as_deref().unwrap_or(if is_whole_hub { "" } else { client.namespace() })
     }
 
-    async fn open(&self, client: &Client) -> Result<Reader, Failure> {
+    async fn open(&self, client: &Client, commands: &Commands) -> Result<Reader, Failure> {
         let namespace = self.listed_namespace(client);
         let mut setup = self.fold.setup(WatchScope::whole_hub(), self.reserved.options());
         let access = self.members.open(&mut setup)?;
@@ -128,7 +131,7 @@ impl Status {
         let shows_stored = match &reader {
             Reader::StoredOne(_) | Reader::StoredAll => {
                 // Someone who may not read these either gets only that error.
-                self.text(client, &mut reader, false).await?;
+                self.text(client, &mut reader, commands, false).await?;
                 output::note(
                     "you may not read the clusters' reports, so this is the status that the controller stored",
                 );
@@ -137,6 +140,9 @@ impl Status {
             Reader::One(live, ..) | Reader::All(live) => {
                 for (kind, _) in live.engine().start_errors().filter(|(kind, _)| !live.engine().always_watches(kind)) {
                     output::note(&format!("{kind} cannot be listed, so what depends on it is missing or not Ready"));
+                }
+                if live.engine().is_no_hub() {
+                    output::note(NO_HUB);
                 }
                 live.engine().has_gate_on_events()
             }
@@ -152,7 +158,13 @@ impl Status {
     }
 
     /// `None` while the view of the hub is stale.
-    async fn text(&self, client: &Client, reader: &mut Reader, is_live: bool) -> Result<Option<String>, Failure> {
+    async fn text(
+        &self,
+        client: &Client,
+        reader: &mut Reader,
+        commands: &Commands,
+        is_live: bool,
+    ) -> Result<Option<String>, Failure> {
         let style = output::style(self.output);
         Ok(Some(match reader {
             Reader::One(live, target, values) => {
@@ -161,14 +173,15 @@ impl Status {
                     return self.one(&picture).map(Some);
                 }
                 values.refresh(&live.session, target, style.is_wide).await?;
-                self.one(&picture)? + &view::differences(&values.rows, values.unread, style)
+                let differences = view::differences(&values.rows, values.unread, style);
+                self.one(&picture)? + &differences + &view::next_step(&picture, commands, style)
             }
             Reader::StoredOne(target) => self.one(&stored::read(client, target).await?.0)?,
             Reader::All(live) if !live.engine().sees_the_hub() => return Ok(None),
             Reader::All(live) if self.by_cluster || self.name.is_some() => self.clusters(live)?,
             Reader::All(live) => self.all(&live.pictures(), client, is_live)?,
             Reader::StoredAll => {
-                self.all(&stored::list(client, self.listed_namespace(client)).await?, client, is_live)?
+                self.all(&stored::list(client, self.listed_namespace(client)).await?.pictures, client, is_live)?
             }
         }))
     }
@@ -196,7 +209,8 @@ impl Status {
     fn clusters(&self, live: &Live) -> Result<String, Failure> {
         let pictures = live.pictures();
         let style = output::style(self.output);
-        let clusters = live.engine().clusters(&pictures);
+        let clusters =
+            by_cluster(&live.engine().known_clusters(), entries(&pictures).iter().map(|entry| entry.picture));
         let Some(name) = self.cluster() else {
             return match self.data_format() {
                 Some(format) => output::encode(
@@ -206,17 +220,24 @@ impl Status {
                 None => Ok(view::cluster_table(&clusters, style)),
             };
         };
-        let Some(cluster) = clusters.iter().find(|cluster| *cluster.name == *name) else {
+        // Two hubs can each have a cluster of this name.
+        let named: Vec<_> = clusters.iter().filter(|cluster| *cluster.name == *name).collect();
+        if named.is_empty() {
             let nearest =
                 clusters.iter().map(|cluster| (strsim::damerau_levenshtein(name, &cluster.name), &cluster.name)).min();
             let hint = nearest
                 .filter(|(edits, _)| *edits <= name.len().div_ceil(3))
                 .map(|(_, near)| format!("; did you mean cluster/{near}?"));
             return Err(format!("the cluster {name:?} was not found{}", hint.unwrap_or_default()).into());
-        };
-        match self.data_format() {
-            Some(format) => output::encode(&view::cluster_data(cluster), format),
-            None => Ok(view::cluster_detail(cluster, style)),
+        }
+        match (self.data_format(), &named[..]) {
+            (Some(format), [cluster]) => output::encode(&view::cluster_data(cluster), format),
+            (Some(format), _) => {
+                output::encode(&output::list(named.into_iter().map(view::cluster_data).collect()), format)
+            }
+            (None, _) => {
+                Ok(Vec::from_iter(named.iter().map(|cluster| view::cluster_detail(cluster, style))).join("\n"))
+            }
         }
     }
 }

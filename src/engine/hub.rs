@@ -128,6 +128,11 @@ impl HubInfo {
         self.answers_from.is_some()
     }
 
+    /// The hub that its clusters have joined.
+    pub fn hub_of_clusters(&self) -> HubId {
+        self.answers_from.unwrap_or(self.id)
+    }
+
     pub fn stores_statuses(&self) -> bool {
         !self.reconcilers.is_empty()
     }

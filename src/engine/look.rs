@@ -8,9 +8,22 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
-    assessments::fold_application, config::Config, finding::Finding, gate::Gate, inputs::WatchStates, inspect,
-    kinds::WatchedKind, ours, read::Read, reconciler::Runs, registry::Hubs, state::Engine, stored::Stored,
+    assessments::fold_application,
+    config::Config,
+    finding::Finding,
+    gate::Gate,
+    inputs::WatchStates,
+    inspect,
+    kinds::{Role, WatchedKind},
+    ours,
+    read::Read,
+    reconciler::Runs,
+    registry::Hubs,
+    signal::WatchState,
+    state::Engine,
+    stored::Stored,
     target::Target,
+    watches::Lapse,
 };
 use crate::{
     api::{HubError, Text, object::Key, status::ResourceId},
@@ -178,6 +191,17 @@ impl Engine {
     /// The last error of each watch that has never listed.
     pub fn start_errors(&self) -> impl Iterator<Item = (&WatchedKind, &HubError)> {
         self.watches.start_errors()
+    }
+
+    /// Every watched kind that is not current.
+    pub fn lapses(&self) -> BTreeMap<WatchedKind, Lapse> {
+        self.watches.lapses()
+    }
+
+    /// Whether the API server is known to serve the reports of no hub. It takes discovery to know that.
+    pub fn is_no_hub(&self) -> bool {
+        let mut reports = self.hubs.kinds().filter(|kind| kind.role == Role::Report);
+        reports.all(|kind| *self.watch_states.of(kind) == WatchState::NotInstalled)
     }
 
     /// Whether the kind is watched on any hub, rather than only while something asks for its own.

@@ -52,7 +52,7 @@ mod write;
 pub use self::{
     application::{Application, ApplicationKind, Naming, TargetRef, singulars},
     assessments::fold_application,
-    by_cluster::ClusterPicture,
+    by_cluster::{ClusterPicture, KnownCluster, Life, Placed, by_cluster},
     clusters::Clusters,
     collection::{Collection, Narrowing},
     config::{Asked, Config, Discovery, WatchScope},
@@ -69,7 +69,7 @@ pub use self::{
     members::Routes,
     messages::{Effect, Gap, Input, Mode, Note, Now, Skip, WatchId},
     pace::{Impact, Windows},
-    picture::{FeedPicture, Picture, Replicas, short_name},
+    picture::{FeedPicture, MemberPicture, Picture, Replicas, Since, short_name},
     plan::{Action, Plan},
     publisher::Publisher,
     read::{Place, Read, Step},
@@ -81,6 +81,7 @@ pub use self::{
     stored::Stored,
     target::Target,
     transitions::Event,
+    watches::Lapse,
     world::World,
     write::{Content, Version, Write},
 };

@@ -1,18 +1,30 @@
 //! One folded object, with everything that a person is shown.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::RangeInclusive,
+    sync::Arc,
+};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{application::Naming, kinds::HubId, state::Engine, stored::Stored, target::Target};
+use super::{
+    application::{Application, Naming},
+    hub::HubInfo,
+    kinds::HubId,
+    state::Engine,
+    stored::Stored,
+    target::Target,
+};
 use crate::{
     api::{
         Reason, Text,
-        status::{FoldedStatus, Health, READY, ResourceId, State, whole_second},
+        object::Key,
+        status::{FoldedStatus, Health, READY, ResourceId, State, Version, whole_second},
     },
-    fold::{Cause, Folded, Row, worst_causes},
-    report::{Verdict, printable, shell_word},
+    fold::{AssessedFeed, Cause, Confirmation, Folded, IntendedClusters, Member, Row, worst_causes},
+    report::{Digest, Verdict, Way, printable, shell_word},
 };
 
 pub struct Picture {
@@ -38,12 +50,49 @@ pub struct Picture {
     pub taken_at: Option<Timestamp>,
     /// It was not folded here.
     pub is_stored: bool,
+    /// `None` for a gate that matches nothing.
+    pub hub: Option<&'static HubInfo>,
+    /// The application that it is, or those that it is a gate on.
+    pub applications: Vec<Application>,
+    /// The works behind it. They show which application a rollup's selector has found.
+    pub works: BTreeSet<Digest>,
+    /// When we were not following the hub. A change that is dated then may have happened earlier.
+    pub unseen: Vec<RangeInclusive<Timestamp>>,
+    /// Set while it cannot be seen: the last time at which it was known to be current.
+    pub old_since: Option<Timestamp>,
+}
+
+/// When something changed, as far as we can know.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Since {
+    Exactly(Timestamp),
+    AtLeast(Timestamp),
 }
 
 pub struct MemberPicture {
     pub name: Text,
     pub health: Health,
     pub cause: Option<Cause>,
+    /// That of the hub's object for it.
+    pub key: Key,
+    /// Its context in the members' kubeconfig.
+    pub context: Option<Text>,
+}
+
+impl MemberPicture {
+    fn of(member: &Member, health: Health, cause: Option<Cause>) -> Self {
+        let context = match member.route.as_ref().map(|route| &route.way) {
+            Some(Way::Context(context)) => Some(context.clone()),
+            Some(Way::Proxy { .. } | Way::Socket { .. } | Way::Gateway) | None => None,
+        };
+        Self { name: member.name.clone(), health, cause, key: member.cluster.clone(), context }
+    }
+
+    /// Set if the cluster is down, which is no fault of the application.
+    pub fn outage(&self) -> Option<&Verdict> {
+        let verdict = &self.cause.as_ref()?.verdict;
+        matches!(verdict.reason, Reason::ClusterNotReady | Reason::HeartbeatMissed).then_some(verdict)
+    }
 }
 
 #[derive(Default)]
@@ -51,6 +100,32 @@ pub struct FeedPicture {
     pub is_ignored: bool,
     /// One for each row; `None` where the source has not reported the counts.
     pub replicas: Vec<Option<Replicas>>,
+    /// One list for each of the feed's versions.
+    pub clusters_by_version: Vec<Vec<Text>>,
+    /// The members that were read themselves, and had their copy.
+    pub confirmed: Vec<Text>,
+}
+
+impl FeedPicture {
+    fn of(feed: &AssessedFeed, versions: &[Version], fleet: &IntendedClusters) -> Self {
+        let name_of = |row: &Row| fleet.members[row.member].name.clone();
+        let mut clusters_by_version = Vec::new();
+        for version in versions {
+            let was_sent = |row: &&Row| {
+                row.sent
+                    .as_ref()
+                    .is_some_and(|sent| sent.revision == version.revision && *sent.images == *version.images)
+            };
+            clusters_by_version.push(feed.rows.iter().filter(was_sent).map(name_of).collect());
+        }
+        let is_confirmed = |row: &&Row| matches!(row.confirmation, Confirmation::Confirmed { .. });
+        Self {
+            is_ignored: feed.is_ignored,
+            replicas: feed.rows.iter().map(Replicas::of).collect(),
+            clusters_by_version,
+            confirmed: feed.rows.iter().filter(is_confirmed).map(name_of).collect(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,25 +168,29 @@ impl Replicas {
 impl Engine {
     /// `None` if there is no such object, or its source has not been heard from yet.
     pub fn picture(&self, target: &Target, now: Timestamp) -> Option<Picture> {
-        let application = self.applications_behind(target).into_iter().next();
+        let applications: Vec<Application> = self.applications_behind(target).into_iter().cloned().collect();
+        let application = applications.first();
         let created_at = match target {
             Target::Application(application) => {
                 self.hubs.of(application)?.find(application, self.world(now))?.created_at
             }
             Target::Gate(_) | Target::Object(..) | Target::Rule(_) => self.stored(target)?.created_at,
         };
-        let hub = application.map(|application| application.kind.hub);
+        let hub = application.and_then(|application| self.hubs.of(application)).map(|hub| hub.info());
         let is_out_of_sight = application.is_some_and(|application| {
             application.has_stored_status() && !self.config.scope.covers(&application.key.namespace)
         });
-        if is_out_of_sight || hub.is_some_and(|hub| !self.reads(hub)) {
-            return Some(Picture::of_stored(target, self.stored(target)?));
+        if is_out_of_sight || hub.is_some_and(|hub| !self.reads(hub.id)) {
+            return Some(Picture { hub, applications, ..Picture::of_stored(target, self.stored(target)?) });
         }
 
         let Folded { status, fleet, feeds, cluster_health, required, .. } = self.fold(target, now)?;
-        let aggregated_statuses = feeds.iter().map(|feed| feed.in_full(&fleet)).collect();
+        let aggregated_statuses: Vec<_> = feeds.iter().map(|feed| feed.in_full(&fleet)).collect();
+        let mut feed_pictures = Vec::new();
+        for (feed, in_full) in feeds.iter().zip(&aggregated_statuses) {
+            feed_pictures.push(FeedPicture::of(feed, &in_full.feed_status_summary.versions, &fleet));
+        }
         let members = fleet.members.iter().zip(cluster_health).zip(worst_causes(&fleet, &feeds));
-        let replicas_of = |rows: &[Row]| rows.iter().map(Replicas::of).collect();
         Some(Picture {
             target: target.clone(),
             id: self.id_of(target),
@@ -119,19 +198,29 @@ impl Engine {
             created_at,
             status: FoldedStatus { aggregated_statuses, omitted_feeds: 0, ledger: String::new(), ..status.clone() },
             written: Arc::new(status),
-            feeds: feeds
-                .iter()
-                .map(|feed| FeedPicture { is_ignored: feed.is_ignored, replicas: replicas_of(&feed.rows) })
-                .collect(),
-            clusters: members
-                .map(|((member, health), cause)| MemberPicture { name: member.name.clone(), health, cause })
-                .collect(),
+            feeds: feed_pictures,
+            clusters: members.map(|((member, health), cause)| MemberPicture::of(member, health, cause)).collect(),
             lost: fleet.lost,
             required: Some(required),
             template_revisions: feeds.iter().filter_map(|feed| feed.revision.clone()).collect(),
             taken_at: Some(whole_second(now)),
             is_stored: false,
+            hub,
+            works: self.works_of(&applications, now),
+            applications,
+            unseen: vec![whole_second(now)..=now],
+            old_since: None,
         })
+    }
+
+    fn works_of(&self, applications: &[Application], now: Timestamp) -> BTreeSet<Digest> {
+        let mut works = BTreeSet::new();
+        for application in applications.iter().filter(|application| !application.has_stored_status()) {
+            let Some(hub) = self.hubs.of(application) else { continue };
+            let reports = hub.reports(&Target::Application(application.clone()), self.world(now));
+            works.extend(reports.into_iter().map(|report| report.identity));
+        }
+        works
     }
 
     /// Only the controller is connected to an event source, unless a dump holds events.
@@ -152,6 +241,8 @@ impl Picture {
                 let name = row.cluster_name.clone();
                 let health = row.health.unwrap_or(Health::Unknown);
                 let member = clusters.entry(name.clone()).or_insert(MemberPicture {
+                    key: Key::new("", &name),
+                    context: None,
                     name,
                     health: Health::Healthy,
                     cause: None,
@@ -179,7 +270,27 @@ impl Picture {
             template_revisions: Vec::new(),
             taken_at: None,
             is_stored: true,
+            hub: None,
+            applications: Vec::new(),
+            works: BTreeSet::new(),
+            unseen: Vec::new(),
+            old_since: None,
         }
+    }
+
+    /// What a time in its status proves.
+    pub fn since(&self, time: Timestamp) -> Since {
+        if self.unseen.iter().any(|span| span.contains(&time)) { Since::AtLeast(time) } else { Since::Exactly(time) }
+    }
+
+    /// Old good news is no news.
+    pub fn believed(&self, health: Health) -> Health {
+        if self.old_since.is_some() { health.max(Health::Unknown) } else { health }
+    }
+
+    /// The hub that its clusters have joined.
+    pub fn hub_of_clusters(&self) -> Option<HubId> {
+        self.hub.map(HubInfo::hub_of_clusters)
     }
 
     /// For a stored status whose writer is gone.

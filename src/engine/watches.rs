@@ -60,6 +60,15 @@ pub struct News {
     pub has_restarted: bool,
 }
 
+/// Why what we hold of a kind may not be what the hub holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lapse {
+    /// We have never been allowed to list it.
+    Forbidden,
+    Failing(HubError),
+    Listing,
+}
+
 impl News {
     fn of(kind: &WatchedKind, changes: Vec<Update>) -> Self {
         Self { kind: kind.clone(), changes, unseen_since: None, listed_at: None, has_restarted: false }
@@ -212,6 +221,19 @@ impl Watches {
     pub fn start_errors(&self) -> impl Iterator<Item = (&WatchedKind, &HubError)> {
         let unlisted = self.of_the_api().filter(|watch| !watch.has_listed);
         unlisted.filter_map(|watch| Some((&watch.collection.kind, &watch.failure.as_ref()?.last)))
+    }
+
+    pub fn lapses(&self) -> BTreeMap<WatchedKind, Lapse> {
+        let mut lapses = BTreeMap::new();
+        for watch in self.of_the_api().filter(|watch| !watch.state.is_current()) {
+            let lapse = match &watch.failure {
+                Some(failure) if !watch.has_listed && failure.last.code() == Some(403) => Lapse::Forbidden,
+                Some(failure) => Lapse::Failing(failure.last.clone()),
+                None => Lapse::Listing,
+            };
+            lapses.insert(watch.collection.kind.clone(), lapse);
+        }
+        lapses
     }
 
     pub fn has_any_listed(&self) -> bool {

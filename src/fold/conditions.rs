@@ -102,6 +102,16 @@ pub struct Cause {
     pub verdict: Verdict,
 }
 
+impl Cause {
+    /// `Display` gives only as much as a stored row holds.
+    pub fn in_full(&self) -> String {
+        match &self.feed {
+            Some(feed) => self.verdict.about(feed),
+            None => self.verdict.message.to_string(),
+        }
+    }
+}
+
 impl std::fmt::Display for Cause {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &self.feed {

@@ -1,150 +1,160 @@
-//! Applications by clusters, worst first.
+//! The fleet: its filters, its totals, and the clusters that are down.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeSet, HashMap},
-};
+use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+use kube::core::{Selector, SelectorExt};
 use maud::{Markup, html};
 
 use super::{
-    frame::{
-        Fleet, Page, application_address, application_link, badge, cluster_link, counted, notice, paged, shape,
-        standing,
-    },
+    board::Board,
+    cluster::{alive_count, outage_command},
+    frame::Page,
+    grid::grid,
+    parts::{badge, cluster_link, command, counted, notice, prose},
     server::Query,
 };
 use crate::{
     api::status::{Health, State},
-    engine::{ClusterPicture, Picture},
+    cli::overview::{Entry, Standing, entries},
+    engine::{ClusterPicture, Picture, Target, parse_selector, selector_from_text},
 };
 
-const ROWS_PER_PAGE: usize = 50;
-const COLUMNS_PER_PAGE: usize = 30;
-const MAX_HEADLINES: usize = 3;
+const MAX_OUTAGES: usize = 3;
+const MAX_FOUND_CLUSTERS: usize = 12;
 
-pub fn page(fleet: &Fleet, query: &Query) -> Page {
-    if fleet.pictures.is_empty() {
-        return Page::notice("No application", "Check the kubeconfig's context, or run `statusfold doctor`.");
+pub fn page(board: &Board, query: &Query, now: Timestamp) -> Page {
+    if board.pictures.is_empty() {
+        return Page::absent(
+            board,
+            "No application",
+            "The hub has none yet. `statusfold doctor` checks its set-up.",
+            now,
+        );
     }
+    let selector = selector(query.get("label"));
+    let content = html! {
+        (controls(board, query, selector.is_err()))
+        @match &selector {
+            Ok(selector) => (results(board, query, selector.as_ref())),
+            Err(problem) => p #invalid .remark role="alert" { "The label selector is invalid: " (problem) },
+        }
+    };
+    Page::new("Fleet", content)
+}
+
+fn selector(text: &str) -> Result<Option<Selector>, String> {
+    if text.is_empty() {
+        return Ok(None);
+    }
+    selector_from_text(text).and_then(|selector| parse_selector(&selector)).map(Some).map_err(|error| error.to_string())
+}
+
+fn results(board: &Board, query: &Query, selector: Option<&Selector>) -> Markup {
     let search = query.get("search").to_lowercase();
-    let is_named = |picture: &Picture| {
-        format!("{}/{}", picture.id.namespace, picture.short_name()).to_lowercase().contains(&search)
+    let is_named = |entry: &Entry| {
+        let name_of = |picture: &Picture| format!("{}/{}", picture.id.namespace, picture.short_name()).to_lowercase();
+        entry.pictures().any(|picture| name_of(picture).contains(&search))
     };
-    // A search that names no application is for clusters.
-    let is_for_clusters = !fleet.pictures.values().any(is_named);
-    let is_wanted = |picture: &&Picture| {
+    let is_found = |cluster: &ClusterPicture| !search.is_empty() && cluster.name.to_lowercase().contains(&search);
+    let passes_filters = |picture: &Picture| {
         ["", &*picture.id.namespace].contains(&query.get("namespace"))
-            && ["", standing(picture).as_str()].contains(&query.get("health"))
-            && (is_for_clusters || is_named(picture))
+            && ["", Standing::of(picture).health.as_str()].contains(&query.get("health"))
     };
-    let mut applications: Vec<&Picture> = fleet.pictures.values().filter(is_wanted).collect();
-    let mut clusters = fleet.engine.clusters(applications.iter().copied());
-    clusters.retain(|cluster| {
-        has_labels(cluster, query.get("label")) && (!is_for_clusters || cluster.name.to_lowercase().contains(&search))
+
+    let mut entries = entries(board.pictures.values());
+    entries.retain(|entry| entry.pictures().any(passes_filters));
+    let mut clusters = board.clusters(&entries);
+    clusters.retain(|cluster| selector.is_none_or(|selector| selector.matches(&cluster.labels)));
+    let in_found_clusters = placed_in(clusters.iter().filter(|cluster| is_found(cluster)));
+    let in_selected_clusters = placed_in(clusters.iter());
+    let names_an_application = entries.iter().any(is_named);
+    entries.retain(|entry| {
+        let target = &entry.picture.target;
+        (is_named(entry) || in_found_clusters.contains(target))
+            && (selector.is_none() || in_selected_clusters.contains(target))
     });
-    if is_for_clusters || !query.get("label").is_empty() {
-        let present: BTreeSet<_> =
-            clusters.iter().flat_map(|cluster| &cluster.applications).map(|(picture, ..)| &picture.target).collect();
-        applications.retain(|picture| present.contains(&picture.target));
+    if !names_an_application {
+        clusters.retain(is_found);
     }
-    applications.sort_by_cached_key(|picture| {
-        Reverse((standing(picture), picture.clusters.iter().filter(|member| member.health != Health::Healthy).count()))
-    });
-
-    let content = if applications.is_empty() {
-        notice("Nothing matches", "Clear the search or a filter.")
-    } else {
-        html! { (totals(&applications, &clusters)) (grid(&applications, &clusters, query)) }
-    };
-    Page { title: "Fleet".into(), controls: controls(fleet, query), content }
+    let found: Vec<&ClusterPicture> = clusters.iter().filter(|cluster| is_found(cluster)).collect();
+    html! {
+        @if !found.is_empty() {
+            p #found .names {
+                span { (counted(found.len(), "cluster")) " found:" }
+                @for cluster in found.iter().take(MAX_FOUND_CLUSTERS) { (cluster_link(cluster)) " " }
+            }
+        }
+        @if !entries.is_empty() {
+            (totals(&entries, &clusters))
+            (outages(board, &clusters))
+            (grid(&entries, &clusters, query))
+        } @else if found.is_empty() {
+            (notice("Nothing matches", "Clear the search or a filter."))
+        }
+    }
 }
 
-/// `wanted` is such as `region=eu,gpu`.
-fn has_labels(cluster: &ClusterPicture, wanted: &str) -> bool {
-    wanted.split(',').map(str::trim).filter(|term| !term.is_empty()).all(|term| {
-        let (key, value) = term.split_once('=').map_or((term, None), |(key, value)| (key, Some(value)));
-        cluster.labels.get(key).is_some_and(|found| value.is_none_or(|value| found == value))
-    })
+fn placed_in<'a: 'b, 'b>(clusters: impl Iterator<Item = &'b ClusterPicture<'a>>) -> BTreeSet<&'a Target> {
+    clusters.flat_map(|cluster| &cluster.applications).map(|placed| &placed.picture.target).collect()
 }
 
-fn controls(fleet: &Fleet, query: &Query) -> Markup {
-    let namespaces: BTreeSet<&str> =
-        fleet.pictures.values().map(|picture| &*picture.id.namespace).filter(|name| !name.is_empty()).collect();
+fn controls(board: &Board, query: &Query, is_selector_invalid: bool) -> Markup {
+    let mut namespaces: BTreeSet<&str> = board.pictures.values().map(|picture| &*picture.id.namespace).collect();
+    namespaces.insert(query.get("namespace"));
+    namespaces.remove("");
     let choice = |name: &str, options: Vec<&str>| {
         html! {
             select name=(name) {
                 option value="" { "Any" }
-                @for option in options { option selected[option == query.get(name)] { (option) } }
+                @for option in options { option data-key=(option) selected[option == query.get(name)] { (option) } }
             }
         }
     };
     html! {
-        form role="search" action="/" {
+        // With autocomplete, Back would show what was typed later above the list from before.
+        form role="search" action="/" autocomplete="off" {
             label { "Search" input type="search" name="search" value=(query.get("search")) placeholder="Application or cluster"; }
+            label {
+                "Cluster labels"
+                input name="label" value=(query.get("label")) placeholder="region in (eu,us),!gpu" aria-invalid=(is_selector_invalid);
+            }
             label { "Health" (choice("health", Health::WORST_FIRST.map(Health::as_str).into())) }
             label { "Namespace" (choice("namespace", namespaces.into_iter().collect())) }
-            label { "Cluster label" input name="label" value=(query.get("label")) placeholder="region=eu"; }
             button { "Filter" }
         }
     }
 }
 
-fn totals(applications: &[&Picture], clusters: &[ClusterPicture]) -> Markup {
-    let ready = applications.iter().filter(|picture| picture.state() == State::Ready).count();
-    let dead: Vec<_> = clusters.iter().filter(|cluster| cluster.outage.is_some()).collect();
-    let count = |health| applications.iter().filter(|picture| standing(picture) == health).count();
+fn totals(entries: &[Entry], clusters: &[ClusterPicture]) -> Markup {
+    let is_ready = |entry: &&Entry| entry.picture.state() == State::Ready && entry.picture.old_since.is_none();
+    let count = |health| entries.iter().filter(|entry| Standing::of(entry.picture).health == health).count();
     html! {
-        h1 { (ready) " of " (counted(applications.len(), "application")) " Ready" }
-        p.totals {
+        h1 { (entries.iter().filter(is_ready).count()) " of " (counted(entries.len(), "application")) " Ready" }
+        p #totals .totals {
             @for health in Health::WORST_FIRST {
                 @if count(health) > 0 { (badge(health, format!("{} {health}", count(health)))) }
             }
-            span { (clusters.len() - dead.len()) " of " (counted(clusters.len(), "cluster")) " alive" }
-            @for cluster in dead.iter().take(MAX_HEADLINES) { span { (cluster_link(&cluster.name)) " is down" } }
+            span { (alive_count(clusters)) }
         }
     }
 }
 
-fn grid(applications: &[&Picture], clusters: &[ClusterPicture], query: &Query) -> Markup {
-    let (rows, row_links) = paged(applications, ROWS_PER_PAGE, "Applications", ("/", query, "rows"));
-    let (columns, column_links) = paged(clusters, COLUMNS_PER_PAGE, "Clusters", ("/", query, "columns"));
-    let mut cells = HashMap::new();
-    for cluster in columns {
-        cells.extend(
-            cluster
-                .applications
-                .iter()
-                .map(|(picture, health, cause)| ((&picture.target, &cluster.name), (*health, *cause))),
-        );
-    }
+/// Each is said once here, rather than in the row of every application.
+fn outages(board: &Board, clusters: &[ClusterPicture]) -> Markup {
+    let dead: Vec<_> = clusters.iter().filter_map(|cluster| Some((cluster, cluster.outage()?))).collect();
     html! {
-        p.totals { (row_links) (column_links) }
-        div.scroll tabindex="0" role="region" aria-label="Applications by clusters" {
-            table.grid {
-                thead { tr {
-                    th scope="col" { "Application" } th scope="col" { "State" } th.number scope="col" { "Healthy" }
-                    @for cluster in columns { th.cluster.dead[cluster.outage.is_some()] scope="col" { (cluster_link(&cluster.name)) } }
-                    th scope="col" { "Why" }
-                } }
-                tbody { @for picture in rows { tr {
-                    th scope="row" { (application_link(picture)) }
-                    td { (badge(standing(picture), picture.state().as_str())) }
-                    td.number { (picture.status.summary.as_ref().map_or("", |summary| &summary.ready)) }
-                    @for cluster in columns {
-                        td.cell {
-                            @if let Some((health, cause)) = cells.get(&(&picture.target, &cluster.name)) {
-                                @let cause = cause.map(|cause| format!(". {cause}")).unwrap_or_default();
-                                a.(health) href=(application_address(picture)) tabindex="-1" aria-label=(health)
-                                    title={ (cluster.name) ": " (health) (cause) } { (shape(*health)) }
-                            }
-                        }
-                    }
-                    @let why = picture.message().split_once("; ").map_or(picture.message(), |(_, causes)| causes);
-                    td.why title=(why) { @if standing(picture) != Health::Healthy { (why) } }
-                } } }
+        @for (cluster, outage) in dead.iter().take(MAX_OUTAGES) {
+            div.remark.outage data-key=(cluster.label()) {
+                p.message {
+                    strong { (cluster_link(cluster)) " is down" } ", with " (counted(cluster.applications.len(), "application"))
+                    ": " (prose(&outage.message))
+                }
+                @if let Some(text) = outage_command(board, cluster) { details { summary { "What to run" } (command(&text)) } }
             }
         }
-        p.totals.legend { @for health in Health::WORST_FIRST { (badge(health, health)) } span { "Empty: not placed there" } }
+        @if dead.len() > MAX_OUTAGES {
+            p.remark { a href="/clusters" { (counted(dead.len() - MAX_OUTAGES, "more cluster")) " down" } }
+        }
     }
 }

@@ -1,162 +1,131 @@
-//! What every view shares: the frame around it, and the small parts that show a health.
+//! The frame around every view, which says how far the view can be believed.
 
-use std::collections::BTreeMap;
-
+use http::StatusCode;
 use jiff::Timestamp;
 use maud::{DOCTYPE, Markup, html};
 
-use super::server::Query;
-use crate::{
-    api::status::{Health, State, whole_second},
-    engine::{Engine, Picture, Target},
+use super::{
+    board::{Board, Origin},
+    parts::{notice, prose, time},
 };
-
-/// What the views are drawn from.
-pub struct Fleet<'a> {
-    pub engine: &'a Engine,
-    pub pictures: &'a BTreeMap<Target, Picture>,
-    pub age: Age,
-}
-
-/// How far the data can be believed.
-pub enum Age {
-    Loading,
-    Live(Timestamp),
-    Saved(Timestamp),
-    /// With the cause.
-    Stale(String),
-}
+use crate::{cli::overview::NO_HUB, fold::name_some};
 
 pub struct Page {
     pub title: String,
-    /// A form, which is left alone when the rest is updated.
-    pub controls: Markup,
+    pub code: StatusCode,
     pub content: Markup,
 }
 
 impl Page {
     pub fn new(title: impl ToString, content: Markup) -> Self {
-        Self { title: title.to_string(), controls: html! {}, content }
+        Self { title: title.to_string(), code: StatusCode::OK, content }
     }
 
     pub fn notice(title: &str, advice: &str) -> Self {
         Self::new(title, notice(title, advice))
     }
 
-    pub fn framed(self, age: &Age) -> Markup {
+    pub fn with_code(self, code: StatusCode) -> Self {
+        Self { code, ..self }
+    }
+
+    /// For what is not on the board. It is said not to exist only if we would have seen it.
+    pub fn absent(board: &Board, title: &str, advice: &str, now: Timestamp) -> Self {
+        if let Some(staleness) = board.staleness(now) {
+            let advice = format!("There may be more than is shown: {}.", staleness.cause);
+            Self::notice("It cannot be seen now", &advice).with_code(StatusCode::SERVICE_UNAVAILABLE)
+        } else if board.is_no_hub {
+            Self::notice("Not a hub", &format!("There is nothing to show, since {NO_HUB}."))
+        } else if !board.forbidden.is_empty() {
+            let advice = format!("It may be among the {}, which you may not list.", name_some(&board.forbidden));
+            Self::notice("Nothing that you may read", &advice).with_code(StatusCode::FORBIDDEN)
+        } else {
+            Self::notice(title, advice)
+        }
+    }
+
+    /// The same, for an address that names one thing.
+    pub fn not_found(board: &Board, advice: &str, now: Timestamp) -> Self {
+        let page = Self::absent(board, "Not found", advice, now);
+        if page.code == StatusCode::OK { page.with_code(StatusCode::NOT_FOUND) } else { page }
+    }
+
+    pub fn framed(self, board: &Board, now: Timestamp) -> Markup {
+        let has_data = !matches!(board.origin, Origin::Loading | Origin::Failed(_));
+        let staleness = board.staleness(now);
         html! {
             (DOCTYPE)
             html lang="en" {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (self.title) " · statusfold" }
+                    title { @if staleness.is_some() { "(Old) " } (self.title) " · statusfold" }
                     link rel="icon" href="/icon.svg";
                     link rel="stylesheet" href="/page.css";
                     script src="/page.js" defer {}
                 }
                 body {
+                    a.skip href="#content" { "Skip to the content" }
                     header {
-                        a.brand href="/" { img src="/icon.svg" alt=""; "statusfold" }
-                        nav { a href="/" { "Fleet" } a href="/clusters" { "Clusters" } }
-                        span #age { (age_line(age)) }
-                    }
-                    p #offline .alarm role="alert" hidden {
-                        "This is old: statusfold ui has stopped answering. Start it again, and the page will go on."
-                    }
-                    div #warning role="alert" {
-                        @if let Age::Stale(cause) = age {
-                            p.alarm { "This may be old or incomplete: " (cause) ". Check the connection and your rights; it keeps trying." }
+                        div.bar {
+                            a.brand href="/" { img src="/icon.svg" alt=""; "statusfold" }
+                            nav { a href="/" { "Fleet" } a href="/clusters" { "Clusters" } }
+                            span #age {
+                                @match staleness.as_ref().filter(|_| has_data) {
+                                    Some(staleness) => strong { "Not live: " (age(staleness.since, now)) " old" },
+                                    None => (origin(&board.origin, now)),
+                                }
+                            }
+                        }
+                        p #offline .alarm hidden {
+                            span role="alert" { "This is old: statusfold ui has stopped answering. " } span #silence {}
+                        }
+                        div #warning role="alert" {
+                            @if let Some(staleness) = &staleness {
+                                p.alarm { "This is old or incomplete: " (prose(&staleness.cause)) }
+                            }
                         }
                     }
-                    div #controls { (self.controls) }
-                    main #content { (self.content) }
+                    main #content tabindex="-1" { (limits(board)) (self.content) }
                 }
             }
         }
     }
 }
 
-fn age_line(age: &Age) -> Markup {
+fn origin(origin: &Origin, now: Timestamp) -> Markup {
     html! {
-        @match age {
-            Age::Loading => "Loading",
-            Age::Live(now) => { "Live, " (now.strftime("%T")) " UTC" }
-            Age::Saved(then) => { "Saved objects, as of " (time(*then)) }
-            Age::Stale(_) => "Not live",
+        @match origin {
+            Origin::Loading => "Loading",
+            Origin::Failed(_) => "Not live",
+            Origin::Folded => { "Live, " (now.strftime("%T")) " UTC" }
+            Origin::Stored => { "Stored statuses, read " (now.strftime("%T")) " UTC" }
+            Origin::Saved(then) => { "Saved objects, as of " (time(*then)) }
         }
     }
 }
 
-pub fn notice(title: &str, advice: &str) -> Markup {
-    html! { section.notice { h1 { (title) } p { (advice) } } }
-}
-
-pub fn time(time: Timestamp) -> Markup {
-    html! { time datetime=(whole_second(time)) { (time.strftime("%F %T")) " UTC" } }
-}
-
-/// Each health has a shape of its own, so that colour is never the only signal.
-pub fn shape(health: Health) -> &'static str {
-    match health {
-        Health::Healthy => "✓",
-        Health::Suspended => "‖",
-        Health::Progressing => "◐",
-        Health::Unknown => "?",
-        Health::Degraded => "✕",
+fn age(since: Timestamp, now: Timestamp) -> String {
+    match now.duration_since(since).as_secs().max(0) {
+        seconds @ ..120 => format!("{seconds} s"),
+        seconds @ ..7200 => format!("{} min", seconds / 60),
+        seconds => format!("{} h", seconds / 3600),
     }
 }
 
-pub fn badge(health: Health, text: impl ToString) -> Markup {
-    html! { span.badge.(health) { span aria-hidden="true" { (shape(health)) } " " (text.to_string()) } }
-}
-
-/// An application is never shown as Healthy unless it is Ready.
-pub fn standing(picture: &Picture) -> Health {
-    match picture.state() {
-        State::Ready => picture.health(),
-        State::Reconciling if picture.health() == Health::Healthy => Health::Progressing,
-        State::Reconciling => picture.health(),
-        State::Stalled => Health::Degraded,
+/// What the page leaves out, and why.
+fn limits(board: &Board) -> Markup {
+    let mut limits = Vec::new();
+    if let Some(namespace) = &board.namespace {
+        limits.push(format!("Only the namespace `{namespace}` is read."));
     }
-}
-
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-pub fn application_address(picture: &Picture) -> String {
-    Query::default().with("namespace", &picture.id.namespace).with("name", picture.short_name()).at("/application")
-}
-
-pub fn application_link(picture: &Picture) -> Markup {
-    html! { a href=(application_address(picture)) { (picture.short_name()) } " " small { (picture.id.namespace) } }
-}
-
-pub fn cluster_link(name: &str) -> Markup {
-    html! { a href=(Query::default().with("name", name).at("/cluster")) { (name) } }
-}
-
-/// The part of a long list that the query's `parameter` asks for, and the links to the others.
-pub fn paged<'a, T>(
-    all: &'a [T],
-    size: usize,
-    noun: &str,
-    (path, query, parameter): (&str, &Query, &str),
-) -> (&'a [T], Markup) {
-    let last = all.len().saturating_sub(1) / size;
-    let number = query.get(parameter).parse().unwrap_or(0).min(last);
-    let start = number * size;
-    let end = all.len().min((number + 1) * size);
-    let address = |number: usize| query.clone().with(parameter, number).at(path);
-    let links = html! {
-        @if last > 0 {
-            span.pages {
-                (noun) " " (start + 1) "–" (end) " of " (all.len()) ", worst first"
-                @if number > 0 { a href=(address(number - 1)) { "Previous" } }
-                @if number < last { a href=(address(number + 1)) { "Next" } }
-            }
-        }
-    };
-    (&all[start..end], links)
+    if matches!(board.origin, Origin::Stored) {
+        limits.push(
+            "You may not read the clusters' reports, so these are the statuses that the controller stored.".into(),
+        );
+    }
+    if !board.forbidden.is_empty() {
+        limits.push(format!("You may not list {}, so what depends on them is missing.", board.forbidden.join(", ")));
+    }
+    html! { @if !limits.is_empty() { p #limits .remark { (prose(&limits.join(" "))) } } }
 }

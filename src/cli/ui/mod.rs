@@ -1,12 +1,16 @@
-//! `statusfold ui`. One loop owns the engine, and answers the server's requests between its steps.
+//! `statusfold ui`. One loop keeps a board up to date, and another draws the views from it.
 
 mod application;
+mod board;
 mod cluster;
 mod fleet;
+mod follow;
 mod frame;
+mod grid;
+mod parts;
 mod server;
 
-use std::{collections::BTreeMap, net::SocketAddr, path::PathBuf};
+use std::{cell::RefCell, net::SocketAddr, path::PathBuf};
 
 use clap::Args;
 use http::StatusCode;
@@ -14,19 +18,20 @@ use jiff::Timestamp;
 use tokio::{net::TcpListener, sync::mpsc};
 
 use self::{
-    frame::{Age, Fleet, Page},
+    board::{Board, Origin},
+    follow::Follower,
+    frame::Page,
     server::{Query, Reply, Request},
 };
 use super::{
     args::{Failure, FoldArgs, HubArgs, MemberArgs, ReservedNamespace, namespace},
     fold::Dump,
-    live::Live,
+    next::Commands,
     output::{self, Format},
 };
 use crate::{
-    engine::{Discovery, Input, Mode, Picture, Target, WatchScope},
+    engine::{Discovery, Picture, WatchScope},
     hubs::Options,
-    runtime::session::Session,
 };
 
 #[derive(Args)]
@@ -40,7 +45,7 @@ pub struct Ui {
     /// Show saved objects instead of a hub
     #[arg(short, long, num_args = 1.., value_name = "PATH")]
     filename: Vec<PathBuf>,
-    /// Read only this namespace [default: all]
+    /// Read only this namespace [default: all, or the context's if you may read no more]
     #[arg(short, long, value_parser = namespace, conflicts_with = "filename")]
     namespace: Option<String>,
     #[command(flatten)]
@@ -64,29 +69,36 @@ fn loopback(text: &str) -> Result<SocketAddr, &'static str> {
 impl Ui {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
         if !self.filename.is_empty() {
-            let scope = WatchScope { discovery: Discovery::On, ..WatchScope::default() };
-            let dump = Dump::read(&self.filename, None, &self.fold.setup(scope, Options::default()))?;
-            let engine = &dump.snapshot.engine;
-            let pictures = engine
-                .subjects()
-                .into_iter()
-                .filter_map(|target| Some((target.clone(), engine.picture(&target, dump.now)?)));
-            let fleet = Fleet { engine, pictures: &pictures.collect(), age: Age::Saved(dump.now) };
-            let (_server, mut requests) = self.listen().await?;
-            while let Some(request) = requests.recv().await {
-                fleet.answer(request);
-            }
+            let board = RefCell::new(self.saved()?);
+            let (_server, requests) = self.listen().await?;
+            answer(requests, &board).await;
             return Ok(0);
         }
-        let mut scope = WatchScope { discovery: Discovery::On, ..WatchScope::whole_hub() };
-        scope.namespaces.extend(self.namespace.clone());
+        let scope = WatchScope { discovery: Discovery::On, ..WatchScope::whole_hub() };
         let mut setup = self.fold.setup(scope, self.reserved.options());
         let access = self.members.open(&mut setup)?;
-        let mut session = Session::new(hub.connect().await?, setup.engine(Mode::Follow), None, access);
-        session.reporter.folded = Some(Default::default());
+        let client = hub.connect().await?;
+        let commands = Commands::new(hub, &self.fold, &self.reserved, &self.members);
+        let board = RefCell::new(Board::new(Origin::Loading, Some(commands), Timestamp::now()));
+        let follower = Follower { client: &client, setup, access, namespace: self.namespace.as_deref(), board: &board };
         let (_server, requests) = self.listen().await?;
-        follow(Live { session }, requests).await;
-        Ok(0)
+        tokio::select! {
+            () = answer(requests, &board) => Ok(0),
+            never = follower.run() => match never {},
+            never = follow::probe(&client, &board) => match never {},
+        }
+    }
+
+    fn saved(&self) -> Result<Board, Failure> {
+        let scope = WatchScope { discovery: Discovery::On, ..WatchScope::default() };
+        let dump = Dump::read(&self.filename, None, &self.fold.setup(scope, Options::default()))?;
+        let engine = &dump.snapshot.engine;
+        let mut board = Board::new(Origin::Saved(dump.now), None, dump.now);
+        for target in engine.subjects() {
+            board.pictures.extend(engine.picture(&target, dump.now).map(|picture| (target, picture)));
+        }
+        board.known_clusters = engine.known_clusters();
+        Ok(board)
     }
 
     async fn listen(&self) -> Result<(impl Drop, mpsc::Receiver<Request>), Failure> {
@@ -98,76 +110,45 @@ impl Ui {
     }
 }
 
-async fn follow(mut live: Live, mut requests: mpsc::Receiver<Request>) {
-    let mut pictures = BTreeMap::new();
-    let mut has_listed = false;
-    loop {
-        if !has_listed && live.engine().has_settled() {
-            has_listed = true;
-            live.session.handle(Input::Mode(Mode::Look));
-        }
-        let request = tokio::select! {
-            () = live.session.step() => continue,
-            request = requests.recv() => request,
+async fn answer(mut requests: mpsc::Receiver<Request>, board: &RefCell<Board>) {
+    while let Some(Request { path, query, reply }) = requests.recv().await {
+        let now = Timestamp::now();
+        let mut board = board.borrow_mut();
+        board.age(now);
+        let answer = if path == "/api/applications" {
+            data(&board, now)
+        } else {
+            let page = page(&board, &path, &query, now);
+            Reply::Html(page.code, page.framed(&board, now).into_string())
         };
-        let Some(request) = request else { return };
-        if has_listed {
-            refresh(&mut live, &mut pictures);
-        }
-        let age = match live.engine().unreadiness() {
-            _ if !has_listed => Age::Loading,
-            Some(cause) => Age::Stale(cause),
-            None => Age::Live(Timestamp::now()),
-        };
-        Fleet { engine: live.engine(), pictures: &pictures, age }.answer(request);
-    }
-}
-
-/// Draws again only what the engine has folded since. What cannot be seen now keeps its last picture.
-fn refresh(live: &mut Live, pictures: &mut BTreeMap<Target, Picture>) {
-    let folded = live.session.reporter.folded.replace(Default::default()).unwrap_or_default();
-    let mut old = std::mem::take(pictures);
-    for target in live.engine().subjects() {
-        let known = old.remove(&target);
-        let is_current = known.is_some() && !folded.contains(&target);
-        let new = if is_current { None } else { live.picture(&target).ok().flatten() };
-        if new.is_none() && !is_current {
-            live.session.reporter.folded.get_or_insert_default().insert(target.clone());
-        }
-        pictures.extend(new.or(known).map(|picture| (target, picture)));
-    }
-}
-
-impl Fleet<'_> {
-    fn answer(&self, Request { path, query, reply }: Request) {
         // The browser may have gone.
-        let _ = reply.send(if path == "/api/applications" { self.data() } else { self.page(&path, &query) });
+        let _ = reply.send(answer);
     }
+}
 
-    fn data(&self) -> Reply {
-        if matches!(self.age, Age::Loading | Age::Stale(_)) && self.pictures.is_empty() {
-            return Reply::Json(StatusCode::SERVICE_UNAVAILABLE, String::new());
+fn data(board: &Board, now: Timestamp) -> Reply {
+    if matches!(board.origin, Origin::Loading | Origin::Failed(_)) {
+        return Reply::Json(StatusCode::SERVICE_UNAVAILABLE, String::new());
+    }
+    let list = output::list(board.pictures.values().map(Picture::object).collect());
+    // Old data is still given, but not as a success.
+    let code = if board.staleness(now).is_some() { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK };
+    Reply::Json(code, output::encode(&list, Format::Json).unwrap_or_default())
+}
+
+fn page(board: &Board, path: &str, query: &Query, now: Timestamp) -> Page {
+    match (&board.origin, path) {
+        (Origin::Loading, _) => Page::notice("Reading the hub", "The first list of a large hub takes some seconds."),
+        (Origin::Failed(error), _) if error.code() == Some(403) => {
+            let advice = format!("{error}. If you have rights in one namespace, start the page with `-n NAMESPACE`.");
+            Page::notice("You may not read this hub", &advice).with_code(StatusCode::FORBIDDEN)
         }
-        let list = output::list(self.pictures.values().map(Picture::object).collect());
-        // Old data is still given, but not as a success.
-        let code = if matches!(self.age, Age::Stale(_)) { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK };
-        Reply::Json(code, output::encode(&list, Format::Json).unwrap_or_default())
-    }
-
-    fn page(&self, path: &str, query: &Query) -> Reply {
-        let page = match path {
-            _ if matches!(self.age, Age::Loading) => {
-                Some(Page::notice("Reading the hub", "The first list of a large hub takes some seconds."))
-            }
-            "/" => Some(fleet::page(self, query)),
-            "/application" => application::page(self, query),
-            "/clusters" => Some(cluster::list(self, query)),
-            "/cluster" => cluster::page(self, query.get("name")),
-            _ => None,
-        };
-        let code = if page.is_some() { StatusCode::OK } else { StatusCode::NOT_FOUND };
-        let page = page
-            .unwrap_or_else(|| Page::notice("Not found", "It may have been deleted. Fleet lists all that there is."));
-        Reply::Html(code, page.framed(&self.age).into_string())
+        (Origin::Failed(error), _) => Page::notice("The hub cannot be read", &format!("{error}. It keeps trying."))
+            .with_code(StatusCode::SERVICE_UNAVAILABLE),
+        (_, "/") => fleet::page(board, query, now),
+        (_, "/application") => application::page(board, query, now),
+        (_, "/clusters") => cluster::list(board, query, now),
+        (_, "/cluster") => cluster::page(board, query, now),
+        _ => Page::notice("Not found", "There is no such page.").with_code(StatusCode::NOT_FOUND),
     }
 }

@@ -3,7 +3,11 @@
 use serde_json::{Value, json};
 
 use super::layout::{Style, symbol, table, wrap};
-use crate::{api::status::Health, engine::ClusterPicture, report::printable};
+use crate::{
+    api::status::Health,
+    engine::{ClusterPicture, Life, Placed},
+    report::printable,
+};
 
 const MAX_CAUSE_BYTES: usize = 100;
 
@@ -13,11 +17,16 @@ pub fn cluster_table(clusters: &[ClusterPicture], style: Style) -> String {
     }
     let row = |cluster: &ClusterPicture| {
         vec![
-            cluster.name.to_string(),
-            if cluster.outage.is_some() { "no" } else { "yes" }.to_owned(),
+            cluster.label(),
+            match cluster.life {
+                Life::Alive => "yes",
+                Life::Down(_) => "no",
+                Life::Unknown => "unknown",
+            }
+            .to_owned(),
             format!("{}/{}", cluster.healthy(), cluster.applications.len()),
             cluster.health().to_string(),
-            printable(&cluster.summary(), if style.is_wide { 1024 } else { MAX_CAUSE_BYTES }),
+            printable(&cluster.summary(), if style.is_wide { usize::MAX } else { MAX_CAUSE_BYTES }),
         ]
     };
     table(&["CLUSTER", "ALIVE", "HEALTHY", "HEALTH", "WORST"], clusters.iter().map(row).collect(), style)
@@ -25,40 +34,47 @@ pub fn cluster_table(clusters: &[ClusterPicture], style: Style) -> String {
 
 pub fn cluster_detail(cluster: &ClusterPicture, style: Style) -> String {
     let health = cluster.health();
-    let mut text = format!("Cluster {}: {}\n", printable(&cluster.name, 253), style.paint(health, health.as_str()));
+    let mut text = format!("Cluster {}: {}\n", printable(&cluster.label(), 320), style.paint(health, health.as_str()));
     text += &format!("{}/{} applications healthy\n", cluster.healthy(), cluster.applications.len());
-    if let Some(outage) = &cluster.outage {
+    if let Some(outage) = cluster.outage() {
         text += &wrap(&format!("{}: {}", outage.reason, outage.message), "! ", "  ", style.width);
     }
-    for (picture, health, cause) in
-        cluster.applications.iter().filter(|(_, health, _)| *health != Health::Healthy || style.is_wide)
-    {
+    for Placed { picture, health, cause } in &cluster.applications {
+        if *health == Health::Healthy && !style.is_wide {
+            continue;
+        }
         let mark = style.paint(*health, &format!("{} {health}", symbol(*health)));
         text += &format!("\n{mark}  {}\n", picture.command_arguments());
-        if let (Some(cause), None) = (cause, &cluster.outage) {
-            text += &wrap(&format!("{}: {cause}", cause.verdict.reason), "    ", "    ", style.width);
+        if let Some(cause) = cause.filter(|cause| Some(&cause.verdict) != cluster.outage()) {
+            text += &wrap(&format!("{}: {}", cause.verdict.reason, cause.in_full()), "    ", "    ", style.width);
         }
     }
     text
 }
 
 pub fn cluster_data(cluster: &ClusterPicture) -> Value {
-    let applications = cluster.applications.iter().map(|(picture, health, cause)| {
+    let applications = cluster.applications.iter().map(|Placed { picture, health, cause }| {
         let mut entry = json!(picture.id);
         entry["health"] = json!(health);
         if let Some(cause) = cause {
             entry["reason"] = json!(cause.verdict.reason);
-            entry["message"] = json!(cause.to_string());
+            entry["message"] = json!(cause.in_full());
         }
         entry
     });
+    let is_alive = match cluster.life {
+        Life::Alive => Some(true),
+        Life::Down(_) => Some(false),
+        Life::Unknown => None,
+    };
     let mut data = json!({
         "name": cluster.name,
-        "alive": cluster.outage.is_none(),
+        "hub": cluster.hub.map(|hub| hub.0),
+        "alive": is_alive,
         "health": cluster.health(),
         "applications": applications.collect::<Value>(),
     });
-    if let Some(outage) = &cluster.outage {
+    if let Some(outage) = cluster.outage() {
         data["reason"] = json!(outage.reason);
         data["message"] = json!(outage.message);
     }

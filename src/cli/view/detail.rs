@@ -3,11 +3,14 @@
 use super::layout::{Style, bar, symbol, table, wrap};
 use crate::{
     api::{
-        Reason,
-        status::{Health, PastRelease, READY, Version},
+        Reason, Text,
+        status::{Health, PastRelease, State, Version},
     },
-    cli::outline::{FeedOutline, Group, Outline, describe_version},
-    engine::{Picture, Replicas},
+    cli::{
+        outline::{FeedOutline, Group, Outline, describe_version},
+        overview::Standing,
+    },
+    engine::{Picture, Replicas, Since},
     report::printable,
 };
 
@@ -21,15 +24,22 @@ pub fn detail(picture: &Picture, style: Style) -> String {
     let status = &picture.status;
     let summary = picture.status.summary.clone().unwrap_or_default();
     let name = printable(&picture.id.to_string(), 512);
-    let health = if status.is_true(READY) { Health::Healthy } else { picture.health() };
-    let mut text = format!("{name}: {}\n", style.paint(health, picture.state().as_str()));
+    let standing = Standing::of(picture);
+    let state = picture.state().as_str();
+    let head = if picture.state() == State::Ready && standing.health != Health::Healthy {
+        format!("{}, though {state}", style.paint(standing.health, standing.word))
+    } else {
+        style.paint(standing.health, state)
+    };
+    let mut text = format!("{name}: {head}\n");
     let counts =
         Health::WORST_FIRST.into_iter().filter(|health| *health != Health::Healthy && summary.count(*health) > 0);
     let counts: String =
         counts.map(|health| format!(", {} {}", summary.count(health), health.as_str().to_lowercase())).collect();
+    let confirmed = if summary.confirmed > 0 { format!("; {} confirmed", summary.confirmed) } else { String::new() };
     let revision = status.revision.as_ref().map(|revision| format!("; revision {revision}")).unwrap_or_default();
     text += &wrap(
-        &format!("{}/{} clusters healthy{counts}{revision}", summary.healthy, summary.total),
+        &format!("{}/{} clusters healthy{counts}{confirmed}{revision}", summary.healthy, summary.total),
         "",
         "  ",
         style.width,
@@ -49,12 +59,12 @@ pub fn detail(picture: &Picture, style: Style) -> String {
         text += &names(picture.lost.iter().map(AsRef::as_ref).collect(), style);
     }
     for group in &outline.shared {
-        text += &format!("\nEvery feed:\n{}", cause_lines(group, style));
+        text += &format!("\nEvery feed:\n{}", cause_lines(group, picture, style));
     }
     let shown = if style.is_wide { outline.feeds.len() } else { MAX_FEEDS };
     let mut follows_detail = true;
     for feed in outline.feeds.iter().take(shown) {
-        let lines = feed_lines(feed, style);
+        let lines = feed_lines(feed, picture, style);
         let has_detail = lines.lines().count() > 1;
         text += if std::mem::replace(&mut follows_detail, has_detail) || has_detail { "\n" } else { "" };
         text += &lines;
@@ -105,7 +115,7 @@ fn replicas(replicas: Option<Replicas>, cells: usize) -> String {
     format!("  {} {count}/{} {what}", bar(count, replicas.desired, cells), replicas.desired)
 }
 
-fn feed_lines(feed: &FeedOutline, style: Style) -> String {
+fn feed_lines(feed: &FeedOutline, picture: &Picture, style: Style) -> String {
     let name = printable(&format!("{}{}", feed.id, if feed.is_ignored { " (ignored)" } else { "" }), 512);
     let health = feed.health;
     let progress = replicas(feed.replicas, 20);
@@ -115,11 +125,16 @@ fn feed_lines(feed: &FeedOutline, style: Style) -> String {
         ""
     };
     let mut text = format!("{name}: {}{gap}{progress}\n", style.paint(health, health.as_str()));
-    text.extend(feed.versions.iter().map(|version| version_line(version, style)));
+    for (position, version) in feed.versions.iter().enumerate() {
+        text += &version_line(version, style);
+        if let Some(clusters) = feed.clusters_by_version.get(position).filter(|_| feed.versions.len() > 1) {
+            text += &names(clusters.iter().map(Text::as_ref).collect(), style);
+        }
+    }
     if health == Health::Healthy && !style.is_wide && !feed.has_remarks {
         return text;
     }
-    text.extend(feed.groups.iter().map(|group| cause_lines(group, style)));
+    text.extend(feed.groups.iter().map(|group| cause_lines(group, picture, style)));
     if feed.omitted_clusters > 0 {
         text += &format!("  and {} more clusters, none of them worse\n", feed.omitted_clusters);
     }
@@ -135,18 +150,23 @@ fn version_line(version: &Version, style: Style) -> String {
     wrap(&line, "  ", "    ", style.width)
 }
 
-fn cause_lines(group: &Group, style: Style) -> String {
+fn cause_lines(group: &Group, picture: &Picture, style: Style) -> String {
     let first = group.first;
     let health = group.health();
     let head = style.paint(health, &format!("{} {health}", symbol(health)));
     let mut text = format!("  {head} in {}{}\n", clusters(group.clusters.len()), replicas(group.replicas, 10));
     if first.reason != Reason::None || !first.message.is_empty() {
         let example = if group.has_one_message { "" } else { ", such as" };
-        let since = group.since.map(|since| format!(" (since {since})")).unwrap_or_default();
+        let since = match group.since {
+            Some(Since::Exactly(time)) => format!(" (since {time})"),
+            Some(Since::AtLeast(time)) if Some(time) < picture.taken_at => format!(" (at least since {time})"),
+            // "At least since now" says nothing.
+            Some(Since::AtLeast(_)) | None => String::new(),
+        };
         text += &wrap(&format!("{}{example}: {}{since}", first.reason, first.message), INDENT, INDENT, style.width);
     }
-    if let Some(drift) = group.drift() {
-        text += &wrap(&drift, INDENT, INDENT, style.width);
+    for remark in group.left_running().into_iter().chain(group.drift()) {
+        text += &wrap(&remark, INDENT, INDENT, style.width);
     }
     if health != Health::Healthy || style.is_wide || group.clusters.len() <= MAX_NAMES {
         text += &names(group.clusters.clone(), style);

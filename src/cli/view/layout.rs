@@ -56,7 +56,11 @@ pub fn wrap(text: &str, first: &str, rest: &str, width: usize) -> String {
 
 /// A column named HEALTH is coloured.
 pub fn table(header: &[&str], rows: Vec<Vec<String>>, style: Style) -> String {
-    let clean = |row: Vec<String>| row.iter().map(|cell| printable(cell, 2048)).collect::<Vec<_>>();
+    let keep_indent = |cell: &String| {
+        let indent = cell.len() - cell.trim_start_matches(' ').len();
+        " ".repeat(indent) + &printable(cell, 4096)
+    };
+    let clean = |row: Vec<String>| row.iter().map(keep_indent).collect::<Vec<_>>();
     let rows: Vec<Vec<String>> =
         std::iter::once(header.iter().map(|name| (*name).to_owned()).collect()).chain(rows).map(clean).collect();
     let widths: Vec<usize> = (0..header.len())

@@ -4,6 +4,8 @@ mod clusters;
 mod detail;
 mod layout;
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 
 use self::layout::{bar, wrap};
@@ -12,37 +14,64 @@ pub use self::{
     detail::detail,
     layout::{Style, table},
 };
+use super::{
+    next::Commands,
+    overview::{Standing, Why, entries},
+};
 use crate::{
     api::status::{Health, State},
     engine::{Difference, Finding, Picture},
     report::printable,
 };
 
-/// One line for each, like `kubectl get`. Without `now` there are no ages.
+const MAX_CAUSE_BYTES: usize = 100;
+const MAX_PROGRESS_BYTES: usize = 240;
+
+/// One line for each, worst first, with gates indented under their application. Without `now` there are no ages.
 pub fn overview(pictures: &[Picture], has_namespaces: bool, now: Option<Timestamp>, style: Style) -> String {
-    let shown = [has_namespaces, true, true, true, true, now.is_some(), style.is_wide];
+    let shown = [has_namespaces, true, true, true, true, now.is_some(), true];
     let keep = |cells: [String; 7]| {
         cells.into_iter().zip(shown).filter_map(|(cell, is_shown)| is_shown.then_some(cell)).collect::<Vec<_>>()
     };
-    let rows = pictures.iter().map(|picture| {
+    let row = |picture: &Picture, indent: &str, why: Option<Why>| {
         let age = match (now, picture.created_at) {
             (Some(now), Some(created)) => age(now.duration_since(created).as_secs()),
             _ => String::new(),
         };
         let summary = picture.status.summary.clone().unwrap_or_default();
         let namespace = Some(&*picture.id.namespace).filter(|namespace| !namespace.is_empty()).unwrap_or("-");
+        let cause = why.map(|why| why.to_string()).unwrap_or_default();
         keep([
             namespace.into(),
-            picture.short_name(),
+            format!("{indent}{}", picture.short_name()),
             summary.ready,
             picture.health().to_string(),
             picture.state().as_str().into(),
             age,
-            picture.message().into(),
+            if style.is_wide { cause } else { printable(&cause, MAX_CAUSE_BYTES) },
         ])
-    });
-    let header = keep(["NAMESPACE", "NAME", "READY", "HEALTH", "STATE", "AGE", "MESSAGE"].map(String::from));
-    table(&header.iter().map(String::as_str).collect::<Vec<_>>(), rows.collect(), style)
+    };
+    let mut rows = Vec::new();
+    // A gate with a selector can be under several applications.
+    let mut listed = BTreeSet::new();
+    for entry in entries(pictures) {
+        rows.push(row(entry.picture, "", Why::of(entry.picture)));
+        for gate in entry.gates.iter().filter(|gate| listed.insert(&gate.target)) {
+            rows.push(row(gate, "  ", entry.why_of_gate(gate)));
+        }
+    }
+    let header = keep(["NAMESPACE", "NAME", "READY", "HEALTH", "STATE", "AGE", "CAUSE"].map(String::from));
+    table(&header.iter().map(String::as_str).collect::<Vec<_>>(), rows, style)
+}
+
+/// The last lines about an object that is not well. The command stays on one line, to be copied.
+pub fn next_step(picture: &Picture, commands: &Commands, style: Style) -> String {
+    let Some(why) = Why::of(picture) else { return String::new() };
+    let command = match why.member {
+        Some(member) => commands.inspect(picture, member, member.cause.as_ref()),
+        None => commands.describe(picture),
+    };
+    format!("\n{}Next: {command}\n", wrap(&why.to_string(), "Cause: ", "  ", style.width))
 }
 
 fn age(seconds: i64) -> String {
@@ -54,21 +83,23 @@ fn age(seconds: i64) -> String {
     }
 }
 
-/// What `wait` shows: a bar and the causes on a terminal, one plain line in a log.
+/// What `wait` shows: a bar and the worst cause on a terminal, one plain line in a log.
 pub fn progress(picture: &Picture, state: State, is_live: bool, style: Style) -> String {
     let message = printable(picture.message(), 2048);
     if !is_live {
         return format!("{}: {}: {message}\n", picture.short_name(), state.as_str());
     }
     let summary = picture.status.summary.clone().unwrap_or_default();
-    let health = if state == State::Ready { Health::Healthy } else { picture.health() };
-    let head = format!(
-        "{} {} {}",
-        picture.short_name(),
-        style.paint(health, &bar(summary.healthy, summary.total, 20)),
-        state.as_str()
-    );
-    format!("{head}\n{}", wrap(&message, "  ", "  ", style.width))
+    let health = match Standing::of(picture).health {
+        Health::Healthy if state != State::Ready => Health::Progressing,
+        health => health,
+    };
+    let bar = style.paint(health, &bar(summary.healthy, summary.total, 20));
+    let head = format!("{} {bar} {}/{} {}\n", picture.short_name(), summary.healthy, summary.total, state.as_str());
+    match Why::of(picture) {
+        Some(why) => head + &wrap(&printable(&why.to_string(), MAX_PROGRESS_BYTES), "  ", "  ", style.width),
+        None => head,
+    }
 }
 
 pub fn differences(rows: &[Difference], unread: usize, style: Style) -> String {

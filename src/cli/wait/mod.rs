@@ -18,6 +18,7 @@ use self::{
 };
 use super::{
     args::{Failure, FoldArgs, HubArgs, MemberArgs, ReservedNamespace, namespace},
+    next::Commands,
     output,
 };
 use crate::{
@@ -97,7 +98,7 @@ impl Wait {
             [self.soak, self.progress_deadline].map(|span| span.map(SignedDuration::unsigned_abs));
         let judge = |_| Judge::new(Terms { revision: self.revision.clone(), soak, progress_deadline });
         let mut judges: Vec<Judge> = readers.iter().map(judge).collect();
-        let mut progress = Progress::new();
+        let mut progress = Progress::new(Commands::new(hub, &self.fold, &self.reserved, &self.members));
         loop {
             let is_late = Instant::now() >= deadline;
             let mut standings = Vec::new();

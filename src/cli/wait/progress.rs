@@ -10,6 +10,7 @@ use crate::{
     },
     cli::{
         args::Failure,
+        next::Commands,
         output::{self, Screen},
         view::{self, Style},
     },
@@ -30,11 +31,12 @@ pub struct Progress {
     screen: Screen,
     style: Style,
     logged: Vec<Gist>,
+    commands: Commands,
 }
 
 impl Progress {
-    pub fn new() -> Self {
-        Self { screen: Screen::new(true), style: output::style(None), logged: Vec::new() }
+    pub fn new(commands: Commands) -> Self {
+        Self { screen: Screen::new(true), style: output::style(None), logged: Vec::new(), commands }
     }
 
     /// A closed pipe must not change the verdict, so whether anyone reads is ignored.
@@ -61,7 +63,9 @@ impl Progress {
     }
 
     pub fn end(&self, words: &str, picture: &Picture) -> Result<(), Failure> {
-        output::print(&format!("\n{words}\n\n{}", view::detail(picture, self.style)))?;
+        let detail = view::detail(picture, self.style);
+        let next_step = view::next_step(picture, &self.commands, self.style);
+        output::print(&format!("\n{words}\n\n{detail}{next_step}"))?;
         Ok(())
     }
 }
