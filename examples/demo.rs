@@ -10,7 +10,7 @@ use std::{
 
 use serde_json::{Value, json};
 use testbed::{
-    Controller, Hub,
+    Controller, Hub, Members,
     clusternet::{Clusternet, Trouble},
     objects::{config_map, deployment, gate, items, merged, path_of, stamped, subscription, text},
     until,
@@ -47,8 +47,8 @@ fn main() -> ExitCode {
 
     demo.ship_releases();
     if keep {
-        demo.add_trouble();
-        print_next_steps(&demo.program, &demo.hub.kubeconfig("admin"));
+        let members = demo.add_trouble();
+        print_next_steps(&demo.program, &demo.hub.kubeconfig("admin"), &members.kubeconfig);
         loop {
             std::thread::park();
         }
@@ -77,6 +77,12 @@ impl Demo {
         self.until_state(&gate, "Stalled");
         self.show("wait gate/shop", 1);
 
+        println!("\n== With a route to lima, its pod says why");
+        let lima = Members::start(&self.hub, &["lima"]);
+        lima.run(&config_map("1"));
+        lima.fail_to_pull(&workload("web", "v2"));
+        self.show(&format!("status --member-kubeconfig={}", lima.kubeconfig.display()), 0);
+
         println!("\n== v3 is the fix");
         push("v3");
         self.fleet.afflict("lima", Trouble::None);
@@ -86,19 +92,26 @@ impl Demo {
         print!("\n$ kubectl get statusgates\n{}", self.hub.kubectl(&["get", "statusgates"]));
     }
 
-    /// One cluster dies, one application fails in two others, and one is paused.
-    fn add_trouble(&self) {
+    /// One cluster dies, one application fails in two others, and one is paused. Those two can be read.
+    fn add_trouble(&self) -> Members {
+        let members = Members::start(&self.hub, &["lyon", "osaka"]);
+        members.run(&workload("web", "v3"));
         let names = ["billing", "catalog", "checkout", "reports", "search"];
         for name in names {
+            members.run(&workload(name, "v1"));
             self.until_state(&self.fleet.subscribe(name, &[workload(name, "v1")]), "Ready");
         }
         self.fleet.afflict("lyon", Trouble::Stuck);
         self.fleet.afflict("osaka", Trouble::Stuck);
         self.fleet.afflict("seoul", Trouble::Slow);
         self.fleet.apply(&workload("checkout", "v2"));
-        self.fleet.apply(&merged(workload("reports", "v1"), json!({"spec": {"paused": true}})));
+        members.fail_to_pull(&workload("checkout", "v2"));
+        let paused = merged(workload("reports", "v1"), json!({"spec": {"paused": true}}));
+        self.fleet.apply(&paused);
+        members.run(&paused);
         self.fleet.afflict("perth", Trouble::Dead);
         self.until_state(&path_of(&subscription("checkout", &[])), "Stalled");
+        members
     }
 
     fn until_state(&self, path: &str, state: &str) {
@@ -117,9 +130,10 @@ impl Demo {
     }
 }
 
-fn print_next_steps(program: &Path, kubeconfig: &Path) {
+fn print_next_steps(program: &Path, kubeconfig: &Path, members: &Path) {
     println!("\nThe hub runs until Ctrl-C, and now has something to find. In another terminal:\n");
     println!("  export KUBECONFIG={}", kubeconfig.display());
-    println!("  {} ui\n  {0} status --by-cluster", program.display());
+    println!("  {} ui --member-kubeconfig={}", program.display(), members.display());
+    println!("  {} status --by-cluster", program.display());
     println!("  {} get subscriptions", testbed::programs::required("kubectl").display());
 }

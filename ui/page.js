@@ -8,24 +8,47 @@ let answeredAt = Date.now();
 let hasFailed = false;
 
 /**
- * The children of a node, each under a name that stays the same from one update to the next.
- * @param {Node} parent
+ * Each node under a name that stays the same from one update to the next.
+ * @param {ChildNode[]} nodes
+ * @param {boolean} hasDetail
  */
-function named(parent) {
+function named(nodes, hasDetail) {
   /** @type {Map<string, ChildNode>} */
-  const children = new Map();
+  const byName = new Map();
   /** @type {Map<string, number>} */
   const counts = new Map();
-  for (const child of parent.childNodes) {
-    let name = child.nodeName;
-    if (child instanceof Element) {
-      name += ` ${child.getAttribute("data-key") || child.id || child.getAttribute("href") || child.classList[0]}`;
+  for (const node of nodes) {
+    let name = node.nodeName;
+    if (node instanceof Element) {
+      name += ` ${node.getAttribute("data-key") || node.id || node.getAttribute("href") || node.classList[0]}`;
+      name += hasDetail ? ` ${node.getAttribute("data-detail")}` : "";
     }
     const count = counts.get(name) ?? 0;
     counts.set(name, count + 1);
-    children.set(`${name} ${count}`, child);
+    byName.set(`${name} ${count}`, node);
   }
-  return children;
+  return byName;
+}
+
+/**
+ * For each fresh child, the shown one that it is a new version of. Those whose detail is the same too are paired first.
+ * @param {Node} shown
+ * @param {Node} fresh
+ */
+function pair(shown, fresh) {
+  /** @type {Map<ChildNode, ChildNode>} */
+  const pairs = new Map();
+  for (const hasDetail of [true, false]) {
+    const taken = new Set(pairs.values());
+    const before = named([...shown.childNodes].filter((child) => !taken.has(child)), hasDetail);
+    for (const [name, freshChild] of named([...fresh.childNodes].filter((child) => !pairs.has(child)), hasDetail)) {
+      const child = before.get(name);
+      if (child) {
+        pairs.set(freshChild, child);
+      }
+    }
+  }
+  return pairs;
 }
 
 /**
@@ -66,16 +89,16 @@ function patch(shown, fresh) {
     return;
   }
   copyAttributes(shown, fresh);
-  const before = named(shown);
-  const after = named(fresh);
-  for (const [name, child] of before) {
-    if (!after.has(name)) {
+  const pairs = pair(shown, fresh);
+  const kept = new Set(pairs.values());
+  for (const child of Array.from(shown.childNodes)) {
+    if (!kept.has(child)) {
       child.remove();
     }
   }
   let next = shown.firstChild;
-  for (const [name, freshChild] of after) {
-    const child = before.get(name);
+  for (const freshChild of Array.from(fresh.childNodes)) {
+    const child = pairs.get(freshChild);
     if (child) {
       patch(child, freshChild);
     }

@@ -101,7 +101,7 @@ impl Commands {
         format!("{}kubectl {arguments}{}", self.environment, self.hub_flags)
     }
 
-    /// For the revision that it asks for now, or else the one that every cluster was sent.
+    /// For the revision that it asks for now, if it asks for one.
     pub fn wait(&self, picture: &Picture) -> String {
         let revision = picture.status.revision.as_ref().map(|revision| flag("revision", revision)).unwrap_or_default();
         self.statusfold(&format!("wait {}{revision} --timeout=10m", picture.command_arguments()))
@@ -112,7 +112,11 @@ impl Commands {
         if picture.target.is_made_up() {
             return self.statusfold(&format!("status --discover{}", in_namespace(&picture.id.namespace)));
         }
-        self.kubectl(&format!("describe {}", object(&picture.id)))
+        self.describe_object(&picture.id)
+    }
+
+    pub fn describe_object(&self, id: &ResourceId) -> String {
+        self.kubectl(&format!("describe {}", object(id)))
     }
 
     /// The closest look at a cause that we know to work: in the member if it has a context, and else on the hub.
@@ -125,7 +129,7 @@ impl Commands {
             (Some(kind), Reason::ClusterNotReady | Reason::HeartbeatMissed) => {
                 let key = &member.key;
                 let id = ResourceId::new(&kind.names.api_version(), kind.names.kind, &key.namespace, &key.name);
-                return self.kubectl(&format!("describe {}", object(&id)));
+                return self.describe_object(&id);
             }
             _ => {}
         }

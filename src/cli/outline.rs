@@ -8,10 +8,11 @@ use std::{
 
 use crate::{
     api::{
-        Text,
+        Reason, Text,
         status::{ClusterRow, FeedStatus, Health, READY, ResourceId, Version, WORKLOAD_SYNCED},
     },
     engine::{FeedPicture, Picture, Replicas, Since},
+    fold::Cause,
 };
 
 const MAX_CAUSES: usize = 6;
@@ -128,6 +129,18 @@ impl Group<'_> {
         let more = if drift.omitted_paths > 0 { format!(" and {} more", drift.omitted_paths) } else { String::new() };
         Some(format!("{}{since} at {}{more}", drift.kind, drift.paths.join(", ")))
     }
+}
+
+/// For after the reason. A pod's message starts with its reason, since a condition quotes only the message.
+pub fn without_reason<'a>(message: &'a str, reason: &Reason) -> &'a str {
+    message.strip_prefix(reason.as_str()).and_then(|rest| rest.strip_prefix(": ")).unwrap_or(message)
+}
+
+/// In full, for after its reason.
+pub fn describe_cause(cause: &Cause) -> String {
+    let mut cause = cause.clone();
+    cause.verdict.message = without_reason(&cause.verdict.message, &cause.verdict.reason).into();
+    cause.in_full()
 }
 
 pub fn describe_version(version: &Version) -> String {

@@ -6,6 +6,7 @@ use std::{
     fmt,
 };
 
+use super::outline::describe_cause;
 use crate::{
     api::{
         Reason,
@@ -17,6 +18,9 @@ use crate::{
 
 pub const NO_HUB: &str = "this cluster is no hub: it serves none of the APIs of Clusternet, OCM, KubeFleet, Karmada or \
                           Argo CD. Choose the hub with `--context`";
+
+/// Longer lists of clusters would push the cause out of a narrow view.
+const MAX_NAMES_BYTES: usize = 48;
 
 /// An application with its gates and rollups, or a gate whose application is not listed.
 pub struct Entry<'a> {
@@ -172,6 +176,8 @@ pub struct Why<'a> {
     pub text: String,
     /// The first of those; `None` for a cause in the object as a whole.
     pub member: Option<&'a MemberPicture>,
+    /// Nothing is wrong but clusters that are down.
+    pub is_only_outage: bool,
 }
 
 impl<'a> Why<'a> {
@@ -186,9 +192,17 @@ impl<'a> Why<'a> {
         } else if !is_about_rows {
             return Some(Self::of_whole(picture));
         }
+        if own.is_some() {
+            return own;
+        }
         let dead = picture.clusters.iter().filter(|member| member.outage().is_some()).collect();
-        let is_well = picture.state() == State::Ready && picture.health() == Health::Healthy;
-        own.or_else(|| Self::of_worst(dead)).or_else(|| (!is_well).then(|| Self::of_whole(picture)))
+        if let Some(outage) = Self::of_worst(dead) {
+            return Some(Self { is_only_outage: true, ..outage });
+        }
+        if picture.state() == State::Ready && picture.health() == Health::Healthy {
+            return None;
+        }
+        Some(Self { reason: Reason::None, is_only_outage: !picture.lost.is_empty(), ..Self::of_whole(picture) })
     }
 
     fn of_worst(members: Vec<&'a MemberPicture>) -> Option<Self> {
@@ -196,11 +210,15 @@ impl<'a> Why<'a> {
         let cause = first.cause.as_ref()?;
         let alike = members.iter().filter(|member| member.cause.as_ref() == Some(cause));
         let names: Vec<&str> = alike.map(|member| &*member.name).collect();
-        let mut text = format!("{}: {}", name_some(&names), cause.in_full());
+        let mut place = name_some(&names);
+        if place.len() > MAX_NAMES_BYTES && names.len() > 1 {
+            place = format!("{} clusters", names.len());
+        }
+        let mut text = format!("{place}: {}", describe_cause(cause));
         if members.len() > names.len() {
             text += &format!("; {} more with another cause", members.len() - names.len());
         }
-        Some(Self { reason: cause.verdict.reason.clone(), text, member: Some(first) })
+        Some(Self { reason: cause.verdict.reason.clone(), text, member: Some(first), is_only_outage: false })
     }
 
     fn of_whole(picture: &Picture) -> Self {
@@ -208,7 +226,7 @@ impl<'a> Why<'a> {
         // The count has a column of its own.
         let count = picture.status.summary.as_ref().map(|summary| format!("{} clusters healthy; ", summary.ready));
         let text = picture.message().strip_prefix(&count.unwrap_or_default()).unwrap_or(picture.message());
-        Self { reason, text: text.to_owned(), member: None }
+        Self { reason, text: text.to_owned(), member: None, is_only_outage: false }
     }
 }
 

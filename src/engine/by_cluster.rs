@@ -8,7 +8,11 @@ use super::{
     state::Engine,
 };
 use crate::{
-    api::{Text, object::Labels, status::Health},
+    api::{
+        Text,
+        object::Labels,
+        status::{Health, ResourceId},
+    },
     fold::Cause,
     report::Verdict,
 };
@@ -26,6 +30,7 @@ pub enum Life {
 pub struct KnownCluster {
     pub hub: HubId,
     pub name: Text,
+    pub object: Option<ResourceId>,
     pub labels: Labels,
     pub life: Life,
 }
@@ -36,6 +41,8 @@ pub struct ClusterPicture<'a> {
     pub name: Text,
     /// Another hub has a cluster of this name.
     pub has_namesake: bool,
+    /// The hub's object for it.
+    pub object: Option<ResourceId>,
     pub labels: Labels,
     pub life: Life,
     /// Worst first.
@@ -55,6 +62,7 @@ impl ClusterPicture<'_> {
             hub,
             name: name.clone(),
             has_namesake: false,
+            object: None,
             labels: Labels::new(),
             life: Life::Unknown,
             applications: Vec::new(),
@@ -109,8 +117,15 @@ impl Engine {
                     None if is_seen => Life::Alive,
                     None => Life::Unknown,
                 };
-                let labels = cluster.labels.clone();
-                known.push(KnownCluster { hub: hub.info().hub_of_clusters(), name: key.name.clone(), labels, life });
+                let names = kind.map(|kind| kind.names);
+                known.push(KnownCluster {
+                    hub: hub.info().hub_of_clusters(),
+                    name: key.name.clone(),
+                    object: names
+                        .map(|names| ResourceId::new(&names.api_version(), names.kind, &key.namespace, &key.name)),
+                    labels: cluster.labels.clone(),
+                    life,
+                });
             }
         }
         known
@@ -123,8 +138,9 @@ pub fn by_cluster<'a>(
     pictures: impl IntoIterator<Item = &'a Picture>,
 ) -> Vec<ClusterPicture<'a>> {
     let mut all = BTreeMap::new();
-    for KnownCluster { hub, name, labels, life } in known {
+    for KnownCluster { hub, name, object, labels, life } in known {
         let cluster = all.entry((name.clone(), Some(*hub))).or_insert_with(|| ClusterPicture::new(Some(*hub), name));
+        cluster.object = cluster.object.take().or(object.clone());
         cluster.labels.extend(labels.clone());
         if cluster.outage().is_none() && *life != Life::Unknown {
             cluster.life = life.clone();

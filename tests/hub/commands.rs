@@ -36,7 +36,9 @@ fn status_and_wait_follow_a_rollout_and_have_an_exit_code_for_each_end() {
 
     fleet.afflict("west", Trouble::Stuck);
     let (code, said, _) = statusfold(&hub, "wait shop --stall-after=1s");
-    assert!(code == 1 && said.contains("ProgressDeadlineExceeded"), "{said}");
+    assert!(code == 1 && said.contains("Cause: ProgressDeadlineExceeded in west"), "{said}");
+    let next = said.lines().last().unwrap().strip_prefix("Next: ").unwrap();
+    assert!(paste(next).contains("shop"), "{next}");
     until(Some(0), || watch.try_wait().unwrap().and_then(|status| status.code()));
     watch.wait().unwrap();
 
@@ -50,6 +52,29 @@ fn status_and_wait_follow_a_rollout_and_have_an_exit_code_for_each_end() {
         let (code, _, error) = statusfold(&hub, arguments);
         assert_eq!((code, error.lines().count()), (2, 1), "{arguments}: {error}");
     }
+}
+
+#[test]
+fn the_overview_has_each_application_once_in_the_order_of_harm_with_its_cause() {
+    let hub = extended_hub();
+    let fleet = Clusternet::start(&hub, &["east", "west"], 3600);
+    let workload = |name: &str, image: &str| merged(deployment(image, 3), json!({"metadata": {"name": name}}));
+    for name in ["calm", "partly", "wholly"] {
+        fleet.subscribe(name, &[workload(name, "web:1")]);
+    }
+    hub.create(&merged(gate(&subscription("partly", &[]), ""), json!({"spec": {"revision": null}})));
+    assert_eq!(statusfold(&hub, "wait calm partly wholly").0, 0);
+
+    fleet.afflict("west", Trouble::Stuck);
+    fleet.apply(&workload("partly", "web:2"));
+    until(true, || statusfold(&hub, "status partly").1.contains("1/2 clusters healthy, 1 degraded"));
+    fleet.afflict("east", Trouble::Stuck);
+    fleet.apply(&workload("wholly", "web:2"));
+
+    let overview = || statusfold(&hub, "status -A --discover").1;
+    let names = || Vec::from_iter(overview().lines().map(|line| line.split_whitespace().nth(1).unwrap().to_owned()));
+    until(["NAME", "wholly", "partly", "gate/partly", "calm"], names);
+    assert!(overview().contains("ProgressDeadlineExceeded in west: Deployment shop/partly"), "{}", overview());
 }
 
 #[test]

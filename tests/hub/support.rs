@@ -32,6 +32,23 @@ pub fn statusfold(hub: &Hub, arguments: &str) -> (i32, String, String) {
     outcome(hub.run(STATUSFOLD, &arguments.split(' ').collect::<Vec<_>>()))
 }
 
+/// Runs a command that we have offered in a shell that knows no hub, and returns what it prints. It must succeed.
+#[track_caller]
+pub fn paste(command: &str) -> String {
+    let kubectl = testbed::programs::required("kubectl");
+    let folders = [Path::new(STATUSFOLD), &kubectl].map(|program| program.parent().unwrap().to_owned());
+    let home = tempfile::tempdir().unwrap();
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell
+        .args(["-c", command])
+        .env_clear()
+        .env("PATH", std::env::join_paths(folders).unwrap())
+        .env("HOME", home.path());
+    let (code, said, error) = outcome(shell.output().unwrap());
+    assert_eq!(code, 0, "{command}: {said}{error}");
+    said
+}
+
 pub fn extended_hub() -> Hub {
     let hub = Hub::start();
     assert_eq!(statusfold(&hub, "crds install").0, 0);

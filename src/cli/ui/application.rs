@@ -16,7 +16,7 @@ use crate::{
         status::{Health, PastRelease, ResourceId},
     },
     cli::{
-        outline::{FeedOutline, Group, Outline, describe_version},
+        outline::{FeedOutline, Group, Outline, describe_version, without_reason},
         overview::{Why, entries},
     },
     engine::{Picture, Replicas},
@@ -24,7 +24,7 @@ use crate::{
     report::Verdict,
 };
 
-const MAX_NAMES: usize = 24;
+const MAX_NAMES: usize = 12;
 /// More causes of one resource than this are in a list that is closed.
 const MAX_OPEN_CAUSES: usize = 6;
 
@@ -56,7 +56,7 @@ impl View<'_> {
         let picture = self.picture;
         let outline = Outline::of(picture, true);
         let commands = self.board.commands.as_ref();
-        let is_about_the_whole = Why::of(picture).is_some_and(|why| why.member.is_none());
+        let is_about_the_whole = Why::of(picture).is_some_and(|why| why.member.is_none() && !why.is_only_outage);
         html! {
             h1 { (picture.id.to_string()) " " (standing(picture)) }
             (self.totals())
@@ -69,7 +69,11 @@ impl View<'_> {
             }
             @for feed in &outline.feeds { (self.resource(feed)) }
             @if !picture.lost.is_empty() {
-                section #lost { h2 { (badge(Health::Unknown, "Dead, and unbound by the scheduler")) } (self.names(&picture.lost)) }
+                section #lost {
+                    h2 { (badge(Health::Unknown, "Dead, and unbound by the scheduler")) }
+                    (self.names(&picture.lost))
+                    @if let Some(text) = self.command_for_lost() { (command(&text)) }
+                }
             }
             (history(&picture.status.history))
             @if let Some(commands) = commands {
@@ -154,13 +158,13 @@ impl View<'_> {
         let first = group.first;
         let health = self.picture.believed(group.health());
         html! {
-            div.cause.(health) data-key={ (group.health()) (first.reason) } {
+            div.cause.(health) data-key={ (group.health()) (first.reason) } data-detail=(first.message) {
                 p.totals {
                     (badge(health, format!("{health} in {}", counted(group.clusters.len(), "cluster"))))
                     (progress(group.replicas))
                     @if let Some(then) = group.since { small { (since(then)) } }
                 }
-                @if first.reason != Reason::None { p.message { strong { (first.reason) } ": " (prose(&first.message)) } }
+                @if first.reason != Reason::None { p.message { strong { (first.reason) } ": " (prose(without_reason(&first.message, &first.reason))) } }
                 @for remark in group.left_running().into_iter().chain(group.drift()) { p.message.quiet { (remark) } }
                 (self.names(&group.clusters))
                 @if let Some(text) = self.next_command(feed, group) { (command(&text)) }
@@ -177,6 +181,13 @@ impl View<'_> {
         let member = self.picture.clusters.iter().find(|member| member.name == row.cluster_name)?;
         let cause = Cause { feed: feed.cloned(), verdict: Verdict::new(group.health(), row.reason.clone(), "") };
         Some(self.board.commands.as_ref()?.inspect(self.picture, member, Some(&cause)))
+    }
+
+    fn command_for_lost(&self) -> Option<String> {
+        let name = self.picture.lost.first()?;
+        let hub = self.picture.hub_of_clusters()?;
+        let cluster = self.board.known_clusters.iter().find(|known| known.hub == hub && known.name == *name)?;
+        Some(self.board.commands.as_ref()?.describe_object(cluster.object.as_ref()?))
     }
 
     fn names(&self, clusters: &[impl AsRef<str>]) -> Markup {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     api::status::Health,
-    cli::overview::entries,
+    cli::{outline::describe_cause, overview::entries},
     engine::{ClusterPicture, HubId, Life, Placed},
     fold::Cause,
     report::Verdict,
@@ -61,6 +61,9 @@ fn state(cluster: &ClusterPicture) -> Markup {
 }
 
 pub fn outage_command(board: &Board, cluster: &ClusterPicture) -> Option<String> {
+    if let Some(object) = &cluster.object {
+        return Some(board.commands.as_ref()?.describe_object(object));
+    }
     let shows_it = |placed: &&Placed| placed.cause.is_some_and(|cause| Some(&cause.verdict) == cluster.outage());
     next_command(board, cluster, cluster.applications.iter().find(shows_it)?)
 }
@@ -119,7 +122,7 @@ fn why(board: &Board, cluster: &ClusterPicture, placed: &Placed) -> Markup {
     html! {
         @if placed.picture.old_since.is_some() { p { "This is old." } }
         @if own.is_some() {
-            @for cause in causes(cluster, placed) { p { strong { (cause.verdict.reason) } ": " (prose(&cause.in_full())) } }
+            @for cause in causes(cluster, placed) { p { strong { (cause.verdict.reason) } ": " (prose(&describe_cause(&cause))) } }
             @if let Some(text) = next_command(board, cluster, placed) { (command(&text)) }
         } @else if cluster.outage().is_some() {
             "The cluster is down"

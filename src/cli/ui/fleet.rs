@@ -20,7 +20,7 @@ use crate::{
     engine::{ClusterPicture, Picture, Target, parse_selector, selector_from_text},
 };
 
-const MAX_OUTAGES: usize = 3;
+const MAX_OUTAGES: usize = 2;
 const MAX_FOUND_CLUSTERS: usize = 12;
 
 pub fn page(board: &Board, query: &Query, now: Timestamp) -> Page {
@@ -140,11 +140,11 @@ fn totals(entries: &[Entry], clusters: &[ClusterPicture]) -> Markup {
     }
 }
 
-/// Each is said once here, rather than in the row of every application.
+/// Each is said once here, rather than in the row of every application. Many are folded, to leave room for the grid.
 fn outages(board: &Board, clusters: &[ClusterPicture]) -> Markup {
     let dead: Vec<_> = clusters.iter().filter_map(|cluster| Some((cluster, cluster.outage()?))).collect();
-    html! {
-        @for (cluster, outage) in dead.iter().take(MAX_OUTAGES) {
+    let findings = html! {
+        @for (cluster, outage) in &dead {
             div.remark.outage data-key=(cluster.label()) {
                 p.message {
                     strong { (cluster_link(cluster)) " is down" } ", with " (counted(cluster.applications.len(), "application"))
@@ -153,8 +153,9 @@ fn outages(board: &Board, clusters: &[ClusterPicture]) -> Markup {
                 @if let Some(text) = outage_command(board, cluster) { details { summary { "What to run" } (command(&text)) } }
             }
         }
-        @if dead.len() > MAX_OUTAGES {
-            p.remark { a href="/clusters" { (counted(dead.len() - MAX_OUTAGES, "more cluster")) " down" } }
-        }
+    };
+    if dead.len() <= MAX_OUTAGES {
+        return findings;
     }
+    html! { details #outages .remark { summary { strong { (dead.len()) " clusters are down" } } (findings) } }
 }

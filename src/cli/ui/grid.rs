@@ -95,7 +95,7 @@ fn row(picture: &Picture, is_gate: bool, why: Option<Why>, columns: &[ClusterPic
             td.why {
                 @match why {
                     // The outage itself is said once, above the grid.
-                    Some(Why { member: Some(member), .. }) if member.outage().is_some() => {
+                    Some(why) if why.is_only_outage => {
                         div.quiet { "Only where a cluster is down" }
                     }
                     Some(why) => div title=(why) { (prose(&why.to_string())) },

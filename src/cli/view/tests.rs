@@ -58,6 +58,28 @@ fn overview_narrow_and_wide() {
 }
 
 #[test]
+fn an_outage_comes_before_a_failing_release_and_a_dead_cluster_hides_neither() {
+    let named = |name: &str, mut picture: Picture| {
+        picture.id.name = name.into();
+        picture
+    };
+    let mut hub = MemoryHub::ready(&["berlin", "lima"], Setup::default());
+    let well = named("a-well", picture_of(&mut hub));
+    let dead = json!({"status": {"conditions": [condition("Ready", "Unknown", "ClusterStatusUnknown")]}});
+    hub.put(&merged(cluster("berlin", hub.now, 86_400), dead));
+    let only_dead = named("b-only-dead", picture_of(&mut hub));
+    hub.report("lima", &rollout(1, 3, 1));
+    let own_fault = named("c-own-fault", picture_of(&mut hub));
+    hub.report("lima", &stuck(3, 1));
+    let pictures = [well, only_dead, own_fault, named("d-failing", outage()), named("e-out", picture_of(&mut hub))];
+
+    let names: Vec<String> = entries(&pictures).iter().map(|entry| entry.picture.short_name()).collect();
+
+    assert_eq!(names, ["e-out", "d-failing", "c-own-fault", "b-only-dead", "a-well"]);
+    assert!(Why::of(&pictures[2]).unwrap().text.starts_with("lima: "));
+}
+
+#[test]
 fn progress_on_a_terminal_and_in_a_log() {
     assert_snapshot!(
         progress(&outage(), State::Reconciling, true, PLAIN) + &progress(&outage(), State::Reconciling, false, PLAIN)

@@ -10,6 +10,7 @@ pub mod clusternet;
 mod controller;
 mod hub;
 pub mod load;
+mod members;
 pub mod objects;
 mod process;
 pub mod programs;
@@ -30,6 +31,7 @@ pub use self::{
     browser::Browser,
     controller::Controller,
     hub::{Api, Hub},
+    members::Members,
     process::Process,
     proxy::{Fault, Proxy},
 };

@@ -31,6 +31,8 @@ pub enum Fault {
     RefuseWrites(u16),
     /// Breaks open responses, and answers new watches with this code.
     RefuseWatches(u16),
+    /// Breaks open responses about this resource, and answers new requests for it with 500.
+    FailResource(&'static str),
     /// Answers status writes of more than this many bytes with 413.
     LimitSize(usize),
     /// Passes status writes on, but never their replies.
@@ -106,12 +108,14 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
         head.method == "PATCH" || head.uri.path().ends_with("/status"),
         head.uri.query().is_some_and(|query| query.contains("watch=true")),
     );
+    let resource = head.uri.path().rsplit('/').next().unwrap_or_default().to_owned();
     let mut faults = shared.fault.subscribe();
     let fault = *faults.borrow_and_update();
     let answer = match fault {
         Fault::Cut => Some(broken()),
         Fault::RefuseWrites(code) if is_write => Some(refusal(code)),
         Fault::RefuseWatches(code) if is_watch => Some(refusal(code)),
+        Fault::FailResource(failing) if failing == resource => Some(refusal(500)),
         Fault::LimitSize(limit) if is_write && body.len() > limit => Some(refusal(413)),
         _ => None,
     };
@@ -130,17 +134,25 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
     if is_write && fault == Fault::SwallowReplies {
         return std::future::pending().await;
     }
-    let is_cut = move |fault: &Fault| *fault == Fault::Cut || (is_watch && matches!(fault, Fault::RefuseWatches(_)));
+    let resource: Arc<str> = resource.into();
+    let is_cut = move |fault: &Fault| match fault {
+        Fault::Cut => true,
+        Fault::RefuseWatches(_) => is_watch,
+        Fault::FailResource(failing) => **failing == *resource,
+        _ => false,
+    };
     response.map(|body| {
-        let chunks =
-            futures::stream::unfold((body.into_data_stream(), faults), move |(mut chunks, mut faults)| async move {
+        let chunks = futures::stream::unfold(
+            (body.into_data_stream(), faults, is_cut),
+            move |(mut chunks, mut faults, is_cut)| async move {
                 let chunk = tokio::select! {
                     chunk = chunks.next() => chunk.map(|chunk| chunk.map_err(std::io::Error::other)),
-                    _ = faults.wait_for(is_cut) => Some(Err(std::io::Error::other("cut"))),
+                    _ = faults.wait_for(is_cut.clone()) => Some(Err(std::io::Error::other("cut"))),
                 };
                 let _ = faults.wait_for(|fault| *fault != Fault::Hang).await;
-                Some((chunk?, (chunks, faults)))
-            });
+                Some((chunk?, (chunks, faults, is_cut)))
+            },
+        );
         Body::from_stream(chunks)
     })
 }
