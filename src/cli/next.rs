@@ -14,7 +14,6 @@ use crate::{
     report::shell_word,
 };
 
-#[derive(Default)]
 pub struct Commands {
     /// `KUBECONFIG=… `, since another terminal may not have it.
     environment: String,
@@ -105,6 +104,10 @@ impl Commands {
     pub fn wait(&self, picture: &Picture) -> String {
         let revision = picture.status.revision.as_ref().map(|revision| flag("revision", revision)).unwrap_or_default();
         self.statusfold(&format!("wait {}{revision} --timeout=10m", picture.command_arguments()))
+    }
+
+    pub fn cluster(&self, name: &str) -> String {
+        self.statusfold(&format!("status {}", shell_word(&format!("cluster/{name}"))))
     }
 
     /// For a cause in the object as a whole.

@@ -128,20 +128,24 @@ fn serves_nowhere(picture: &Picture) -> bool {
         let is_unplaced = picture.status.condition(READY).is_some_and(|ready| ready.reason == Reason::NotScheduled);
         return is_unplaced || !picture.lost.is_empty();
     }
+    let mut running_by_feed = Vec::new();
+    for feed in picture.feeds.iter().filter(|feed| !feed.is_ignored) {
+        let counts = feed.replicas.iter().flatten().filter(|replicas| replicas.desired > 0);
+        running_by_feed.extend(counts.map(|replicas| replicas.running).max());
+    }
     let is_out = |member: &MemberPicture| {
         let reason = member.cause.as_ref().map(|cause| &cause.verdict.reason);
         member.health == Health::Degraded
             || member.outage().is_some()
             || matches!(reason, Some(Reason::NoReplicasAvailable | Reason::NotScheduled))
     };
-    // A release that fails everywhere is no outage while the pods from before still serve.
-    let mut running_by_feed = Vec::new();
-    for feed in picture.feeds.iter().filter(|feed| !feed.is_ignored) {
-        let counts = feed.replicas.iter().flatten().filter(|replicas| replicas.desired > 0);
-        running_by_feed.extend(counts.map(|replicas| replicas.running).max());
+    match running_by_feed.into_iter().min() {
+        // With no memory of better times, a fold calls this Progressing.
+        Some(0) => picture.clusters.iter().all(|member| member.health > Health::Suspended),
+        // A release that fails everywhere is no outage while the pods from before still serve.
+        Some(_) => false,
+        None => picture.clusters.iter().all(is_out),
     }
-    let still_serves = running_by_feed.iter().min().is_some_and(|running| *running > 0);
-    picture.clusters.iter().all(is_out) && !still_serves
 }
 
 /// The one word for an object, and the health that colours it. The two always agree.

@@ -67,9 +67,10 @@ pub fn overview(pictures: &[Picture], has_namespaces: bool, now: Option<Timestam
 /// The last lines about an object that is not well. The command stays on one line, to be copied.
 pub fn next_step(picture: &Picture, commands: &Commands, style: Style) -> String {
     let Some(why) = Why::of(picture) else { return String::new() };
-    let command = match why.member {
-        Some(member) => commands.inspect(picture, member, member.cause.as_ref()),
-        None => commands.describe(picture),
+    let command = match (why.member, picture.lost.first()) {
+        (Some(member), _) => commands.inspect(picture, member, member.cause.as_ref()),
+        (None, Some(lost)) if why.is_only_outage => commands.cluster(lost),
+        (None, _) => commands.describe(picture),
     };
     format!("\n{}Next: {command}\n", wrap(&why.to_string(), "Cause: ", "  ", style.width))
 }

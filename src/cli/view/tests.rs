@@ -70,7 +70,7 @@ fn an_outage_comes_before_a_failing_release_and_a_dead_cluster_hides_neither() {
     let only_dead = named("b-only-dead", picture_of(&mut hub));
     hub.report("lima", &rollout(1, 3, 1));
     let own_fault = named("c-own-fault", picture_of(&mut hub));
-    hub.report("lima", &stuck(3, 1));
+    hub.report("lima", &rollout(0, 3, 1));
     let pictures = [well, only_dead, own_fault, named("d-failing", outage()), named("e-out", picture_of(&mut hub))];
 
     let names: Vec<String> = entries(&pictures).iter().map(|entry| entry.picture.short_name()).collect();
