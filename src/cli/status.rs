@@ -118,6 +118,7 @@ impl Status {
             }
         } else {
             setup.config.scope.namespaces.extend((!namespace.is_empty()).then(|| namespace.to_owned()));
+            setup.config.asked.is_overview = true;
             setup.config.scope.discovery = if self.discover { Discovery::On } else { Discovery::AsFallback };
             match Live::open(client, &setup, &access).await {
                 Ok(live) => Reader::All(live),

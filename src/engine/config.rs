@@ -21,9 +21,11 @@ pub struct Config {
     pub seed: u64,
 }
 
-/// What `wait` asks of everything that it looks at.
+/// What a command asks of everything that it looks at.
 #[derive(Clone, Default)]
 pub struct Asked {
+    /// A list of many applications is not worth a read of every copy that looks well.
+    pub is_overview: bool,
     /// In place of any that a gate names.
     pub revision: Option<Text>,
     pub must_confirm: bool,
@@ -61,7 +63,12 @@ impl Config {
             ..Release::default()
         };
         let annotations = &annotations.clone().also_ignoring(self.asked.ignore_health.as_deref());
-        Terms { policy: Policy::parse(annotations).or_trusting(annotations, &self.trust), release, ..Terms::default() }
+        Terms {
+            policy: Policy::parse(annotations).or_trusting(annotations, &self.trust),
+            release,
+            is_overview: self.asked.is_overview,
+            ..Terms::default()
+        }
     }
 
     /// The field manager of our writes, and the name of our Lease.

@@ -198,9 +198,8 @@ impl Engine {
 
     pub(super) fn ask_members(&mut self, now: Now) {
         for target in self.subjects() {
-            let mut questions = self.fold(&target, now.time).map(|folded| folded.questions).unwrap_or_default();
-            // An overview is not worth a read of every copy.
-            questions.retain(|question| question.is_lasting || !self.config.scope.only.is_empty());
+            let questions = self.fold(&target, now.time).map(|folded| folded.questions).unwrap_or_default();
+
             self.ask(&target, questions, now);
         }
     }

@@ -8,8 +8,8 @@ use crate::{
 
 /// Returns the questions that are open.
 pub fn require(fleet: &IntendedClusters, feeds: &mut [AssessedFeed], terms: &Terms, basis: Basis) -> Vec<Question> {
-    let is_a_release =
-        terms.release.must_confirm || terms.release.revision.is_some() || feeds.iter().any(AssessedFeed::is_stamped);
+    let has_a_revision = terms.release.revision.is_some() || feeds.iter().any(AssessedFeed::is_stamped);
+    let is_a_release = terms.release.must_confirm || (has_a_revision && !terms.is_overview);
     // A green is not taken away to wait for a read that nobody asked for.
     let was_ready =
         basis.previous.state() == Some(State::Ready) && basis.previous.observed_generation == Some(terms.generation);

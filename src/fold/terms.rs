@@ -28,6 +28,8 @@ pub struct Terms {
     pub target: Digest,
     pub policy: Policy,
     pub release: Release,
+    /// Members are asked only about what is in doubt, or must be confirmed.
+    pub is_overview: bool,
     /// What is wrong with the object's own spec.
     pub invalid: Option<Problem>,
     /// For the message.

@@ -67,6 +67,11 @@ fn a_pods_cause_is_named_where_the_hub_has_only_counts() {
         assert!(said.contains(cause), "{said}{error}");
     }
     assert_eq!(statusfold(&hub, &format!("wait bad-image --stall-after=0 {route}")).0, 1);
+
+    let (sent, status) = member_runs(&hub, "well", "1");
+    hub_says(&hub, "well", stamped(sent, "1"), status);
+    let overview = statusfold(&hub, &format!("status -A {route}")).1;
+    assert!(overview.contains("ImagePullBackOff") && !overview.contains("AwaitingConfirmation"), "{overview}");
 }
 
 #[test]

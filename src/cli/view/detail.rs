@@ -7,7 +7,7 @@ use crate::{
         status::{Health, PastRelease, State, Version},
     },
     cli::{
-        outline::{FeedOutline, Group, Outline, describe_version},
+        outline::{FeedOutline, Group, Outline, describe_version, without_reason},
         overview::Standing,
     },
     engine::{Picture, Replicas, Since},
@@ -163,7 +163,8 @@ fn cause_lines(group: &Group, picture: &Picture, style: Style) -> String {
             // "At least since now" says nothing.
             Some(Since::AtLeast(_)) | None => String::new(),
         };
-        text += &wrap(&format!("{}{example}: {}{since}", first.reason, first.message), INDENT, INDENT, style.width);
+        let message = without_reason(&first.message, &first.reason);
+        text += &wrap(&format!("{}{example}: {message}{since}", first.reason), INDENT, INDENT, style.width);
     }
     for remark in group.left_running().into_iter().chain(group.drift()) {
         text += &wrap(&remark, INDENT, INDENT, style.width);

@@ -159,6 +159,7 @@ impl Wait {
         let mut setup = self.fold.setup(WatchScope::whole_hub(), self.reserved.options());
         setup.config.asked = Asked {
             revision: self.revision.clone(),
+            is_overview: false,
             must_confirm: self.confirm,
             cluster_selector: self
                 .cluster_selector
