@@ -8,6 +8,7 @@ use std::{
 };
 
 use axum::{Router, extract::Path, routing::get};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use testbed::{Controller, Hub, load::Load, objects::*, until_within};
 
@@ -22,13 +23,16 @@ async fn member(Path((mood, _)): Path<(String, String)>) -> String {
         std::future::pending::<()>().await;
     }
     let running = json!({"metadata": {"generation": 1}, "status": rollout(3, 3, 1)});
-    json!({"items": [merged(realistic_deployment("app-0000", 3), running)]}).to_string()
+    merged(realistic_deployment("app-0000", 3), running).to_string()
 }
 
 fn kubeconfig(clusters: &[String], address: &str, hangs_every: usize) -> Value {
+    // Without an authority of its own, each client would load the system's, as no real member's does.
+    let authority = rcgen::generate_simple_self_signed([]).expect("a certificate").cert.pem();
+    let authority = BASE64_STANDARD.encode(authority);
     let entry = |(number, name): (usize, &String)| {
         let mood = if (number + 1) % hangs_every == 0 { "hangs" } else { "answers" };
-        json!({"name": name, "cluster": {"server": format!("http://{address}/{mood}")}})
+        json!({"name": name, "cluster": {"server": format!("http://{address}/{mood}"), "certificate-authority-data": authority}})
     };
     let context = |name: &String| json!({"name": name, "context": {"cluster": name, "user": "reader"}});
     json!({

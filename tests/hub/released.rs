@@ -41,9 +41,13 @@ fn a_stored_status_folds_to_the_same_ledger_and_verdict() {
         for name in ["Ready", "Reconciling", "Stalled"] {
             assert_eq!(condition_of(&folded, name), condition_of(&stored, name), "{file}");
         }
-        for field in ["summary", "revision", "history"] {
+        for field in ["summary", "revision"] {
             assert_eq!(folded[field], stored[field], "{file}: {field}");
         }
+        // The release under way gains its images.
+        let history: Vec<Value> =
+            items(&folded["history"]).iter().map(|past| merged(past.clone(), json!({"images": null}))).collect();
+        assert_eq!(history, items(&stored["history"]), "{file}");
     }
 }
 

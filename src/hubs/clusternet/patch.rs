@@ -179,3 +179,14 @@ fn each_type_patches_as_clusternet_does() {
         assert_eq!(result.map(|()| target), expected, "{kind} {value}");
     }
 }
+
+#[test]
+fn a_patch_that_doubles_small_mappings_is_refused_early() {
+    let doubling = |count: usize| {
+        let copies =
+            (0..count).map(|number| serde_json::json!({"op": "copy", "from": "/a", "path": format!("/a/{number}")}));
+        apply_json_patch(&mut serde_json::json!({"a": {}}), copies.collect())
+    };
+    assert_eq!(doubling(10), Ok(()));
+    assert_eq!(doubling(16), Err(PatchError::TooLarge));
+}

@@ -9,6 +9,8 @@ use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Tag};
 /// Aliases let a short text stand for a huge value. An object of 1.5 MB, which is etcd's limit, has fewer.
 pub const MAX_NODES: usize = 500_000;
 pub const MAX_DEPTH: usize = 100;
+/// Even a mapping of one key takes the memory of that many values.
+const NODES_PER_MAPPING: usize = 12;
 
 /// The first document. `None` if it is not valid, is past a limit, or has a tag that we do not know.
 pub fn parse(text: &str) -> Option<Value> {
@@ -29,7 +31,7 @@ pub fn measure(value: &Value) -> (usize, usize) {
             .iter()
             .map(|(key, member)| (key.len() / 16, measure(member)))
             .map(|(key, (nodes, depth))| (key + nodes, depth))
-            .fold((1, 1), add),
+            .fold((NODES_PER_MAPPING, 1), add),
         Value::String(text) => (1 + text.len() / 16, 0),
         _ => (1, 0),
     }
