@@ -81,6 +81,7 @@ impl<'a> Facts<'a> {
         self.gaps.borrow().clone()
     }
 
+    #[cfg(feature = "lua")]
     pub fn partial(&self) -> Option<&'a Partial> {
         self.partial
     }
