@@ -300,10 +300,8 @@ fn a_rollouts_first_report_that_comes_last_is_no_outage() {
     for (progress, expected) in [("ReplicaSetUpdated", "ReportLost"), ("NewReplicaSetAvailable", "NoReplicasAvailable")]
     {
         let mut hub = ready(&["a"]);
-        let progressing = merged(
-            condition("Progressing", "True", progress),
-            json!({"lastUpdateTime": hub.description("a")["metadata"]["creationTimestamp"]}),
-        );
+        let sent_at = hub.now - jiff::SignedDuration::from_secs(60);
+        let progressing = merged(condition("Progressing", "True", progress), json!({"lastUpdateTime": sent_at}));
 
         hub.report("a", &merged(rollout(0, 3, 1), json!({"conditions": [progressing]})));
 
