@@ -189,6 +189,17 @@ fn a_bad_sign_anywhere_in_a_status_outweighs_a_good_word() {
 }
 
 #[test]
+fn a_bundled_rule_does_not_pass_a_ready_about_the_spec_before() {
+    let certificate = |seen: i64| {
+        let ready = merged(condition("Ready", "True", "Ready"), json!({"observedGeneration": seen}));
+        json!({"apiVersion": "cert-manager.io/v1", "kind": "Certificate", "metadata": {"name": "x", "generation": 2}, "status": {"conditions": [ready]}})
+    };
+    assert!(judge_saved(&certificate(2), &Rules::default()).is_healthy());
+
+    assert_eq!(judge_saved(&certificate(1), &Rules::default()).reason, Reason::AwaitingReport);
+}
+
+#[test]
 fn a_file_that_was_never_applied_has_no_health() {
     let mut service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "x", "uid": "1"}});
     assert!(judge_saved(&service, &Rules::default()).is_healthy());

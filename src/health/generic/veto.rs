@@ -24,14 +24,15 @@ pub fn find(facts: &Facts) -> Option<Verdict> {
     find_beside(facts, |_| false)
 }
 
-/// `is_judged` says whether a rule has weighed the condition of this type already.
+/// `is_judged` says whether a rule has already weighed the fault that a condition of this type names.
 pub fn find_beside(facts: &Facts, is_judged: impl Fn(&str) -> bool) -> Option<Verdict> {
+    let is_excused = |name: &str| meaning(name) == Some(Health::Degraded) && is_judged(name);
     let mut parts = Vec::new();
     collect_parts(facts.status, "status".to_owned(), 0, &mut parts);
     let mut signs = Vec::new();
     for (place, part) in &parts {
         let is_own = place == "status";
-        let conditions = part["conditions"].items().iter().filter(|condition| !is_judged(condition["type"].text()));
+        let conditions = part["conditions"].items().iter().filter(|condition| !is_excused(condition["type"].text()));
         signs.extend(conditions.filter_map(|condition| of_condition(condition, is_own, facts)));
         signs.extend(of_counts(part, if is_own { facts.spec } else { &Value::Null }, facts));
         signs.extend(of_state(place, part).filter(|_| !is_own));
