@@ -6,4 +6,4 @@ spec:
   subscribers:
   - clusterAffinity: {}
   feeds:
-  - {apiVersion: apps/v1, kind: Deployment, namespace: shop, name: web}
+  - {apiVersion: apps/v1, kind: Deployment, namespace: default, name: web}

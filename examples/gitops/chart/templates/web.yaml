@@ -2,13 +2,13 @@
 apiVersion: apps.clusternet.io/v1alpha1
 kind: Manifest
 metadata:
-  name: deployments.shop.web
+  name: deployments.default.web
   namespace: clusternet-reserved
   labels:
     apps.clusternet.io/config.group: apps
     apps.clusternet.io/config.version: v1
     apps.clusternet.io/config.kind: Deployment
-    apps.clusternet.io/config.namespace: shop
+    apps.clusternet.io/config.namespace: default
     apps.clusternet.io/config.name: web
     clusternet.io/created-by: clusternet-hub
 template:
@@ -16,7 +16,7 @@ template:
   kind: Deployment
   metadata:
     name: web
-    namespace: shop
+    namespace: default
     labels: {clusternet.io/created-by: clusternet-hub}
     annotations: {statusfold.io/revision: {{ include "revision" . }} }
   spec:
