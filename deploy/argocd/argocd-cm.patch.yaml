@@ -1,6 +1,10 @@
 # kubectl -n argocd patch configmap argocd-cm --type merge --patch-file deploy/argocd/argocd-cm.patch.yaml
 data:
   resource.customizations.health.apps.clusternet.io_Subscription: &check |
+    -- Argo CD honours this annotation in an Application's health, but not in a sync.
+    if (obj.metadata.annotations or {})["argocd.argoproj.io/ignore-healthcheck"] == "true" then
+      return {status = "Healthy", message = "Its health is ignored"}
+    end
     local status = obj.status or {}
     local holds, ready = {}, nil
     for _, condition in ipairs(status.conditions or {}) do
