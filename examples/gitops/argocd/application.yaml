@@ -10,6 +10,8 @@ spec:
   destination: {server: https://kubernetes.default.svc}
   syncPolicy:
     automated: {prune: true}
+    # Without refresh (Argo CD 3.2), a fix waits until every retry of the bad commit has failed.
+    retry: {limit: 5, refresh: true}
     syncOptions: [ServerSideApply=true]
   # statusfold writes each workload's status here.
   ignoreDifferences:

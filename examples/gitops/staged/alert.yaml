@@ -1,4 +1,5 @@
-# Tells a chat when a stage's gate fails or times out. The Secret has the webhook's URL under the key `address`.
+# Tells a chat when a stage's gate fails or times out, and again at each retryInterval.
+#   kubectl -n flux-system create secret generic chat-webhook --from-literal=address=WEBHOOK_URL
 apiVersion: notification.toolkit.fluxcd.io/v1beta3
 kind: Provider
 metadata:

@@ -1,4 +1,4 @@
-# Each folder holds one stage's application, such as a ManifestWorkReplicaSet, and a gate with a revision.
+# Copy app/ to apps/shop in your repository, and this file beside your other Kustomizations.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:
@@ -8,7 +8,7 @@ spec:
   sourceRef: {kind: GitRepository, name: flux-system}
   path: ./apps/shop/canary
   interval: 10m
-  retryInterval: 30s
+  retryInterval: 5m
   prune: true
   # Longer than the rollout and the gate's soak together.
   timeout: 15m
@@ -26,7 +26,7 @@ spec:
   sourceRef: {kind: GitRepository, name: flux-system}
   path: ./apps/shop/rest
   interval: 10m
-  retryInterval: 30s
+  retryInterval: 5m
   prune: true
   timeout: 15m
   healthChecks:

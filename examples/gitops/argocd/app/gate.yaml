@@ -9,3 +9,5 @@ spec:
   targetRef: {kind: Subscription, name: shop}
   # Kustomize appends the hash.
   revision: revision
+  # A sync has no timeout, so a release that hangs would hold back its own fix.
+  progressDeadline: 10m

@@ -1,4 +1,4 @@
-resources: [manifests.yaml, subscription.yaml, gate.yaml]
+resources: [manifests.yaml, subscription.yaml, gate.yaml, post-sync.yaml]
 configurations: [references.yaml]
 # The hash of these files is the revision. This one is among them, so that `images:` counts too.
 # The ConfigMaps are never applied, and there is one for each namespace

@@ -1,4 +1,4 @@
-# Add this to app/ and its kustomization. A PostSync hook runs only once every wave is Healthy, so the sync waits for the gate.
+# A sync does not wait for its last wave. A PostSync hook runs only once every wave is Healthy, so this makes it wait for the gate.
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -1,0 +1,57 @@
+# Clusternet keeps one Manifest per object, so each stage's Deployment has its own name. Flux ignores the waves.
+apiVersion: apps.clusternet.io/v1alpha1
+kind: Manifest
+metadata:
+  name: deployments.default.web-rest
+  namespace: clusternet-reserved
+  annotations: {argocd.argoproj.io/sync-wave: "2"}
+  labels:
+    apps.clusternet.io/config.group: apps
+    apps.clusternet.io/config.kind: Deployment
+    apps.clusternet.io/config.name: web-rest
+    apps.clusternet.io/config.namespace: default
+    apps.clusternet.io/config.version: v1
+    clusternet.io/created-by: clusternet-hub
+template:
+  apiVersion: apps/v1
+  kind: Deployment
+  metadata:
+    name: web-rest
+    namespace: default
+    labels: {clusternet.io/created-by: clusternet-hub}
+    # Kustomize appends the hash, here and in the gate.
+    annotations: {statusfold.io/revision: rest}
+  spec:
+    replicas: 3
+    selector:
+      matchLabels: {app: web, stage: rest}
+    template:
+      metadata:
+        labels: {app: web, stage: rest}
+      spec:
+        containers:
+        - {name: web, image: nginx}
+---
+apiVersion: apps.clusternet.io/v1alpha1
+kind: Subscription
+metadata:
+  name: shop-rest
+  namespace: default
+  annotations: {argocd.argoproj.io/sync-wave: "3", argocd.argoproj.io/ignore-healthcheck: "true"}
+spec:
+  subscribers:
+  - clusterAffinity:
+      matchExpressions: [{key: stage, operator: NotIn, values: [canary]}]
+  feeds:
+  - {apiVersion: apps/v1, kind: Deployment, namespace: default, name: web-rest}
+---
+apiVersion: statusfold.io/v1alpha1
+kind: StatusGate
+metadata:
+  name: shop-rest
+  namespace: default
+  annotations: {argocd.argoproj.io/sync-wave: "3"}
+spec:
+  targetRef: {kind: Subscription, name: shop-rest}
+  revision: rest
+  progressDeadline: 10m
