@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
-use testbed::{Controller, Hub, load::in_parallel, objects::*, until_within};
+use testbed::{Controller, Hub, Status, load::in_parallel, objects::*, until_within};
 
 const STATUSFOLD: &str = env!("CARGO_BIN_EXE_statusfold");
 const PATIENCE: Duration = Duration::from_mins(20);
@@ -19,29 +19,17 @@ fn recorded(kind: &str) -> Value {
     merged(object, json!({"metadata": {"uid": null, "resourceVersion": null, "managedFields": null}}))
 }
 
-/// With no status subresource, as Argo CD's Application has none.
-fn install(hub: &Hub, kind: &str) {
-    let plural = format!("{}s", kind.to_lowercase());
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let version = json!({"name": "v1alpha1", "served": true, "storage": true, "schema": schema});
-    let spec = json!({"group": "argoproj.io", "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]});
-    let name = format!("{plural}.argoproj.io");
-    let file = hub.folder().join("crd.json");
-    let crd = object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "", &name, json!({"spec": spec}));
-    std::fs::write(&file, crd.to_string()).expect("a file");
-    hub.apply_crds(&file);
-}
-
 fn main() {
     let mut sizes = std::env::args().filter_map(|argument| argument.parse::<usize>().ok());
     let sets = sizes.next().unwrap_or(100);
     let each = sizes.next().unwrap_or(100);
     let hub = Hub::start();
     assert!(hub.run(STATUSFOLD, &["crds", "install"]).status.success());
-    install(&hub, "ApplicationSet");
-    install(&hub, "Application");
+
     let set = recorded("ApplicationSet");
     let application = recorded("Application");
+    hub.serve_kind_of(&set, Status::Inline);
+    hub.serve_kind_of(&application, Status::Inline);
     let revision = text(&application["status"]["sync"]["revision"]);
     let mut gates = Vec::new();
     for number in 0..sets {

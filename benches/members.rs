@@ -3,7 +3,10 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 
 use std::{
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    sync::{
+        Mutex,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
@@ -16,12 +19,14 @@ const STATUSFOLD: &str = env!("CARGO_BIN_EXE_statusfold");
 const PATIENCE: Duration = Duration::from_mins(10);
 
 static READS: AtomicUsize = AtomicUsize::new(0);
+static LAST_ANSWER: Mutex<Option<Instant>> = Mutex::new(None);
 
 async fn member(Path((mood, _)): Path<(String, String)>) -> String {
     READS.fetch_add(1, Relaxed);
     if mood == "hangs" {
         std::future::pending::<()>().await;
     }
+    *LAST_ANSWER.lock().expect("the time") = Some(Instant::now());
     let running = json!({"metadata": {"generation": 1}, "status": rollout(3, 3, 1)});
     merged(realistic_deployment("app-0000", 3), running).to_string()
 }
@@ -75,6 +80,9 @@ fn main() {
             READS.load(Relaxed) as f64 / clusters as f64,
             controller.memory("VmHWM").unwrap_or(f64::NAN)
         );
+        if let Some(answered_at) = LAST_ANSWER.lock().expect("the time").take() {
+            println!("    the last of them answered after {:.1} s", (answered_at - started).as_secs_f64());
+        }
         drop(controller);
         hub.delete(&gate);
     }

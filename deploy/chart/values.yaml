@@ -23,6 +23,8 @@ members:
   tokenSecret: ""
   # Grants the hub's proxy: karmada or clusternet.
   proxy: ""
+  # The user server of OCM's cluster-proxy, and a Secret whose key ca.crt signs its certificate. It needs no right on the hub.
+  clusterProxy: {url: "", caSecret: ""}
 # For the Prometheus Operator. Give each the labels that your Prometheus selects.
 podMonitor: {create: false, labels: {}}
 prometheusRule: {create: false, labels: {}}

@@ -50,6 +50,11 @@ impl<'a> Part<'a> {
         }
     }
 
+    /// For a spec or a status: it is there, and is no object. That must not read as its absence.
+    pub fn is_damaged(self) -> bool {
+        self.0.is_some_and(|raw| !raw.get().starts_with('{'))
+    }
+
     pub fn value(self) -> Value {
         self.decode().unwrap_or_default()
     }

@@ -27,6 +27,7 @@ mod stored;
 mod ui;
 mod view;
 mod wait;
+mod writers;
 
 use std::{ffi::OsString, io::Write, path::Path, process::ExitCode};
 

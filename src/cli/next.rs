@@ -8,7 +8,7 @@ use std::{
 use super::args::{FoldArgs, HubArgs, MemberArgs, ReservedNamespace};
 use crate::{
     api::{Reason, gate::Source, status::ResourceId},
-    engine::{HubInfo, MemberPicture, Picture, Role},
+    engine::{HubInfo, MemberPicture, Picture, Role, Target},
     fold::{Cause, Trust},
     hubs::DEFAULT_RESERVED_NAMESPACE,
     report::shell_word,
@@ -134,6 +134,10 @@ impl Commands {
                 let id = ResourceId::new(&kind.names.api_version(), kind.names.kind, &key.namespace, &key.name);
                 return self.describe_object(&id);
             }
+            (_, Reason::NoFeedback) if matches!(picture.target, Target::Application(_)) => {
+                let arguments = picture.command_arguments();
+                return format!("{}{} feedback {arguments}{}", self.environment, program(), self.hub_flags);
+            }
             _ => {}
         }
         self.in_member(hub, member, cause)
@@ -151,7 +155,7 @@ impl Commands {
         if may_be_absent || is_on_the_hub {
             return None;
         }
-        let context = flag("context", member.context.as_ref()?);
+        let context = flag("context", member.context.as_ref().filter(|_| member.unread.is_none())?);
         Some(format!("kubectl describe {}{}{context}", object(feed), self.members.as_ref()?))
     }
 

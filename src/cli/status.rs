@@ -15,6 +15,7 @@ use super::{
     output::{self, Format, Screen},
     overview::{NO_HUB, entries},
     stored, view,
+    writers::Writers,
 };
 use crate::{
     engine::{Discovery, Picture, Target, WatchScope, by_cluster},
@@ -149,7 +150,7 @@ impl Status {
             }
         };
         if shows_stored {
-            stored::warn_if_frozen(client).await;
+            Writers::of(client).await.warn_if_frozen(namespace);
         }
         Ok(reader)
     }

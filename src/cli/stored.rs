@@ -1,10 +1,9 @@
 //! Reads the statuses that the controller has stored, for those who may read nothing else.
 
-use k8s_openapi::api::coordination::v1::Lease;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{live::LiveError, output};
+use super::{live::LiveError, writers::Writers};
 use crate::{
     api::{
         HubError, Text,
@@ -16,7 +15,7 @@ use crate::{
     engine::{Application, HubKind, Hubs, Picture, Stored, Target, TargetRef, ours},
     hubs::{self, Options},
     report::revision_text,
-    runtime::{client::Client, leader::is_held},
+    runtime::client::Client,
 };
 
 /// With the revision that the object's spec asks for.
@@ -31,8 +30,8 @@ pub async fn read(client: &Client, target: &Target) -> Result<(Picture, Option<T
     };
     let object = object.ok_or_else(not_found)?;
     let mut picture = picture(target, &object, &hubs::all(&Options::default())).ok_or_else(not_found)?;
-    if picture.state() == State::Ready && writer(client).await == Writer::Gone {
-        picture.distrust(FROZEN);
+    if picture.state() == State::Ready {
+        Writers::of(client).await.check(&mut picture);
     }
     Ok((picture, revision_text(object["spec"]["revision"].text())))
 }
@@ -67,8 +66,9 @@ pub async fn list(client: &Client, namespace: &str) -> Result<Listing, HubError>
             pictures.extend(picture(&target, object, &hubs));
         }
     }
-    if writer(client).await == Writer::Gone {
-        pictures.iter_mut().for_each(|picture| picture.distrust(FROZEN));
+    let writers = Writers::of(client).await;
+    for picture in &mut pictures {
+        writers.check(picture);
     }
     if failures.len() == kinds.len() { Err(failures.remove(0).1) } else { Ok(Listing { pictures, failures }) }
 }
@@ -95,36 +95,4 @@ fn named_by(reference: &Value, gate: &Target, hubs: &Hubs) -> Option<Application
     let key = Key::new(namespace, reference["name"].as_str()?);
     let group = reference["group"].as_str().map(Text::from);
     hubs.resolve(&TargetRef { group, kind: reference["kind"].as_str()?.into(), key })
-}
-
-const FROZEN: &str = "no leader holds statusfold's Lease, so the stored status may be frozen";
-
-#[derive(Clone, Copy, PartialEq)]
-enum Writer {
-    Alive,
-    /// It has had a Lease, and nobody holds that now.
-    Gone,
-    /// It runs with no election, or has never run.
-    WithoutLease,
-    /// The caller may not read the Leases.
-    Unseen,
-}
-
-pub async fn warn_if_frozen(client: &Client) {
-    if matches!(writer(client).await, Writer::Gone | Writer::WithoutLease) {
-        output::note(FROZEN);
-    }
-}
-
-async fn writer(client: &Client) -> Writer {
-    let leases = match client.list_ours::<Lease>().await {
-        Ok(leases) => Ok(leases),
-        Err(_) => client.our_lease().await.map(Vec::from_iter),
-    };
-    match leases {
-        Ok(leases) if leases.iter().any(is_held) => Writer::Alive,
-        Ok(leases) if leases.is_empty() => Writer::WithoutLease,
-        Ok(_) => Writer::Gone,
-        Err(_) => Writer::Unseen,
-    }
 }

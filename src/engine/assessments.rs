@@ -21,7 +21,7 @@ use crate::{
 /// `None` while the application's hub is still being listed.
 pub fn assess(hub: &dyn Hub, request: Request, ledger: &Ledger) -> Option<Rows> {
     let world = request.world;
-    let mut tracker = Tracker::new(ledger, world.now);
+    let mut tracker = Tracker { must_read_again: world.config.asked.must_confirm, ..Tracker::new(ledger, world.now) };
     let Poll::Ready(mut view) = world.watches.inputs([ours::RULES]).limit(|| hub.view(request, &mut tracker)) else {
         return None;
     };
@@ -80,7 +80,7 @@ impl Shared {
 
     pub fn keep(&mut self, application: &Application, rows: &Rows, gates: usize) {
         if !application.has_stored_status() {
-            self.ledgers.insert(application.clone(), rows.ledger.clone());
+            self.ledgers.insert(application.clone(), rows.ledger.clone().compacted());
         }
         if gates > 1 {
             self.rows.insert(application.clone(), rows.clone());

@@ -3,6 +3,8 @@
 //! Its marker, usually the member's `observedGeneration`, moves whenever the member sees a new spec. So the ledger
 //! keeps the spec and the marker that were last accepted together, and a new spec waits for a new marker.
 
+use std::sync::Arc;
+
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
@@ -147,12 +149,20 @@ fn may_predate_edit(
     !has_moved && (edit.shares_report || !report.follows_spec())
 }
 
-/// For a report that does not date the apply. `is_shown` says that it does after all, and `has_outlived` whether its
-/// agent has given a sign of life since a time.
+/// What a report says of the apply, beside that its agent lives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Says {
+    Nothing,
+    Applied,
+    /// It may be about the spec before, and have crossed this one. The next report is then close behind.
+    AppliedUnlessCorrected,
+}
+
+/// For a report that does not date the apply. `has_outlived` says whether its agent has given a sign of life since a time.
 pub fn applied(
     report: &Report,
     resource: &Resource,
-    is_shown: bool,
+    says: Says,
     has_outlived: impl FnOnce(Timestamp, &mut Timer) -> bool,
     tracker: &mut Tracker,
 ) -> Proof {
@@ -160,10 +170,20 @@ pub fn applied(
     tracker.check(MarkKey::of(report, resource), |before, after, timer| {
         // The first report on a delivery is about the only spec that there has been.
         let is_first = report.generation <= 1 && !matches!(resource.outcome, Outcome::Pending(_));
-        let is_shown = is_shown || report.has_moved || is_first;
-        let known = before.proofs.sending.filter(|sending| sending.copy == copy);
-        let sent_at = known.map_or(report.sent_at, |sending| sending.sent_at).filter(|_| !is_shown);
-        after.proofs.sending = Some(Sending { copy, sent_at });
+        let generation = report.generation.unsigned_abs();
+        let known = before.proofs.sending.filter(|sending| sending.still_holds(copy, generation));
+        let awaited_since = known.map_or(report.sent_at, |sending| sending.sent_at);
+        let is_under_way =
+            awaited_since.is_some_and(|since| known.is_some() || timer.now.duration_since(since) < UNCONFIRMED_AFTER);
+        let may_be_corrected = says == Says::AppliedUnlessCorrected && is_under_way && !is_first;
+        if may_be_corrected && report.reported_at.is_some_and(|reported_at| timer.is_within(MOMENT, reported_at)) {
+            after.proofs.sending = Some(Sending { copy, generation, sent_at: awaited_since });
+            return Proof::Lacking(Verdict::awaiting_report());
+        }
+        let has_stood = may_be_corrected && report.reported_at > awaited_since;
+        let is_shown = says == Says::Applied || report.has_moved || is_first || has_stood;
+        let sent_at = awaited_since.filter(|_| !is_shown);
+        after.proofs.sending = Some(Sending { copy, generation, sent_at });
         let is_applied =
             sent_at.is_none_or(|sent_at| report.reported_at > Some(sent_at) || has_outlived(sent_at, timer));
         Proof::unless((!is_applied).then(Verdict::awaiting_life))
@@ -236,7 +256,7 @@ pub fn note_replaced(ledger: &mut Ledger, report: &Report) {
             continue;
         }
         let Some((spec, marker)) = spec_and_marker(resource) else { continue };
-        let mark = ledger.marks.entry(MarkKey::of(report, resource)).or_default();
+        let mark = Arc::make_mut(ledger.marks.entry(MarkKey::of(report, resource)).or_default());
         let has_fallen = counter_of(resource).is_some_and(|counter| counter < mark.proofs.highest);
         mark.proofs.highest = mark.proofs.highest.max(counter_of(resource).unwrap_or(0));
         if mark.freshness.marker() != Some(marker) && !mark.freshness.is_relapse(spec, marker) && !has_fallen {

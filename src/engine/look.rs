@@ -146,11 +146,8 @@ impl Engine {
                 folded.feeds.iter().flat_map(|feed| &feed.rows).filter(|row| row.confirmation != Confirmation::NotAsked)
             {
                 let (Some(route), Some(sent)) = (&folded.fleet.members[row.member].route, &row.sent) else { continue };
-                let question = Question {
-                    route: route.clone(),
-                    about: Some((sent.clone(), row.report_digest)),
-                    is_lasting: false,
-                };
+                let question =
+                    Question { route: route.clone(), about: Some((sent.clone(), row.occasion)), is_lasting: false };
                 reads.entry(route.clone()).or_insert_with(|| inspect::read(question, self.rules()));
             }
         }

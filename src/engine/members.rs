@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     api::{Text, object::Key},
-    fold::{Question, Sight, Sighting, Sightings},
+    fold::{Occasion, Question, Sight, Sighting, Sightings},
     health::Rules,
     report::{Digest, Route, Way},
 };
@@ -64,13 +64,12 @@ pub struct Members {
 }
 
 struct Asked {
-    /// The copy, and what the hub had been told of it.
-    subject: (Digest, Digest),
+    occasion: Occasion,
     askers: BTreeSet<Application>,
     is_reading: bool,
     wanted_at: Duration,
     answered_at: Option<Duration>,
-    /// When the subject or the answer last changed.
+    /// When the occasion or the answer last changed.
     changed_at: Duration,
     /// The last answer was good news, which only needs to be kept from growing old.
     is_calm: bool,
@@ -102,9 +101,9 @@ impl Members {
         let mut reads = Vec::new();
         let mut wake: Option<Duration> = None;
         for question in questions {
-            let subject = question.about.as_ref().map(|(sent, report)| (sent.digest(), *report)).unwrap_or_default();
+            let occasion = question.about.as_ref().map(|(_, occasion)| *occasion).unwrap_or_default();
             let asked = self.asked.entry(key_of(&question)).or_insert_with(|| Asked {
-                subject,
+                occasion,
                 askers: BTreeSet::new(),
                 is_reading: false,
                 wanted_at: now,
@@ -114,13 +113,13 @@ impl Members {
             });
             asked.wanted_at = now;
             asked.askers.extend(askers.iter().cloned());
-            let is_new = asked.subject != subject || asked.answered_at.is_none();
+            let is_new = asked.occasion != occasion || asked.answered_at.is_none();
             if asked.is_reading || !(is_new || question.is_lasting) {
                 continue;
             }
             if is_new || asked.next_due() <= now {
                 asked.changed_at = if is_new { now } else { asked.changed_at };
-                asked.subject = subject;
+                asked.occasion = occasion;
                 asked.is_reading = true;
                 reads.push(inspect::read(question, rules));
             } else {
@@ -140,12 +139,11 @@ impl Members {
             Ok(Some(Sight::Lacks(_))) | Err(_) => false,
             Ok(None) => true,
         };
-        let (copy, report) = asked.subject;
         match result {
             Ok(None) => member.silence = None,
             Ok(Some(sight)) => {
                 member.failures.remove(&object);
-                member.seen.insert(object, Sighting { copy, report, sight, is_fresh: true });
+                member.seen.insert(object, Sighting { occasion: asked.occasion, sight, is_fresh: true });
             }
             // The first cause stays, so that a status that quotes it is written once.
             Err(failure) if question.about.is_none() => {

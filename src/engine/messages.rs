@@ -161,6 +161,8 @@ pub enum Note {
     /// A hub's CRD lacks our extension.
     StockCrd(HubKind),
 
+    /// Whether the member answered.
+    MemberRead(bool),
     Folded(Target),
     /// `None` once the object is gone.
     Gauges(Target, Option<Box<Gauges>>),

@@ -49,6 +49,8 @@ mod watches;
 mod world;
 mod write;
 
+#[cfg(test)]
+pub use self::messages::Reader;
 pub use self::{
     application::{Application, ApplicationKind, Naming, TargetRef, singulars},
     assessments::fold_application,

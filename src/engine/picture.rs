@@ -33,6 +33,8 @@ pub struct Picture {
     pub id: ResourceId,
     /// Its hub shows an edit only once a controller has noticed it.
     pub may_lack_an_edit: bool,
+    /// Its not being Ready breaks no soak.
+    pub is_only_scaling: bool,
     pub created_at: Option<Timestamp>,
     /// As the controller would store it.
     pub written: Arc<FoldedStatus>,
@@ -77,15 +79,17 @@ pub struct MemberPicture {
     pub key: Key,
     /// Its context in the members' kubeconfig.
     pub context: Option<Text>,
+    /// Why a route that the user gave has failed.
+    pub unread: Option<Text>,
 }
 
 impl MemberPicture {
-    fn of(member: &Member, health: Health, cause: Option<Cause>) -> Self {
+    fn of(member: &Member, health: Health, cause: Option<Cause>, unread: Option<Text>) -> Self {
         let context = match member.route.as_ref().map(|route| &route.way) {
             Some(Way::Context(context)) => Some(context.clone()),
             Some(Way::Proxy { .. } | Way::Socket { .. } | Way::Gateway) | None => None,
         };
-        Self { name: member.name.clone(), health, cause, key: member.cluster.clone(), context }
+        Self { name: member.name.clone(), health, cause, key: member.cluster.clone(), context, unread }
     }
 
     /// Set if the cluster is down, which is no fault of the application.
@@ -93,6 +97,19 @@ impl MemberPicture {
         let verdict = &self.cause.as_ref()?.verdict;
         matches!(verdict.reason, Reason::ClusterNotReady | Reason::HeartbeatMissed).then_some(verdict)
     }
+}
+
+/// For each member. The hub's proxy is tried unasked, so its refusal is no fault.
+fn failed_reads(fleet: &IntendedClusters, feeds: &[AssessedFeed]) -> Vec<Option<Text>> {
+    let mut causes = vec![None; fleet.members.len()];
+    for row in feeds.iter().flat_map(|feed| &feed.rows) {
+        let is_given =
+            fleet.members[row.member].route.as_ref().is_some_and(|route| !matches!(route.way, Way::Proxy { .. }));
+        if let (true, Confirmation::Unreadable(cause)) = (is_given, &row.confirmation) {
+            causes[row.member] = Some(cause.clone());
+        }
+    }
+    causes
 }
 
 #[derive(Default)]
@@ -184,22 +201,30 @@ impl Engine {
             return Some(Picture { hub, applications, ..Picture::of_stored(target, self.stored(target)?) });
         }
 
-        let Folded { status, fleet, feeds, cluster_health, required, .. } = self.fold(target, now)?;
+        let Folded { status, fleet, feeds, cluster_health, required, is_only_scaling, .. } = self.fold(target, now)?;
         let aggregated_statuses: Vec<_> = feeds.iter().map(|feed| feed.in_full(&fleet)).collect();
         let mut feed_pictures = Vec::new();
         for (feed, in_full) in feeds.iter().zip(&aggregated_statuses) {
             feed_pictures.push(FeedPicture::of(feed, &in_full.feed_status_summary.versions, &fleet));
         }
-        let members = fleet.members.iter().zip(cluster_health).zip(worst_causes(&fleet, &feeds));
+        let members = fleet
+            .members
+            .iter()
+            .zip(cluster_health)
+            .zip(worst_causes(&fleet, &feeds))
+            .zip(failed_reads(&fleet, &feeds));
         Some(Picture {
             target: target.clone(),
             id: self.id_of(target),
             may_lack_an_edit: application.is_some_and(|application| !application.has_stored_status()),
+            is_only_scaling,
             created_at,
             status: FoldedStatus { aggregated_statuses, omitted_feeds: 0, ledger: String::new(), ..status.clone() },
             written: Arc::new(status),
             feeds: feed_pictures,
-            clusters: members.map(|((member, health), cause)| MemberPicture::of(member, health, cause)).collect(),
+            clusters: members
+                .map(|(((member, health), cause), unread)| MemberPicture::of(member, health, cause, unread))
+                .collect(),
             lost: fleet.lost,
             required: Some(required),
             template_revisions: feeds.iter().filter_map(|feed| feed.revision.clone()).collect(),
@@ -243,6 +268,7 @@ impl Picture {
                 let member = clusters.entry(name.clone()).or_insert(MemberPicture {
                     key: Key::new("", &name),
                     context: None,
+                    unread: None,
                     name,
                     health: Health::Healthy,
                     cause: None,
@@ -260,6 +286,7 @@ impl Picture {
             target: target.clone(),
             id: target.id(),
             may_lack_an_edit: false,
+            is_only_scaling: false,
             created_at: stored.created_at,
             status: FoldedStatus { ledger: String::new(), ..(*written).clone() },
             feeds: written.aggregated_statuses.iter().map(|_| FeedPicture::default()).collect(),

@@ -181,6 +181,10 @@ impl Memory {
             // Equal statuses share their memory.
             new.status = self.status.clone();
         }
+        // A watch keeps the order of writes, so no earlier echo is left to come.
+        if self.published.as_ref().is_some_and(|published| new.has_status(published)) {
+            self.published_before = None;
+        }
         let is_same_spec =
             old.is_some_and(|old| old.generation == new.generation && old.is_deleting == new.is_deleting);
         !is_same_spec || !new.has_status(&self.status)
@@ -256,7 +260,7 @@ impl Memory {
             self.status = Arc::new(folded.status);
             self.has_insisted = false;
         }
-        self.ledger = folded.ledger;
+        self.ledger = folded.ledger.compacted();
         self.has_folded = true;
         self.was_blind = false;
         plan

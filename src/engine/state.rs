@@ -11,6 +11,7 @@ use super::{
     gates::Gates,
     hub::Context,
     inputs::WatchStates,
+    inspect::Answer,
     kinds::{Change, WatchedKind},
     lanes::{Lanes, back_off},
     liveness::Liveness,
@@ -229,7 +230,8 @@ impl Engine {
                 }
             }
             Reader::Members => {
-                if let Ok(answer) = answer.take() {
+                if let Ok(answer) = answer.take::<Answer>() {
+                    self.effects.push(Effect::Note(Note::MemberRead(answer.result.is_ok())));
                     self.members.on_answer(answer, now.uptime, &mut self.dirty);
                 }
             }

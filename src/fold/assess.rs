@@ -1,8 +1,8 @@
 //! One feed in one cluster → one row.
 
 use super::{
-    AssessedFeed, Confirmation, Content, Delivery, Feed, Freshness, GRACE, MarkKey, Row, Rows, Sightings, Tracker,
-    View, canary, progress, sighting,
+    AssessedFeed, Confirmation, Content, Delivery, Feed, Freshness, GRACE, MarkKey, Occasion, Row, Rows, Sightings,
+    Tracker, View, canary, progress, sighting,
 };
 use crate::{
     api::{Reason, status::Health},
@@ -93,7 +93,7 @@ fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracke
         is_only_scaling,
         confirmation: Confirmation::NotAsked,
         is_in_doubt: false,
-        report_digest: Digest::default(),
+        occasion: Occasion::default(),
         written_at: delivery.report.sent_at.max(delivery.report.reported_at),
         since: None,
     }

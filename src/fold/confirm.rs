@@ -25,7 +25,7 @@ pub fn require(fleet: &IntendedClusters, feeds: &mut [AssessedFeed], terms: &Ter
                 let is_lasting = row.is_in_doubt || terms.release.must_confirm;
                 questions.push(Question {
                     route: route.clone(),
-                    about: Some((sent.clone(), row.report_digest)),
+                    about: Some((sent.clone(), row.occasion)),
                     is_lasting,
                 });
             }

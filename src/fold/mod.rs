@@ -37,7 +37,7 @@ pub use self::{
     policy::{Policy, Trust},
     problem::{NewCondition, Problem},
     release::Release,
-    row::{AssessedFeed, Confirmation, Row, Rows},
+    row::{AssessedFeed, Confirmation, Occasion, Row, Rows},
     sighting::{Question, Sight, Sighting, Sightings},
     terms::{Basis, Settings, Terms},
     tracker::{GRACE, Timer, Tracker},
@@ -58,6 +58,8 @@ pub struct Folded {
     pub cluster_health: Vec<Health>,
     /// How many clusters must be Healthy.
     pub required: usize,
+    /// All that keeps it from Ready is a change of counts, and the replicas from before still serve.
+    pub is_only_scaling: bool,
     pub questions: Vec<Question>,
     /// When time alone will next change the result.
     pub wake: Option<Timestamp>,
@@ -111,6 +113,6 @@ pub fn conclude(assessment: Rows, terms: &Terms, basis: Basis) -> Folded {
         ..FoldedStatus::default()
     };
     details::fill(&mut status, &fleet, &feeds, terms.room, basis.settings.max_details);
-    let Tally { cluster_health, required, .. } = tally;
-    Folded { status, ledger, fleet, feeds, cluster_health, required, questions, wake: timer.wake() }
+    let Tally { cluster_health, required, is_only_scaling, .. } = tally;
+    Folded { status, ledger, fleet, feeds, cluster_health, required, is_only_scaling, questions, wake: timer.wake() }
 }

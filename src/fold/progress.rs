@@ -13,7 +13,9 @@ use crate::{
     report::{Digest, Kind, Observation, Verdict},
 };
 
-const LAST_STEP_TAKES: SignedDuration = SignedDuration::from_secs(20);
+/// For a Deployment's controller to take a step that waits for no pod, and for the report to arrive.
+const A_STEP_TAKES: SignedDuration = SignedDuration::from_secs(20);
+const PODS_USUALLY_TAKE: SignedDuration = SignedDuration::from_mins(1);
 /// As in Kubernetes.
 const DEFAULT_DEADLINE_SECONDS: i64 = 600;
 /// A kind with no deadline of its own is said to stand still after this long.
@@ -84,13 +86,29 @@ fn deadline_of(observation: &Observation) -> SignedDuration {
 fn lost_report(delivery: &Delivery, verdict: &Verdict, timer: &mut Timer) -> Option<Verdict> {
     let observation = &delivery.resource.observation;
     let reported_at = delivery.report.reported_at.filter(|_| delivery.may_lose_a_report)?;
-    if !is_rolling(observation) || timer.is_within(deadline_of(observation) + DEADLINE_IS_TOLD_IN, reported_at) {
-        // The last step of a rollback is where reports cross, and a gate's timeout is shorter than the deadline.
-        let is_suspect = verdict.reason == Reason::ReplicasSurplus && !timer.is_within(LAST_STEP_TAKES, reported_at);
-        let advice = "if the member is done, its agent has overwritten its last report: annotate the feed, or give a route to the member";
-        return is_suspect.then(|| verdict.clone().adding(advice));
+    if !is_rolling(observation) {
+        return None;
     }
-    Some(report_lost(verdict))
+    let patience = if is_before_its_first_pod(observation) {
+        A_STEP_TAKES
+    } else {
+        deadline_of(observation) + DEADLINE_IS_TOLD_IN
+    };
+    if !timer.is_within(patience, reported_at) {
+        return Some(report_lost(verdict));
+    }
+    // A gate's timeout is shorter than the deadline. Pods may be slow, but an old one's removal is not.
+    let suspect_after = if verdict.reason == Reason::ReplicasSurplus { A_STEP_TAKES } else { PODS_USUALLY_TAKE };
+    let advice = "if the member is done, its agent has overwritten its last report: annotate the feed, or give a route to the member";
+    (!timer.is_within(suspect_after, reported_at)).then(|| verdict.clone().adding(advice))
+}
+
+/// A new Deployment's controller counts its pods at once, or says why it has none.
+fn is_before_its_first_pod(observation: &Observation) -> bool {
+    observation.status().is_some_and(|status| {
+        let is_refused = status.value().condition("ReplicaFailure").is_true();
+        status.counters.replicas == 0 && status.counters.observed_generation <= 1 && !is_refused
+    })
 }
 
 /// A rollout that has finished never begins again, whatever becomes of its pods. So such a report has overtaken a later one.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{AssessedFeed, IntendedClusters, Problem, Row, Timer};
+use super::{AssessedFeed, IntendedClusters, Problem, Row, Timer, tracker::LOOK_FOR_LIFE_EVERY};
 use crate::{
     api::{
         Reason, Text,
@@ -16,8 +16,6 @@ use crate::{
 
 const MAX_HISTORY: usize = 10;
 const MAX_IMAGES: usize = 8;
-/// A heartbeat marks nothing as changed, so a row that waits for one must look for it.
-const LOOK_FOR_LIFE_EVERY: SignedDuration = SignedDuration::from_secs(1);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Release {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{IntendedClusters, Ledger, Problem, Timer};
+use super::{IntendedClusters, Ledger, Problem, Timer, tracker::LOOK_FOR_LIFE_EVERY};
 use crate::{
     api::{
         Text,
@@ -63,8 +63,7 @@ pub struct Row {
     pub confirmation: Confirmation,
     /// The hub alone does not show it to be Healthy, or the member has said otherwise.
     pub is_in_doubt: bool,
-    /// Of what the hub has been told of the copy.
-    pub report_digest: Digest,
+    pub occasion: Occasion,
     /// When its health last changed; `None` while it is Healthy.
     pub since: Option<Timestamp>,
 }
@@ -80,7 +79,9 @@ impl Rows {
     pub fn at(&self, now: Timestamp) -> Option<Self> {
         let mut timer = self.timer;
         timer.now = Timer::new(now).now;
-        timer.wake().is_none_or(|wake| timer.now < wake).then(|| Self { timer, ..self.clone() })
+        let awaits_life = self.feeds.iter().flat_map(|feed| &feed.rows).any(|row| row.unapplied.is_some());
+        let may_have_come = awaits_life && timer.now.duration_since(self.timer.now) >= LOOK_FOR_LIFE_EVERY;
+        (!may_have_come && timer.wake().is_none_or(|wake| timer.now < wake)).then(|| Self { timer, ..self.clone() })
     }
 }
 
@@ -123,7 +124,7 @@ impl Row {
             written_at: None,
             confirmation: Confirmation::NotAsked,
             is_in_doubt: false,
-            report_digest: Digest::default(),
+            occasion: Occasion::default(),
             since: None,
         }
     }
@@ -141,4 +142,13 @@ pub enum Confirmation {
     Confirmed {
         is_outdated: bool,
     },
+}
+
+/// What a member is asked about. Another of either is a new question.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Occasion {
+    /// Of the copy and its delivery's generation, since a rollback sends an earlier copy again.
+    pub copy: Digest,
+    /// Of what the hub has been told of it.
+    pub report: Digest,
 }

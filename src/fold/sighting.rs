@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc};
 
 use super::{
     ledger::{Confirmed, MarkKey},
-    row::{Confirmation, Row},
+    row::{Confirmation, Occasion, Row},
     tracker::Tracker,
     view::Delivery,
 };
@@ -29,9 +29,7 @@ pub enum Sight {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sighting {
-    pub copy: Digest,
-    /// Of what the hub had been told when the member was asked.
-    pub report: Digest,
+    pub occasion: Occasion,
     pub sight: Sight,
     /// No later read has failed.
     pub is_fresh: bool,
@@ -54,8 +52,8 @@ pub struct OfMember {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Question {
     pub route: Arc<Route>,
-    /// The copy, and the digest of what the hub has been told of it. `None` asks only whether the member is alive.
-    pub about: Option<(Arc<Sent>, Digest)>,
+    /// `None` asks only whether the member is alive.
+    pub about: Option<(Arc<Sent>, Occasion)>,
     /// It stays open whatever the answer, and is asked again from time to time.
     pub is_lasting: bool,
 }
@@ -74,20 +72,22 @@ pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, trac
     }
     let marker = delivery.resource.observation.status().and_then(|status| status.marker).unwrap_or_default();
     let report = marker.and(row.verdict.health.as_str());
-    let copy = sent.digest();
-    let sighting = member.and_then(|member| member.seen.get(&sent.key)).filter(|sighting| sighting.copy == copy);
+    let copy = sent.digest().and_number(delivery.report.generation);
+    let sighting =
+        member.and_then(|member| member.seen.get(&sent.key)).filter(|sighting| sighting.occasion.copy == copy);
+    let trusts_ledger = !tracker.must_read_again;
     let failure = member.and_then(|member| member.failures.get(&sent.key));
     let confirmed = tracker.check(MarkKey::of(delivery.report, delivery.resource), |before, after, _| {
         after.proofs.confirmed = match sighting {
-            Some(Sighting { sight: Sight::Has(..), report, .. }) => {
-                Some(Confirmed { copy: copy.short(), report: report.short() })
+            Some(Sighting { sight: Sight::Has(..), occasion, .. }) => {
+                Some(Confirmed { copy: copy.short(), report: occasion.report.short() })
             }
             Some(_) => None,
-            None => before.proofs.confirmed.filter(|confirmed| confirmed.copy == copy.short()),
+            None => before.proofs.confirmed.filter(|confirmed| trusts_ledger && confirmed.copy == copy.short()),
         };
         after.proofs.confirmed
     });
-    row.report_digest = report;
+    row.occasion = Occasion { copy, report };
     row.is_in_doubt = !row.verdict.is_healthy() || (row.unapplied.is_some() && confirmed.is_none());
     row.confirmation = match (confirmed, failure, sighting) {
         (Some(confirmed), ..) => Confirmation::Confirmed { is_outdated: confirmed.report != report.short() },
@@ -99,13 +99,15 @@ pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, trac
         row.unapplied = None;
     }
     // Bad news stands through a failed read, until the hub has been told something newer.
-    let Some(sighting) = sighting.filter(|sighting| sighting.is_fresh || sighting.report == report) else { return };
+    let Some(sighting) = sighting.filter(|sighting| sighting.is_fresh || sighting.occasion.report == report) else {
+        return;
+    };
     match &sighting.sight {
         Sight::Lacks(verdict) if row.verdict.health < Health::Unknown || row.is_only_unverified => lower(row, verdict),
         Sight::Lacks(_) => {}
         Sight::Has(verdict, _) | Sight::HasSimilar(verdict) if is_worse(verdict, row) => lower(row, verdict),
         Sight::Has(verdict, counters)
-            if sighting.is_fresh && sighting.report == report && may_replace(verdict, row, delivery) =>
+            if sighting.is_fresh && sighting.occasion.report == report && may_replace(verdict, row, delivery) =>
         {
             row.verdict = verdict.clone();
             row.counters = *counters;

@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value;
 
 use super::{Digest, Evidence, Leaves, Observation, Reading, Sent};
-use crate::api::{Text, status::ResourceId};
+use crate::api::{Text, object::Key, status::ResourceId};
 
 const MAX_ALIASES: usize = 7000;
 
@@ -21,6 +21,7 @@ pub type SentObjects = Box<[Option<Arc<Sent>>]>;
 #[derive(Default)]
 pub struct Pool {
     ruled: RuledKinds,
+    names: Shared<str>,
     deliveries: Shared<SentObjects>,
     by_encoding: Shared<Sent>,
     sent: Shared<Sent>,
@@ -32,6 +33,16 @@ pub struct Pool {
 impl Pool {
     pub fn new(ruled: RuledKinds) -> Self {
         Self { ruled, ..Self::default() }
+    }
+
+    /// A fleet has few namespaces, and the same names in each.
+    pub fn key(&mut self, namespace: &str, name: &str) -> Key {
+        Key { namespace: self.name(namespace), name: self.name(name) }
+    }
+
+    fn name(&mut self, name: &str) -> Text {
+        let key = Digest::of(name);
+        self.names.get(key).filter(|known| **known == *name).unwrap_or_else(|| self.names.put(key, name.into()))
     }
 
     pub fn sent(&mut self, object: Value) -> Option<Arc<Sent>> {
@@ -103,18 +114,18 @@ impl Pool {
 }
 
 /// Finds values that are still in use, without keeping any alive.
-struct Shared<T> {
+struct Shared<T: ?Sized> {
     entries: HashMap<Digest, Weak<T>>,
     sweep_at: usize,
 }
 
-impl<T> Default for Shared<T> {
+impl<T: ?Sized> Default for Shared<T> {
     fn default() -> Self {
         Self { entries: HashMap::new(), sweep_at: 0 }
     }
 }
 
-impl<T> Shared<T> {
+impl<T: ?Sized> Shared<T> {
     fn get(&self, key: Digest) -> Option<Arc<T>> {
         self.entries.get(&key)?.upgrade()
     }

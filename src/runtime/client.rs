@@ -131,13 +131,12 @@ impl Client {
     where
         K: Resource<DynamicType = ()> + Clone + DeserializeOwned + std::fmt::Debug,
     {
-        let ours = ListParams::default().labels(&format!("{LABEL}={NAME}"));
-        Ok(self.typed(CALL_TIMEOUT, self.all().list(&ours)).await?.items)
+        Ok(self.typed(CALL_TIMEOUT, self.all().list(&ours())).await?.items)
     }
 
-    /// The Lease of a default installation, for a caller who may not list them everywhere.
-    pub async fn our_lease(&self) -> Result<Option<Lease>, HubError> {
-        self.typed(CALL_TIMEOUT, self.namespaced(NAME).get_opt(NAME)).await
+    /// Those in the default namespace, for a caller who may not list them everywhere.
+    pub async fn default_leases(&self) -> Result<Vec<Lease>, HubError> {
+        Ok(self.typed(CALL_TIMEOUT, self.namespaced(NAME).list(&ours())).await?.items)
     }
 
     /// A successful response whose body is still to be read.
@@ -210,6 +209,10 @@ impl<'a> Call<'a> {
             timeout: CALL_TIMEOUT,
         }
     }
+}
+
+fn ours() -> ListParams {
+    ListParams::default().labels(&format!("{LABEL}={NAME}"))
 }
 
 fn root_cause(error: &dyn std::error::Error) -> String {

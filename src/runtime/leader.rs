@@ -1,20 +1,30 @@
 //! Leader election on a Lease, by compare-and-swap. Only our own monotonic clock is trusted.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Duration, Instant},
+};
 
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::{
     api::coordination::v1::{Lease, LeaseSpec},
     apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta},
 };
-use kube::{Api, api::PostParams};
+use kube::{Api, ResourceExt, api::PostParams};
 use tokio::sync::watch;
 
 use super::{
     client::{Client, LABEL},
     writer::WRITE_TIMEOUT,
 };
-use crate::api::{HubError, NAME, json::int32};
+use crate::{
+    api::{HubError, NAME, json::int32},
+    engine::WatchScope,
+};
+
+/// On a Lease: which statuses its holder writes. A reader must not take one shard's life for another's.
+const NAMESPACES: &str = "statusfold.io/namespaces";
+const ROLLUPS: &str = "statusfold.io/rollups";
 
 const LEASE_DURATION: Duration = Duration::from_secs(15);
 /// How long after asking for a renewal a write may start. It then ends before the Lease can expire.
@@ -30,6 +40,7 @@ pub struct Elector {
     leases: Api<Lease>,
     name: String,
     identity: String,
+    annotations: BTreeMap<String, String>,
     seen: Option<Seen>,
     /// Until when this process may start a write.
     pub write_deadline: watch::Sender<Option<Instant>>,
@@ -45,13 +56,17 @@ struct Seen {
 }
 
 impl Elector {
-    pub fn new(client: Client, namespace: &str, name: &str) -> Self {
+    pub fn new(client: Client, namespace: &str, name: &str, scope: &WatchScope) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| NAME.to_owned());
         Self {
             leases: client.namespaced(namespace),
             client,
             name: name.to_owned(),
             identity: format!("{host}_{}", uuid::Uuid::new_v4()),
+            annotations: BTreeMap::from([
+                (NAMESPACES.to_owned(), scope.namespaces.join(",")),
+                (ROLLUPS.to_owned(), scope.has_rollups.to_string()),
+            ]),
             seen: None,
             write_deadline: watch::Sender::new(None),
         }
@@ -125,6 +140,7 @@ impl Elector {
                 }
             }
         };
+        lease.metadata.annotations.get_or_insert_default().extend(self.annotations.clone());
         let before = lease.spec.take().unwrap_or_default();
         let now = Some(MicroTime(Timestamp::now()));
         lease.spec = Some(LeaseSpec {
@@ -177,6 +193,15 @@ impl Seen {
 
 fn holder_of(lease: &Lease) -> &str {
     lease.spec.as_ref().and_then(|spec| spec.holder_identity.as_deref()).unwrap_or_default()
+}
+
+/// Whether its holder writes the statuses in a namespace, or with none, those of rollups.
+pub fn covers(lease: &Lease, namespace: &str) -> bool {
+    let annotation = |name: &str| lease.annotations().get(name).map_or("", String::as_str);
+    if namespace.is_empty() {
+        return annotation(ROLLUPS) != "false";
+    }
+    annotation(NAMESPACES).is_empty() || annotation(NAMESPACES).split(',').any(|covered| covered == namespace)
 }
 
 /// By twice the Lease's duration, since this clock is not the leader's.

@@ -1,7 +1,7 @@
 //! The connections to member clusters. Only GET is ever sent, and only with a credential that the user has handed us.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, VecDeque},
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
@@ -26,6 +26,8 @@ use crate::{
 
 pub const READ_TIMEOUT: Duration = Duration::from_secs(5);
 const READS_PER_MEMBER: usize = 2;
+/// Each client takes some 50 KiB with its connection. Others are made again when they are needed.
+const CLIENTS_KEPT: usize = 8;
 const MAX_ANSWER_BYTES: usize = 8 << 20;
 const RIGHT_IS_ASKED_EVERY: Duration = Duration::from_mins(1);
 
@@ -48,10 +50,34 @@ pub struct Access {
     /// A file, or a folder with a file per cluster. It is read at each use, since mounted tokens rotate.
     token: Option<PathBuf>,
     gateway: Option<Client>,
-    clients: Mutex<HashMap<Text, Client>>,
+    clients: Mutex<Clients>,
     turns: Mutex<HashMap<Arc<Route>, Arc<Semaphore>>>,
     /// Whether the caller may use the hub's proxy, and when that was asked.
     may_use_proxy: tokio::sync::Mutex<Option<(bool, Instant)>>,
+}
+
+/// By their contexts.
+#[derive(Default)]
+struct Clients {
+    /// Making one of these runs a credential plugin, or reads the system's certificates.
+    costly: HashMap<Text, Client>,
+    latest: VecDeque<(Text, Client)>,
+}
+
+impl Clients {
+    fn get(&self, context: &Text) -> Option<Client> {
+        let latest = self.latest.iter().find(|(known, _)| known == context).map(|(_, client)| client);
+        latest.or(self.costly.get(context)).cloned()
+    }
+
+    fn put(&mut self, context: Text, client: Client, is_costly: bool) {
+        if is_costly {
+            self.costly.insert(context, client);
+        } else {
+            self.latest.truncate(CLIENTS_KEPT - 1);
+            self.latest.push_front((context, client));
+        }
+    }
 }
 
 impl Access {
@@ -152,13 +178,16 @@ impl Access {
     async fn client_of(&self, context: &Text) -> Result<Client, HubError> {
         let clients = || self.clients.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(client) = clients().get(context) {
-            return Ok(client.clone());
+            return Ok(client);
         }
+        let unusable = |problem: ConfigProblem| refused(&format!("the context {context}: {problem}"));
+        let part = self.kubeconfig.as_ref().map(|file| part_for(file, context)).unwrap_or_default();
         let options = KubeConfigOptions { context: Some(context.to_string()), ..KubeConfigOptions::default() };
-        let config = Config::from_custom_kubeconfig(self.kubeconfig.clone().unwrap_or_default(), &options).await;
-        let client = config.map_err(ConfigProblem::from).and_then(Client::of);
-        let client = client.map_err(|problem| refused(&format!("the context {context}: {problem}")))?;
-        clients().insert(context.clone(), client.clone());
+        let config = Config::from_custom_kubeconfig(part, &options).await.map_err(|error| unusable(error.into()))?;
+        let user = &config.auth_info;
+        let is_costly = user.exec.is_some() || user.auth_provider.is_some() || config.root_cert.is_none();
+        let client = Client::of(config).map_err(unusable)?;
+        clients().put(context.clone(), client.clone(), is_costly);
         Ok(client)
     }
 
@@ -177,6 +206,21 @@ impl Access {
 
 fn refused(cause: &str) -> HubError {
     HubError::refused(403, cause)
+}
+
+/// The library takes a file by value, and a fleet's is large.
+fn part_for(file: &Kubeconfig, name: &str) -> Kubeconfig {
+    let named = file.contexts.iter().find(|named| named.name == name);
+    let context = named.and_then(|named| named.context.as_ref());
+    let cluster = file.clusters.iter().find(|cluster| context.is_some_and(|context| context.cluster == cluster.name));
+    let user =
+        file.auth_infos.iter().find(|user| context.is_some_and(|context| context.user.as_ref() == Some(&user.name)));
+    Kubeconfig {
+        contexts: Vec::from_iter(named.cloned()),
+        clusters: Vec::from_iter(cluster.cloned()),
+        auth_infos: Vec::from_iter(user.cloned()),
+        ..Kubeconfig::default()
+    }
 }
 
 fn read_kubeconfig(path: &Path) -> Result<Kubeconfig, AccessError> {

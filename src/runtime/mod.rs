@@ -11,7 +11,6 @@ mod credentials;
 mod discovery;
 pub mod events;
 pub mod leader;
-mod list;
 pub mod members;
 mod metrics;
 mod probes;

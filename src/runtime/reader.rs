@@ -20,6 +20,8 @@ use crate::{
 
 const READS_OF_THE_HUB: usize = 4;
 const READS_OF_MEMBERS: usize = 32;
+/// Each takes a thread, and each thread a heap of its own.
+const ANSWERS_JUDGED_AT_ONCE: usize = 2;
 /// A read that takes longer gives up its place among those of all members, and keeps only its own member's.
 const PROMPT: Duration = Duration::from_millis(500);
 /// Of pods. A cause that is in none of so many is rare.
@@ -31,6 +33,7 @@ pub struct Reader {
     access: Arc<Access>,
     hub_turns: Arc<Semaphore>,
     member_turns: Arc<Semaphore>,
+    judging_turns: Arc<Semaphore>,
     /// The hub has asked for no more requests until then.
     paused_until: Arc<Mutex<Instant>>,
 }
@@ -42,6 +45,7 @@ impl Reader {
             access,
             hub_turns: Arc::new(Semaphore::new(READS_OF_THE_HUB)),
             member_turns: Arc::new(Semaphore::new(READS_OF_MEMBERS)),
+            judging_turns: Arc::new(Semaphore::new(ANSWERS_JUDGED_AT_ONCE)),
             paused_until: Arc::new(Mutex::new(Instant::now())),
         }
     }
@@ -59,6 +63,7 @@ impl Reader {
                 Place::Member(route) => self.of_member(route, &read).await,
             };
             let error = answer.as_ref().err().filter(|_| read.place == Place::Hub).cloned();
+            let _judging = if read.place == Place::Hub { None } else { Some(self.judging_turns.acquire().await) };
             // A prediction or a user's rule can be slow.
             match tokio::task::spawn_blocking(move || (read.then)(answer)).await.ok()? {
                 Step::Done(change) => return Some((change, error)),

@@ -63,6 +63,7 @@ impl Reporter {
                     );
                 }
             }
+            Note::MemberRead(is_answered) => metrics.count_member_read(if is_answered { "ok" } else { "error" }),
             Note::Folded(target) => {
                 if let Some(folded) = &mut self.folded {
                     folded.insert(target);

@@ -54,8 +54,10 @@ pub enum RunError {
 pub async fn run(client: Client, options: Options) -> Result<(), RunError> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
-    let manager = options.setup.config.manager();
-    let mut elector = options.election_namespace.map(|namespace| Elector::new(client.clone(), &namespace, manager));
+    let config = &options.setup.config;
+    let mut elector = options
+        .election_namespace
+        .map(|namespace| Elector::new(client.clone(), &namespace, config.manager(), &config.scope));
     let session = Session::new(client, options.setup.engine(Mode::Follow), options.driver, options.access);
     let (unready, readiness) = watch::channel(session.engine.unreadiness());
     let metrics = probes::metrics_routes(session.reporter.metrics.clone());

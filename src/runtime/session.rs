@@ -207,7 +207,11 @@ impl Session {
                 let metrics = self.reporter.metrics.clone();
                 tokio::spawn(driver.clone().run(pool, self.expected_clusters.subscribe(), sink, metrics))
             }
-            _ => tokio::spawn(Watch::new(self.client.clone(), collection, reduce, pool, relist.clone(), sink).run()),
+            _ => {
+                let is_for_one = !self.engine.config().scope.only.is_empty();
+                let watch = Watch::new(self.client.clone(), collection, reduce, pool, relist.clone(), sink, is_for_one);
+                tokio::spawn(watch.run())
+            }
         };
         self.watches.insert(id, Running { relist, _task: AbortOnDropHandle::new(task) });
     }

@@ -182,3 +182,23 @@ fn a_leader_that_is_cut_off_stops_before_the_standby_starts_and_sigterm_hands_ov
     assert!(first_proxy.writes().iter().all(|(at, _)| !second_period.contains(at)), "both wrote in the same period");
     assert!(first_proxy.writes().last().unwrap().0 > second_proxy.writes().last().unwrap().0);
 }
+
+#[test]
+fn a_command_does_not_believe_a_cache_that_is_behind() {
+    let hub = extended_hub();
+    let fleet = shop(&hub, &["a"]);
+    let proxy = Proxy::start(&hub);
+    proxy.set(Fault::FreezeCache);
+    let look = || {
+        let mut command = std::process::Command::new(STATUSFOLD);
+        outcome(command.args(["wait", "shop", "--timeout=0", "--kubeconfig"]).arg(&proxy.kubeconfig).output().unwrap())
+            .0
+    };
+    assert_eq!(statusfold(&hub, "wait shop --timeout=60s").0, 0);
+    assert_eq!(look(), 0);
+
+    fleet.afflict("a", Trouble::Stuck);
+    until(true, || statusfold(&hub, "wait shop --timeout=0").0 != 0);
+
+    assert_ne!(look(), 0);
+}

@@ -118,3 +118,23 @@ fn an_add_on_that_is_not_available_is_not_green_though_its_works_are() {
 
     assert_eq!(recording.verdict_of("docs"), "waiting");
 }
+
+#[test]
+fn a_template_in_a_version_that_is_not_served_blocks_its_application() {
+    let hub = extended_hub();
+    let recording = Recording::named("karmada/duplicated-healthy");
+    let mut binding = recording.objects.iter().find(|object| object["kind"] == "ResourceBinding").unwrap().clone();
+    let [work, cluster] = work_and_cluster("Karmada", "m1", &config_map("1"), &Value::Null);
+    for sample in [&binding, &work, &cluster] {
+        hub.serve_kind_of(sample, Status::Subresource);
+    }
+    binding["metadata"] = json!({"namespace": "shop", "name": "web-horizontalpodautoscaler"});
+    binding["spec"]["resource"] = json!({"apiVersion": "autoscaling/v2beta1", "kind": "HorizontalPodAutoscaler", "namespace": "shop", "name": "web"});
+    binding["status"]["schedulerObservedGeneration"] = json!(1);
+    hub.create(&binding);
+
+    let (code, said, error) = statusfold(&hub, "wait horizontalpodautoscaler/web -n shop --timeout=0");
+
+    assert_eq!(code, 3, "{said}{error}");
+    assert!(said.contains("does not serve") && said.contains("autoscaling/v2beta1"), "{said}");
+}

@@ -104,3 +104,15 @@ fn a_member_that_cannot_be_read_blocks_only_a_gate_that_asks() {
     until("Ready 1/1", || state(&hub, SHOP));
     until(["MemberUnreadable"], || reasons(&hub, GATE));
 }
+
+#[test]
+fn a_route_that_fails_is_named_beside_the_cause_that_it_was_to_explain() {
+    let hub = hub_with_a_member();
+    hub_says(&hub, "shop", deployment("web:1", 3), rollout(1, 3, 1));
+    let closed = format!("https://127.0.0.1:{}", testbed::free_port());
+    assert!(!statusfold(&hub, "status shop").1.contains("cannot be read"));
+
+    let said = statusfold(&hub, &format!("status shop {}", route(&hub, Some(&closed)))).1;
+
+    assert!(said.contains("was asked why, and cannot be read"), "{said}");
+}

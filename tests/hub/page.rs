@@ -242,7 +242,7 @@ fn the_offered_commands_run_as_they_stand_on_each_hub_and_namesakes_stay_apart()
     let _controller = controller(&hub, &[]);
     for source in ["OCM", "KubeFleet", "Karmada"] {
         for object in work_and_cluster(source, "lima", &deployment("web:1", 3), &stuck(3, 1)) {
-            install_kind_of(&hub, &object);
+            hub.serve_kind_of(&object, Status::Subresource);
             hub.create(&object);
         }
         hub.create(&merged(rollup(source), json!({"metadata": {"name": source.to_lowercase()}})));
@@ -251,7 +251,7 @@ fn the_offered_commands_run_as_they_stand_on_each_hub_and_namesakes_stay_apart()
     let status = json!({"sync": {"status": "Synced", "comparedTo": spec}, "health": {"status": "Degraded"}});
     let application =
         object("argoproj.io/v1alpha1", "Application", "argocd", "shop", json!({"spec": spec, "status": status}));
-    install_kind_of(&hub, &application);
+    hub.serve_kind_of(&application, Status::Subresource);
     hub.create(&application);
     // Without --context, this kubeconfig leads nowhere.
     let config = std::fs::read_to_string(hub.kubeconfig("admin")).unwrap();

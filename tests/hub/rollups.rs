@@ -20,7 +20,7 @@ fn each_driver_starts_when_its_api_appears_on_a_hub_without_clusternet() {
         assert_eq!(condition_of(&hub.get(ROLLUP)["status"], "Ready")["reason"], "SourceMissing");
         let objects = work_and_cluster(source, "a", &deployment("web:1", 3), &rollout(3, 3, 1));
         for object in &objects {
-            install_kind_of(&hub, object);
+            hub.serve_kind_of(object, Status::Subresource);
             hub.create(object);
         }
         until("Ready 1/1", || state(&hub, ROLLUP));
@@ -36,7 +36,7 @@ fn drifted_values_are_shown_to_the_caller_and_never_stored() {
     entry["conditions"] = json!([condition("Applied", "False", "FoundDrifts")]);
     entry["driftDetails"] = json!({"firstDriftedObservedTime": THEN, "observedDrifts": [{"path": "/spec/replicas", "valueInMember": "hunter2"}]});
     for object in [&work, &cluster] {
-        install_kind_of(&hub, object);
+        hub.serve_kind_of(object, Status::Subresource);
         hub.create(object);
     }
     hub.create(&rollup("KubeFleet"));

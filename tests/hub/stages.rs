@@ -40,3 +40,19 @@ fn a_selector_waits_for_every_application_that_it_picks() {
 
     assert_eq!(wait("0"), 3);
 }
+
+#[test]
+fn one_shard_does_not_vouch_for_the_frozen_gate_of_another() {
+    let hub = extended_hub();
+    let _fleet = shop(&hub, &["a"]);
+    let _other = controller(&hub, &["--leader-elect", "--watch-namespaces=other"]);
+    let mut ours = controller(&hub, &["--leader-elect", "--watch-namespaces=default"]);
+    hub.create(&merged(gate(&hub.get(SHOP), ""), json!({"spec": {"revision": null}})));
+    assert_eq!(statusfold(&hub, "wait gate/shop --timeout=60s").0, 0);
+
+    ours.process.signal("TERM");
+    until(Some(0), || ours.process.exit_code());
+
+    assert_eq!(state(&hub, GATE), "Ready 1/1");
+    assert_eq!(statusfold(&hub, "wait gate/shop --timeout=0").0, 3);
+}

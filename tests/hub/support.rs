@@ -7,7 +7,7 @@ use std::{
 
 pub use serde_json::{Value, json};
 pub use testbed::{
-    Controller, Hub,
+    Controller, Hub, Status,
     clusternet::{Clusternet, Trouble},
     objects::*,
     until,
@@ -110,25 +110,4 @@ pub fn until_idle(controller: &Controller) {
 pub fn write_file(folder: &Path, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
     std::fs::write(folder.join(name), content).unwrap();
     folder.join(name)
-}
-
-/// Serves this object's kind with a schema that accepts anything.
-pub fn install_kind_of(hub: &Hub, sample: &Value) {
-    let ((group, version), path) = (text(&sample["apiVersion"]).split_once('/').unwrap(), path_of(sample));
-    let plural = path.rsplit('/').nth(1).unwrap();
-    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-    let spec = json!({
-        "group": group,
-        "scope": if sample["metadata"]["namespace"].is_null() { "Cluster" } else { "Namespaced" },
-        "names": {"kind": sample["kind"], "plural": plural},
-        "versions": [{"name": version, "served": true, "storage": true, "subresources": {"status": {}}, "schema": schema}],
-    });
-    let crd = object(
-        "apiextensions.k8s.io/v1",
-        "CustomResourceDefinition",
-        "",
-        &format!("{plural}.{group}"),
-        json!({"spec": spec}),
-    );
-    hub.apply_crds(&write_file(hub.folder(), "crd.json", crd.to_string()));
 }

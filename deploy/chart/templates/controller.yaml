@@ -1,7 +1,7 @@
 {{- if .Values.controller.create }}
 {{- $volumes := .Values.volumes }}
 {{- $mounts := .Values.volumeMounts }}
-{{- range $name, $secret := dict "member-kubeconfig" .Values.members.kubeconfigSecret "member-token" .Values.members.tokenSecret }}
+{{- range $name, $secret := dict "member-kubeconfig" .Values.members.kubeconfigSecret "member-token" .Values.members.tokenSecret "cluster-proxy" .Values.members.clusterProxy.caSecret }}
 {{- if $secret }}
 {{- $volumes = append $volumes (dict "name" $name "secret" (dict "secretName" $secret)) }}
 {{- $mounts = append $mounts (dict "name" $name "mountPath" (print "/etc/" $name) "readOnly" true) }}
@@ -76,6 +76,12 @@ spec:
         {{- end }}
         {{- if .Values.members.tokenSecret }}
         - --member-token=/etc/member-token
+        {{- end }}
+        {{- with .Values.members.clusterProxy.url }}
+        - {{ print "--cluster-proxy-url=" . | quote }}
+        {{- end }}
+        {{- if .Values.members.clusterProxy.caSecret }}
+        - --cluster-proxy-ca=/etc/cluster-proxy/ca.crt
         {{- end }}
         {{- with .Values.watchNamespaces }}
         - --watch-namespaces={{ join "," . }}

@@ -8,7 +8,7 @@ use k8s_openapi::api::{
 use kube::api::PostParams;
 
 use crate::{
-    api::{HubError, NAME, crds},
+    api::{HubError, NAME, crds, gate::Source},
     cli::{crds::live_crd, output},
     engine::{Engine, Finding, Hub, HubKind, Role, WatchState},
     fold::name_some,
@@ -155,10 +155,20 @@ pub async fn leadership(client: &Client, engine: &Engine) -> Result<Vec<Finding>
         );
         return Ok(Vec::new());
     }
-    Ok(vec![Finding::new(
-        "There is no leader: no controller holds a statusfold Lease, so stored statuses are missing or frozen.",
-        "Install the controller with `kubectl apply -k deploy/`, or see why it is down: `kubectl -n statusfold logs deploy/statusfold`.",
-    )])
+    let fix = if runs_no_pods(engine) {
+        "Karmada's API server runs no pods, so install the controller on its host, as docs/operate.md#on-karmada says. \
+         Or see there why it is down: `kubectl -n statusfold logs deploy/statusfold`."
+    } else {
+        "Install the controller with `statusfold crds install` and `kubectl apply -k deploy/`, or see why it is down: `kubectl -n statusfold logs deploy/statusfold`."
+    };
+    let problem =
+        "There is no leader: no controller holds a statusfold Lease, so stored statuses are missing or frozen.";
+    Ok(vec![Finding::new(problem, fix)])
+}
+
+fn runs_no_pods(engine: &Engine) -> bool {
+    let karmada = engine.hubs().iter().find(|hub| hub.info().source == Some(Source::Karmada));
+    karmada.is_some_and(|hub| hub.clusters().all().next().is_some())
 }
 
 /// A shard's Lease is named after its namespaces, so only different shards may lead side by side.

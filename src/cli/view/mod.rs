@@ -19,7 +19,10 @@ use super::{
     overview::{Standing, Why, entries},
 };
 use crate::{
-    api::status::{Health, State},
+    api::{
+        Reason,
+        status::{Health, State},
+    },
     engine::{Difference, Finding, Picture},
     report::printable,
 };
@@ -72,7 +75,14 @@ pub fn next_step(picture: &Picture, commands: &Commands, style: Style) -> String
         (None, Some(lost)) if why.is_only_outage => commands.cluster(lost),
         (None, _) => commands.describe(picture),
     };
-    format!("\n{}Next: {command}\n", wrap(&why.to_string(), "Cause: ", "  ", style.width))
+    let unread = why
+        .member
+        .filter(|member| member.cause.as_ref().is_some_and(|cause| cause.verdict.reason != Reason::MemberUnreadable));
+    let unread = unread.and_then(|member| {
+        Some(format!("{} was asked why, and cannot be read: {}", member.name, member.unread.as_ref()?))
+    });
+    let note = unread.map(|note| wrap(&note, "Note: ", "  ", style.width)).unwrap_or_default();
+    format!("\n{}{note}Next: {command}\n", wrap(&why.to_string(), "Cause: ", "  ", style.width))
 }
 
 fn age(seconds: i64) -> String {

@@ -11,6 +11,7 @@ use crate::{
         args::Failure,
         live::{Live, LiveError},
         name, stored,
+        writers::Writers,
     },
     engine::{Mode, Picture, Target},
     hubs::Setup,
@@ -65,7 +66,7 @@ impl Reader {
             );
         }
         stored::read(client, stored_target).await?;
-        stored::warn_if_frozen(client).await;
+        Writers::of(client).await.warn_if_frozen(&stored_target.key().namespace);
         Ok(Self::Stored(stored_target.clone()))
     }
 

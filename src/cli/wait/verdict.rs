@@ -71,14 +71,18 @@ impl Judge {
 
         if state == State::Ready {
             let turned_at = picture.status.condition(READY).map(|ready| ready.last_transition_time);
-            self.ready_since.take_if(|(_, known)| *known != turned_at);
-            let (since, _) = *self.ready_since.get_or_insert((elapsed, turned_at));
+            let unbroken = self.ready_since.filter(|(_, known)| known.is_none() || *known == turned_at);
+            let since = unbroken.map_or(elapsed, |(since, _)| since);
+            self.ready_since = Some((since, turned_at));
             let may_lack_an_edit = self.terms.revision.is_none() && picture.may_lack_an_edit;
             if let Some(soak) = self.terms.soak.filter(|soak| elapsed < since + *soak) {
                 remark = format!("  soaking for {} s\n", soak.as_secs());
             } else if !may_lack_an_edit || is_last || elapsed >= HUB_NOTICES_AN_EDIT {
                 return (Some(Ending::Passed), remark);
             }
+        } else if picture.is_only_scaling {
+            // The condition's time will move, and that is no break.
+            self.ready_since = self.ready_since.map(|(since, _)| (since, None));
         } else {
             self.ready_since = None;
         }

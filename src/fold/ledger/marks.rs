@@ -1,6 +1,9 @@
 //! The ledger and its marks.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
 
@@ -12,7 +15,21 @@ pub struct Ledger {
     pub release: ReleaseMark,
     /// Since when each cluster has been Degraded.
     pub degraded: BTreeMap<ShortDigest, Timestamp>,
-    pub marks: BTreeMap<MarkKey, Mark>,
+    pub marks: BTreeMap<MarkKey, Arc<Mark>>,
+}
+
+impl Ledger {
+    /// For one that is kept. Most of a fleet's marks are equal, and each is large.
+    pub fn compacted(self) -> Self {
+        let mut distinct: HashSet<Arc<Mark>> = HashSet::new();
+        let mut shared = |mark: &Arc<Mark>| {
+            distinct.get(mark).cloned().unwrap_or_else(|| {
+                distinct.insert(mark.clone());
+                mark.clone()
+            })
+        };
+        Self { marks: self.marks.iter().map(|(key, mark)| (*key, shared(mark))).collect(), ..self }
+    }
 }
 
 /// The spec for which the scheduler's hash was accepted.
@@ -82,7 +99,16 @@ pub struct Confirmed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sending {
     pub copy: ShortDigest,
+    /// Of its delivery, when it was last seen.
+    pub generation: u64,
     pub sent_at: Option<Timestamp>,
+}
+
+impl Sending {
+    /// Across a generation that we did not see, another copy may have been applied and then taken back.
+    pub fn still_holds(self, copy: ShortDigest, generation: u64) -> bool {
+        self.copy == copy && generation.checked_sub(self.generation).is_some_and(|edits| edits <= 1)
+    }
 }
 
 /// A pod template, and the name that the cluster gave it.

@@ -9,7 +9,10 @@
 //!
 //! The header and a mark are numbers joined by dots. A later release may append numbers, and never moves one.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
 
 use jiff::Timestamp;
 
@@ -36,7 +39,7 @@ impl Ledger {
     }
 
     fn encode_only(&self, keep: fn(&Mark) -> bool) -> String {
-        let kept: Vec<(&MarkKey, &Mark)> = self.marks.iter().filter(|(_, mark)| keep(mark)).collect();
+        let kept: Vec<(&MarkKey, &Arc<Mark>)> = self.marks.iter().filter(|(_, mark)| keep(mark)).collect();
         let reports: BTreeSet<ShortDigest> = kept.iter().map(|(key, _)| key.report).collect();
         let positions: HashMap<ShortDigest, u64> = reports.iter().copied().zip(0..).collect();
         let degraded = self.degraded.iter().map(|(cluster, since)| join(&[cluster.get(), of_time(Some(*since))]));
@@ -47,7 +50,7 @@ impl Ledger {
             reports.iter().map(ToString::to_string).collect(),
         ];
         for column in kept.chunk_by(|(a, _), (b, _)| a.resource == b.resource) {
-            let marks = column.iter().map(|(key, mark)| (positions[&key.report], *mark));
+            let marks = column.iter().map(|(key, mark)| (positions[&key.report], mark.as_ref()));
             sections.push(format!("{:x}={}", column[0].0.resource.get(), encode_column(marks, reports.len() as u64)));
         }
         sections.join(";")
@@ -114,7 +117,7 @@ impl Ledger {
     }
 }
 
-const MARK_NUMBERS: usize = 21;
+const MARK_NUMBERS: usize = 22;
 
 impl Mark {
     fn numbers(&self) -> [u64; MARK_NUMBERS] {
@@ -153,6 +156,7 @@ impl Mark {
             of_time(self.proofs.sending.and_then(|sending| sending.sent_at)),
             of_digest(self.proofs.confirmed.map(|confirmed| confirmed.copy)),
             of_digest(self.proofs.confirmed.map(|confirmed| confirmed.report)),
+            self.proofs.sending.map_or(0, |sending| sending.generation),
         ]
     }
 
@@ -183,7 +187,7 @@ impl Mark {
             _ => Progress::Unseen,
         };
         let proofs = Proofs {
-            sending: digest(12).map(|copy| Sending { copy, sent_at: time(18) }),
+            sending: digest(12).map(|copy| Sending { copy, generation: numbers[21], sent_at: time(18) }),
             highest: numbers[13],
             confirmed: digest(19).zip(digest(20)).map(|(copy, report)| Confirmed { copy, report }),
             rollout: digest(14).zip(digest(15)).map(|(pods, name)| Rollout { pods, name }),
@@ -220,18 +224,19 @@ fn encode_column<'a>(marks: impl Iterator<Item = (u64, &'a Mark)>, reports: u64)
     format!("{}={}", table.join("|"), runs.iter().map(|run| join(run)).collect::<Vec<_>>().join(","))
 }
 
-fn decode_column(column: &str, mut reports: &[ShortDigest], marks: &mut BTreeMap<MarkKey, Mark>) -> Option<()> {
+fn decode_column(column: &str, mut reports: &[ShortDigest], marks: &mut BTreeMap<MarkKey, Arc<Mark>>) -> Option<()> {
     let [resource, table, runs] = column.splitn(3, '=').collect::<Vec<_>>()[..] else { return None };
     let [resource] = split(resource)?;
     let resource = ShortDigest::new(resource)?;
-    let table: Vec<Mark> = table.split('|').map(|mark| split(mark).map(Mark::from_numbers)).collect::<Option<_>>()?;
+    let table: Vec<Arc<Mark>> =
+        table.split('|').map(|mark| Some(Mark::from_numbers(split(mark)?).into())).collect::<Option<_>>()?;
 
     for run in runs.split(',') {
         let [number, length] = split(run)?.map(|number| usize::try_from(number).unwrap_or(usize::MAX));
         let (covered, rest) = reports.split_at(length.min(reports.len()));
         reports = rest;
         if let Some(mark) = number.checked_sub(1).and_then(|index| table.get(index)) {
-            marks.extend(covered.iter().map(|&report| (MarkKey { resource, report }, *mark)));
+            marks.extend(covered.iter().map(|&report| (MarkKey { resource, report }, mark.clone())));
         }
         if marks.len() > MAX_MARKS {
             return None;
@@ -302,8 +307,10 @@ mod tests {
             },
             ..Mark::default()
         };
-        let ledger =
-            Ledger { marks: (1..1000).map(|report| (key(1, report), mark(report))).collect(), ..Ledger::default() };
+        let ledger = Ledger {
+            marks: (1..1000).map(|report| (key(1, report), mark(report).into())).collect(),
+            ..Ledger::default()
+        };
         assert_eq!(Ledger::decode(&ledger.encode(100)).marks.into_keys().collect::<Vec<_>>(), [key(1, 7)]);
     }
 
@@ -312,7 +319,7 @@ mod tests {
 
         #[test]
         fn a_ledger_survives_being_stored(marks in prop::collection::btree_map((1..4u64, 1..9u64), prop::array::uniform(0..2u64), 0..20)) {
-            let marks = marks.into_iter().map(|((resource, report), numbers)| (key(resource, report), Mark::from_numbers(numbers)));
+            let marks = marks.into_iter().map(|((resource, report), numbers)| (key(resource, report), Mark::from_numbers(numbers).into()));
             let ledger = Ledger { marks: marks.collect(), ..Ledger::default() };
             prop_assert_eq!(Ledger::decode(&ledger.encode(usize::MAX)), ledger);
         }

@@ -13,13 +13,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::SignedDuration;
 
 use self::{checks::Settings, set::Set};
-use super::works::{EventState, Intent, Owner, Relays, Surroundings, Work, WorkSource, itself, work_change};
+use super::works::{EventState, Flat, Intent, Nesting, Owner, Relays, Surroundings, Work, WorkSource, work_change};
 use crate::{
     api::{
         Reason,
         gate::Source,
         object::{Key, Labels},
-        status::{ResourceId, whole_second},
+        status::whole_second,
     },
     engine::{Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, WatchedKind, put},
     fold::{Problem, Timer, name_some},
@@ -183,20 +183,8 @@ impl WorkSource for ArgoCd {
         Some(Owner { created_at: set.created_at, labels: Some(&set.labels) })
     }
 
-    fn id(&self, application: &Application) -> ResourceId {
-        application.id()
-    }
-
-    fn parts(&self, application: &Application) -> BTreeSet<Application> {
-        itself(application)
-    }
-
-    fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
-        itself(owner)
-    }
-
-    fn listed_as(&self, owner: &Application) -> Option<Application> {
-        Some(owner.clone())
+    fn nesting(&self) -> &dyn Nesting {
+        &Flat
     }
 
     fn template_kinds(&self) -> Vec<WatchedKind> {

@@ -52,6 +52,8 @@ impl Set {
         let error = status.condition("ErrorOccurred");
         let problem = if metadata.is_deleting() {
             Some(Problem::new(Reason::Terminating, format!("ApplicationSet {} is being deleted", metadata.key())))
+        } else if object.spec.is_damaged() || object.status.is_damaged() {
+            Some(Problem::new(Reason::UnreadableIntent, format!("ApplicationSet {} cannot be read", metadata.key())))
         } else {
             error.is_true().then(|| Problem::new(Reason::NotScheduled, abridged(error.explanation(), 600)))
         };

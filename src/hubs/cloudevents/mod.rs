@@ -8,7 +8,7 @@ mod round;
 mod saved;
 mod store;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 #[cfg(feature = "grpc")]
 pub use self::codec::BUNDLES;
@@ -22,10 +22,10 @@ pub use self::{
 };
 use super::{
     ocm,
-    works::{EventState, Intent, Owner, Relays, Surroundings, Work, WorkSource, itself, work_change},
+    works::{EventState, Flat, Intent, Nesting, Owner, Relays, Surroundings, Work, WorkSource, work_change},
 };
 use crate::{
-    api::{gate::Source, names::Names, object::Key, status::ResourceId},
+    api::{gate::Source, names::Names, object::Key},
     engine::{
         Application, ApplicationKind, Form, HubId, HubInfo, HubKind, KindSpec, Narrowing, Read, Role, WatchedKind,
     },
@@ -109,20 +109,8 @@ impl WorkSource for CloudEvents {
         None
     }
 
-    fn id(&self, application: &Application) -> ResourceId {
-        application.id()
-    }
-
-    fn parts(&self, application: &Application) -> BTreeSet<Application> {
-        itself(application)
-    }
-
-    fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
-        itself(owner)
-    }
-
-    fn listed_as(&self, owner: &Application) -> Option<Application> {
-        Some(owner.clone())
+    fn nesting(&self) -> &dyn Nesting {
+        &Flat
     }
 
     fn template_kinds(&self) -> Vec<WatchedKind> {

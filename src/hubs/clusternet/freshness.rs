@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::{expected::Expected, render::Prediction, subscription::Intent};
 use crate::{
     api::Reason,
-    engine::counter::{self, Currency, Edit},
+    engine::counter::{self, Currency, Edit, Says},
     fold::{Failure, GRACE, Ledger, Mark, MarkKey, Proof, Render, ScheduleMark, Timer, Tracker},
     report::{Digest, Heartbeat, Report, Resource, ShortDigest, Verdict},
 };
@@ -86,8 +86,7 @@ impl Checks<'_> {
             return Some(verdict);
         }
         // The agent writes nothing when an edit succeeds, so a kind with no counter can only be given time to fail.
-        let has_counter = self.resource.observation.status().is_some_and(|status| status.marker.is_some());
-        if has_counter || self.report.generation <= 1 || is_first {
+        if self.has_counter() || self.report.generation <= 1 || is_first {
             return None;
         }
         let sent_at = self.report.sent_at?;
@@ -104,20 +103,30 @@ impl Checks<'_> {
         tracker: &mut Tracker,
     ) -> Proof {
         let has_beaten = |sent_at, _: &mut Timer| heartbeat.is_some_and(|beat| beat.written > sent_at);
-        let proof = counter::applied(self.report, self.resource, is_first, has_beaten, tracker);
+        let says = if is_first {
+            Says::Applied
+        } else if self.has_counter() && self.resource.sent().revision.is_some() {
+            Says::AppliedUnlessCorrected
+        } else {
+            Says::Nothing
+        };
+        let proof = counter::applied(self.report, self.resource, says, has_beaten, tracker);
         if matches!(proof, Proof::Shown) && self.may_be_of_the_edit_before(edited_at, &mut tracker.timer) {
             return Proof::Lacking(Verdict::awaiting_report());
         }
         proof
     }
 
+    fn has_counter(&self) -> bool {
+        self.resource.observation.status().is_some_and(|status| status.marker.is_some())
+    }
+
     /// Of two quick edits, the report on the first can land after the second was sent, and nothing in it tells which
     /// it is about. The report on the second is then close behind.
     fn may_be_of_the_edit_before(&self, edited_at: Option<Timestamp>, timer: &mut Timer) -> bool {
         let (Some(sent_at), Some(edited_at)) = (self.report.sent_at, edited_at) else { return false };
-        let has_counter = self.resource.observation.status().is_some_and(|status| status.marker.is_some());
         let has_had_two_edits = self.report.generation > 2;
-        has_counter
+        self.has_counter()
             && has_had_two_edits
             && sent_at.duration_since(edited_at) < GRACE
             && timer.is_within(REPORTS_CROSS_WITHIN, sent_at)

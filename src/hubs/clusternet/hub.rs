@@ -52,8 +52,8 @@ const INFO: &HubInfo = &HubInfo {
     id: kinds::HUB,
     source: None,
     kinds: &[
-        (kinds::SUBSCRIPTIONS, |object, _| {
-            Change::new(Object::Subscription(object.map(Subscription::of).map(Box::new)))
+        (kinds::SUBSCRIPTIONS, |object, pool| {
+            Change::new(Object::Subscription(object.map(|object| Box::new(Subscription::of(object, pool)))))
         }),
         (kinds::DESCRIPTIONS, |object, pool| {
             Change::new(Object::Description(unless_deleting(object).and_then(|object| Description::of(object, pool))))

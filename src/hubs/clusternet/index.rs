@@ -131,6 +131,11 @@ impl Index {
         self.descriptions.in_namespace(&owner, &cluster.namespace).map(|(_, description)| &description.report)
     }
 
+    /// Clusternet's deployer can race its own cache, and create a second Base.
+    pub(super) fn has_two_descriptions(&self, owner: Digest, cluster: &Key) -> bool {
+        self.reports_in(owner, cluster).filter(|report| !report.resources.is_empty()).count() > 1
+    }
+
     /// Those of all its Descriptions and HelmReleases.
     pub fn reports_of<'a>(&'a self, subscription: &Subscription) -> impl Iterator<Item = &'a Report> + use<'a> {
         let of_descriptions = self.descriptions.of(&subscription.owner()).map(|(_, description)| &description.report);

@@ -16,7 +16,7 @@ use crate::{
         status::ResourceId,
     },
     engine::{Stored, parse_selector},
-    report::Digest,
+    report::{Digest, Pool},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,7 +67,7 @@ impl Subscription {
         Digest::of(&*self.uid)
     }
 
-    pub fn of(object: &Object) -> (Self, Stored) {
+    pub fn of(object: &Object, pool: &mut Pool) -> (Self, Stored) {
         let spec = object.spec.value();
         let writes = object.metadata.writes();
         let stored = Stored::of(object);
@@ -92,7 +92,8 @@ impl Subscription {
             edited_at: writes.of_spec(),
             bound: bound
                 .iter()
-                .map(|name| name.split_once('/').map_or_else(|| Key::new("", name), |(ns, name)| Key::new(ns, name)))
+                .map(|name| name.split_once('/').unwrap_or(("", name)))
+                .map(|(namespace, name)| pool.key(namespace, name))
                 .collect(),
             shares: scheduled.replicas.decode().unwrap_or_default(),
             spec_hash: scheduled.spec_hash.decode().flatten(),

@@ -166,6 +166,7 @@ impl<'a> Builder<'a> {
         let mut sent_keys = Vec::new();
         let mut unreadable = None;
         let mut has_description = false;
+        let has_two = self.index.has_two_descriptions(self.owner, cluster);
         for report in self.index.reports_in(self.owner, cluster) {
             let found_before = sent_keys.len();
             has_description |= !report.resources.is_empty();
@@ -180,6 +181,11 @@ impl<'a> Builder<'a> {
                 let mut delivery = self.delivery(&checks, template, sent.digest(), cluster, tracker);
                 if let Some(unscheduled) = &templates.unscheduled {
                     delivery.is_sent = Proof::Lacking(unscheduled.clone());
+                }
+                if has_two && let Proof::Lacking(old) = &delivery.is_reported {
+                    let cause =
+                        "the cluster has two Descriptions, which its agent applies in turn; see `statusfold doctor`";
+                    delivery.is_reported = Proof::Lacking(Verdict::new(old.health, old.reason.clone(), cause));
                 }
                 contents.push(Content::Delivered(delivery));
                 sent_keys.push(resource.sent().key);
@@ -264,7 +270,8 @@ impl<'a> Builder<'a> {
             }
             unsent = (rendered == Rendered::NotYet).then(|| awaiting_render(&expected));
             edited_at = expected.asked_at;
-            is_new = template.is_first && expected.overrides.is_empty();
+            // Our watch of Manifests may be behind, and then the copy is of a later version.
+            is_new = template.is_first && expected.overrides.is_empty() && expected.render.allows(copy);
         } else if checks.resource.sent().kind == Kind::HelmChart {
             // A release names its chart itself, and Clusternet lets no HelmChart go while a feed uses it.
             unsent = None;

@@ -23,7 +23,7 @@ use self::{
     policy::{OverridePolicy, Policy},
     template::Template,
 };
-use super::works::{self, EventState, Intent, Owner, Relays, Surroundings, Work, WorkSource, work_change};
+use super::works::{self, EventState, Intent, Nesting, Owner, Relays, Surroundings, Work, WorkSource, work_change};
 use crate::{
     api::{gate::Source, object::Key, status::ResourceId},
     engine::{
@@ -110,25 +110,8 @@ impl WorkSource for Karmada {
         Some(Owner { created_at: bindings.map(|binding| binding.created_at).min()?, labels: None })
     }
 
-    fn id(&self, application: &Application) -> ResourceId {
-        if !application.is(kinds::TEMPLATE) {
-            return application.id();
-        }
-        if let Some(binding) = self.bindings.get(&application.key) {
-            return binding.resource.clone();
-        } else if let Some(template) = self.stamped.get(&application.key) {
-            return template.clone();
-        }
-        let (name, kind) = application.key.name.rsplit_once('-').unwrap_or((&application.key.name, "resource"));
-        ResourceId::new(application.kind.api_version, kind, &application.key.namespace, name)
-    }
-
-    fn parts(&self, application: &Application) -> BTreeSet<Application> {
-        self.parts_of(application)
-    }
-
-    fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
-        self.wholes_of(owner)
+    fn nesting(&self) -> &dyn Nesting {
+        self
     }
 
     fn template_kinds(&self) -> Vec<WatchedKind> {
@@ -148,16 +131,6 @@ impl WorkSource for Karmada {
 
     fn events(&self) -> Option<&EventState> {
         None
-    }
-
-    fn listed_as(&self, owner: &Application) -> Option<Application> {
-        match self.bindings.get(&owner.key) {
-            _ if !owner.is(kinds::TEMPLATE) => Some(owner.clone()),
-            Some(Binding { policy: Some(policy), .. }) => Some(policy.clone()),
-            Some(binding) if !binding.required_by.is_empty() => None,
-            None if self.stamped.contains_key(&owner.key) => None,
-            _ => Some(owner.clone()),
-        }
     }
 
     fn narrow(&self, kind: &WatchedKind, application: &Application) -> Vec<Narrowing> {
@@ -188,6 +161,39 @@ impl WorkSource for Karmada {
                 vec![Narrowing::in_namespace(namespace)]
             }
             _ => vec![Narrowing::default()],
+        }
+    }
+}
+
+impl Nesting for Karmada {
+    fn id(&self, application: &Application) -> ResourceId {
+        if !application.is(kinds::TEMPLATE) {
+            return application.id();
+        }
+        if let Some(binding) = self.bindings.get(&application.key) {
+            return binding.resource.clone();
+        } else if let Some(template) = self.stamped.get(&application.key) {
+            return template.clone();
+        }
+        let (name, kind) = application.key.name.rsplit_once('-').unwrap_or((&application.key.name, "resource"));
+        ResourceId::new(application.kind.api_version, kind, &application.key.namespace, name)
+    }
+
+    fn parts(&self, application: &Application) -> BTreeSet<Application> {
+        self.parts_of(application)
+    }
+
+    fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
+        self.wholes_of(owner)
+    }
+
+    fn listed_as(&self, owner: &Application) -> Option<Application> {
+        match self.bindings.get(&owner.key) {
+            _ if !owner.is(kinds::TEMPLATE) => Some(owner.clone()),
+            Some(Binding { policy: Some(policy), .. }) => Some(policy.clone()),
+            Some(binding) if !binding.required_by.is_empty() => None,
+            None if self.stamped.contains_key(&owner.key) => None,
+            _ => Some(owner.clone()),
         }
     }
 }

@@ -50,7 +50,7 @@ pub fn read(object: &Object) -> Cluster {
         turned_at: healthy["lastTransitionTime"].time(),
         unready: out.or_else(|| Cluster::unready_by(healthy)),
         unready_from,
-        has_joined: agent.condition("Joined").is_true(),
+        has_joined: agent.condition("Joined").is_true() || object.status.is_damaged(),
         is_leaving: object.metadata.is_deleting(),
         heartbeat,
         ..Cluster::default()

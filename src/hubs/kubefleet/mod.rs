@@ -13,8 +13,6 @@ mod snapshot;
 mod term;
 mod work;
 
-use std::collections::BTreeSet;
-
 #[cfg(test)]
 pub use self::drift::differences;
 pub use self::index::KubeFleet;
@@ -26,9 +24,9 @@ use self::{
     run::Run,
     snapshot::Snapshot,
 };
-use super::works::{EventState, Intent, Owner, Relays, Surroundings, Work, WorkSource, itself, work_change};
+use super::works::{EventState, Flat, Intent, Nesting, Owner, Relays, Surroundings, Work, WorkSource, work_change};
 use crate::{
-    api::{gate::Source, object::Key, status::ResourceId},
+    api::{gate::Source, object::Key},
     engine::{
         Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, Reduce, Role, WatchedKind,
         unless_deleting,
@@ -88,20 +86,8 @@ impl WorkSource for KubeFleet {
             .map(|placement| Owner { created_at: placement.created_at, labels: Some(&placement.labels) })
     }
 
-    fn id(&self, application: &Application) -> ResourceId {
-        application.id()
-    }
-
-    fn parts(&self, application: &Application) -> BTreeSet<Application> {
-        itself(application)
-    }
-
-    fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
-        itself(owner)
-    }
-
-    fn listed_as(&self, owner: &Application) -> Option<Application> {
-        Some(owner.clone())
+    fn nesting(&self) -> &dyn Nesting {
+        &Flat
     }
 
     fn template_kinds(&self) -> Vec<WatchedKind> {

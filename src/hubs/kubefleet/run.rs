@@ -38,8 +38,13 @@ impl Run {
         let reached = clusters
             .filter(|cluster| cluster.condition("Started").is_true() || cluster.condition("Succeeded").is_true());
         let turns = status["conditions"].items().iter().filter_map(|condition| condition["lastTransitionTime"].time());
+        let active_at = match object.status.is_damaged() {
+            // It may be the newest.
+            true => Some(Timestamp::MAX),
+            false => turns.max().max(object.metadata.creation_timestamp),
+        };
         let run = Self {
-            active_at: turns.max().max(object.metadata.creation_timestamp),
+            active_at,
             index: status["resourceSnapshotIndexUsed"].text().parse().ok(),
             unfinished: (!status.condition("Succeeded").is_true()).then(|| printable(&cause, 200)),
             reached: reached.map(|cluster| cluster["clusterName"].text().into()).collect(),

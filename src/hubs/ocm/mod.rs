@@ -13,8 +13,6 @@ mod report;
 mod rules;
 mod work;
 
-use std::collections::BTreeSet;
-
 pub(super) use self::report::Snapshot;
 use self::{
     add_on::{AddOn, Installation},
@@ -23,9 +21,9 @@ use self::{
     replica_set::ReplicaSet,
 };
 pub use self::{index::Ocm, rules::feedback_rules};
-use super::works::{EventState, Intent, Owner, Relays, Surroundings, Work, WorkSource, itself, work_change};
+use super::works::{EventState, Flat, Intent, Nesting, Owner, Relays, Surroundings, Work, WorkSource, work_change};
 use crate::{
-    api::{gate::Source, object::Key, status::ResourceId},
+    api::{gate::Source, object::Key},
     engine::{Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, WatchedKind, unless_deleting},
     report::Way,
 };
@@ -91,20 +89,8 @@ impl WorkSource for Ocm {
         self.replica_sets.get(key).map(|set| Owner { created_at: set.created_at, labels: Some(&set.labels) })
     }
 
-    fn id(&self, application: &Application) -> ResourceId {
-        application.id()
-    }
-
-    fn parts(&self, application: &Application) -> BTreeSet<Application> {
-        itself(application)
-    }
-
-    fn wholes(&self, owner: &Application) -> BTreeSet<Application> {
-        itself(owner)
-    }
-
-    fn listed_as(&self, owner: &Application) -> Option<Application> {
-        Some(owner.clone())
+    fn nesting(&self) -> &dyn Nesting {
+        &Flat
     }
 
     fn template_kinds(&self) -> Vec<WatchedKind> {

@@ -308,3 +308,110 @@ fn a_rollouts_first_report_that_comes_last_is_no_outage() {
         assert_eq!(hub.reasons(), [expected]);
     }
 }
+
+fn stamped_and_ready() -> MemoryHub {
+    let mut hub = MemoryHub::subscribed(&[stamped(deployment("web:1", 3), "1")], &["a"], Setup::default());
+    hub.report("a", &rollout(3, 3, 1));
+    assert_eq!(hub.state(), "Ready");
+    hub.wait(60);
+    hub
+}
+
+fn release(hub: &mut MemoryHub, image: &str, revision: &str) {
+    hub.edit(0, stamped(deployment(image, 3), revision));
+    hub.render("a");
+}
+
+#[test]
+fn a_rollback_of_an_edit_that_nobody_saw_waits_for_a_sign_of_life() {
+    let mut hub = stamped_and_ready();
+    hub.stop();
+    release(&mut hub, "web:bad", "2");
+    release(&mut hub, "web:1", "1");
+    hub.wait(60);
+
+    hub.restart();
+
+    assert_eq!(hub.reasons(), ["AwaitingApply"]);
+}
+
+#[test]
+fn a_late_report_must_stand_for_a_moment_since_it_may_be_about_the_edit_before() {
+    let mut hub = stamped_and_ready();
+    release(&mut hub, "web:2", "2");
+    release(&mut hub, "web:bad", "3");
+    hub.fold();
+    hub.wait(60);
+
+    hub.report("a", &rollout(3, 3, 2));
+    assert_eq!(hub.reasons(), ["AwaitingReport"]);
+
+    hub.wait(3);
+    assert_eq!(hub.state(), "Ready");
+}
+
+#[test]
+fn a_heartbeat_frees_each_of_several_gates() {
+    let settings = |value| stamped(config_map(value), value);
+    let mut hub = MemoryHub::subscribed(&[settings("1")], &["a"], Setup::default());
+    hub.report("a", &Value::Null);
+    let gates = ["first", "second"].map(|name| merged(gate(&hub.subject, "2"), json!({"metadata": {"name": name}})));
+    for gate in &gates {
+        hub.put(gate);
+    }
+    hub.wait(60);
+    hub.edit(0, settings("2"));
+    hub.render("a");
+    hub.wait(10);
+    let healthy = |hub: &mut MemoryHub| {
+        hub.settle();
+        gates.each_ref().map(|gate| hub.get(gate)["status"]["summary"]["healthy"].clone())
+    };
+    assert_eq!(healthy(&mut hub), [0, 0]);
+
+    hub.put(&cluster("a", hub.now, 86_400));
+    hub.wait(2);
+
+    assert_eq!(healthy(&mut hub), [1, 1]);
+}
+
+#[test]
+fn a_new_deployment_that_counts_no_pod_for_long_has_lost_its_report() {
+    let mut hub = MemoryHub::subscribed(&[deployment("web:1", 3)], &["a"], Setup::default());
+    let created = condition("Progressing", "True", "NewReplicaSetCreated");
+    hub.report("a", &json!({"observedGeneration": 1, "unavailableReplicas": 3, "conditions": [created]}));
+    assert_eq!(hub.reasons(), ["RollingOut"]);
+
+    hub.wait(20);
+
+    assert_eq!(hub.reasons(), ["ReportLost"]);
+}
+
+#[test]
+fn a_report_that_falls_back_between_two_descriptions_names_them() {
+    let mut hub = ready(&["a"]);
+    let second = merged(description(&hub.subject, "a", &hub.feeds), json!({"metadata": {"name": "shop-second"}}));
+    hub.put(&merged(second, json!({"status": report(&hub.feeds, &[rollout(3, 3, 9), Value::Null])})));
+    hub.report("a", &rollout(3, 3, 9));
+    assert_eq!(hub.state(), "Ready");
+
+    hub.report("a", &rollout(3, 3, 8));
+
+    assert!(hub.rows()[0].message.contains("two Descriptions"));
+}
+
+#[test]
+fn a_copy_that_we_see_before_its_template_is_not_taken_for_the_first() {
+    let settings = |value| stamped(config_map(value), value);
+    let mut hub = MemoryHub::subscribed(&[settings("1")], &["a"], Setup::default());
+    hub.report("a", &Value::Null);
+    assert_eq!(hub.state(), "Ready");
+    hub.wait(60);
+
+    hub.send("a", &[settings("2")]);
+    hub.fold();
+    hub.edit(0, settings("2"));
+    hub.wait(10);
+
+    assert_eq!(hub.reasons(), ["AwaitingApply"]);
+}

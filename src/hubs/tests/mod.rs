@@ -1,9 +1,10 @@
 //! The reconcilers and the fold, driven through a hub in memory.
 
+mod cold_folds;
 mod conditions;
 mod freshness;
-mod promises;
 mod properties;
+mod renders;
 mod role;
 mod rollups;
 mod rows;

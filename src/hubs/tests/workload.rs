@@ -269,3 +269,30 @@ fn a_status_that_cannot_be_removed_safely_is_named() {
     assert_eq!(hold(&mut hub), "StatusLeftBehind");
     assert!(hub.fold().condition(WORKLOAD_SYNCED).unwrap().message.contains("Deployment shop/web"));
 }
+
+#[test]
+fn a_staged_override_of_a_charts_option_alone_holds_the_write() {
+    for option in ["wait", "atomic"] {
+        let chart = object(APPS, "HelmChart", "shop", "db", json!({"spec": {"version": "1"}}));
+        let mut hub = MemoryHub::subscribed(&[deployment("web:1", 3), chart.clone()], &["a"], Setup::default());
+        hub.put(&chart);
+        hub.send("a", &[deployment("web:1", 3)]);
+        let labels = hub.description("a")["metadata"]["labels"].clone();
+        let helm = json!({"deployer": "Helm", "charts": [{"namespace": "shop", "name": "db"}]});
+        hub.put(&object(APPS, "Description", "a", "shop-helm", json!({"metadata": {"labels": labels}, "spec": helm})));
+        let release = json!({"metadata": {"labels": labels}, "spec": chart["spec"], "status": {"phase": "deployed", "version": 1}});
+        hub.put(&object(APPS, "HelmRelease", "a", "shop-helm-shop-db", release));
+        hub.report("a", &rollout(2, 3, 1));
+        assert!(hub.sync_workload().is_some());
+
+        let value = json!({"spec": {option: true}}).to_string();
+        let overrides = json!([{"name": "option", "type": "Helm", "overrideChart": true, "value": value}]);
+        hub.put(&merged(
+            localization("a", "db", "ApplyLater", &chart, json!({})),
+            json!({"spec": {"overrides": overrides}}),
+        ));
+        hub.report("a", &rollout(3, 3, 1));
+
+        assert_eq!(hold(&mut hub), "StagedOverride", "{option}");
+    }
+}

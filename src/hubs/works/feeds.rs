@@ -13,7 +13,7 @@ use crate::{
     api::{Reason, Text, status::ResourceId},
     engine::{
         Application,
-        counter::{self, Currency, Edit},
+        counter::{self, Currency, Edit, Says},
     },
     fold::{Content, Delivery, Feed, GRACE, Proof, Slot, Timer, Tracker},
     report::{Resource, Verdict},
@@ -113,8 +113,8 @@ impl<'a> Feeds<'_, 'a> {
                 Some(lease) => lease.written.duration_since(sent_at) >= counter::MOMENT,
                 None => !timer.is_within(relays.notices_death_in, sent_at),
             };
-            is_applied =
-                counter::applied(report, resource, has_counter && !report.predates_spec(), has_outlived, tracker);
+            let says = if has_counter && !report.predates_spec() { Says::Applied } else { Says::Nothing };
+            is_applied = counter::applied(report, resource, says, has_outlived, tracker);
             // A Lease comes within seconds, so every copy can wait for it.
             if let (Some(_), Proof::Lacking(verdict)) = (lease, &is_applied) {
                 tracker.timer.is_within(LOOK_AT_LEASES_EVERY, tracker.timer.now);

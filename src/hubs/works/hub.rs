@@ -81,7 +81,7 @@ impl<S: WorkSource> WorkHub<S> {
         if let (Some(old), Some(new)) = (&old, &new)
             && new.report.is_new_spec_of(&old.report)
         {
-            let wholes = old.owner.iter().flat_map(|owner| self.source.wholes(owner));
+            let wholes = old.owner.iter().flat_map(|owner| self.source.nesting().wholes(owner));
             let applications = after.iter().map(Self::selection).chain(wholes);
             dirty.replaced.extend(applications.map(|application| (application, old.report.clone())));
         }
@@ -89,7 +89,7 @@ impl<S: WorkSource> WorkHub<S> {
 
     /// Marks every application that an owner's works are a part of.
     fn mark_owner(&self, owner: &Application, impact: Impact, dirty: &mut Dirty) {
-        for whole in self.source.wholes(owner) {
+        for whole in self.source.nesting().wholes(owner) {
             // The rollups that select a work itself are marked when it changes.
             if impact == Impact::Anything || whole != *owner {
                 for rollup in self.selections.around(&whole, &self.works) {
@@ -202,7 +202,8 @@ impl<S: WorkSource> Hub for WorkHub<S> {
     fn applications(&self, world: World) -> BTreeSet<Application> {
         let of_works = self.works.by_owner.groups().flatten().cloned();
         let owners = self.source.owners().into_iter().chain(of_works);
-        let mut listed: BTreeSet<Application> = owners.filter_map(|owner| self.source.listed_as(&owner)).collect();
+        let mut listed: BTreeSet<Application> =
+            owners.filter_map(|owner| self.source.nesting().listed_as(&owner)).collect();
         listed.retain(|application| self.find(application, world).is_some());
         listed
     }
@@ -212,7 +213,7 @@ impl<S: WorkSource> Hub for WorkHub<S> {
     }
 
     fn find(&self, application: &Application, world: World) -> Option<Found<'_>> {
-        let is_listed = self.source.listed_as(application).as_ref() == Some(application);
+        let is_listed = self.source.nesting().listed_as(application).as_ref() == Some(application);
         let found = |created_at, labels| Found { created_at, labels, is_listed, annotations: Annotations::default() };
         if let Some(owner) = self.source.find(application) {
             return Some(found(owner.created_at, owner.labels));
@@ -226,7 +227,7 @@ impl<S: WorkSource> Hub for WorkHub<S> {
     }
 
     fn id_of(&self, application: &Application) -> ResourceId {
-        self.source.id(application)
+        self.source.nesting().id(application)
     }
 
     fn reports(&self, target: &Target, world: World) -> Vec<&Report> {

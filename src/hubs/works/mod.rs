@@ -5,6 +5,7 @@ mod entry;
 mod feeds;
 mod hub;
 mod intent;
+mod nesting;
 mod parts;
 mod relays;
 mod selections;
@@ -16,7 +17,8 @@ pub use self::{
     entry::{Entry, entry_of, kind_of, outdated, reason_or, report_on, without_replicas},
     hub::WorkHub,
     intent::{Intent, Surroundings},
+    nesting::{Flat, Nesting},
     relays::{Relays, lease},
-    source::{EventState, Owner, WorkSource, itself},
+    source::{EventState, Owner, WorkSource},
     work::{Revision, Work, cluster, work_change},
 };

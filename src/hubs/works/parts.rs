@@ -23,7 +23,7 @@ pub struct Parts<'a> {
 
 impl<'a> Parts<'a> {
     pub fn of_application(application: &Application, all: &'a Works, source: &impl WorkSource) -> Self {
-        let owners = source.parts(application);
+        let owners = source.nesting().parts(application);
         Self { works: owners.iter().flat_map(|owner| all.of(owner)).collect(), owners, selected: BTreeSet::new() }
     }
 
@@ -37,7 +37,7 @@ impl<'a> Parts<'a> {
         let with_works: BTreeSet<&Application> = works.iter().filter_map(|work| work.owner.as_ref()).collect();
         owners.extend(with_works.iter().copied().cloned());
         let selected = owners;
-        let owners: BTreeSet<Application> = selected.iter().flat_map(|owner| source.parts(owner)).collect();
+        let owners: BTreeSet<Application> = selected.iter().flat_map(|owner| source.nesting().parts(owner)).collect();
         for owner in owners.iter().filter(|owner| !with_works.contains(owner)) {
             works.extend(all.of(owner));
         }

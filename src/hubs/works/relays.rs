@@ -51,6 +51,10 @@ impl Relays {
 
 /// `None` for a Lease that has never been held.
 pub fn lease(object: &Object) -> Option<Cluster> {
+    if object.spec.is_damaged() {
+        let unready = Some(Verdict::unknown(Reason::HeartbeatMissed, "a spec that cannot be read"));
+        return Some(Cluster { unready, ..Cluster::default() });
+    }
     let spec = object.spec.value();
     let renewed: Timestamp = spec["renewTime"].time()?;
     let duration = SignedDuration::from_secs(spec["leaseDurationSeconds"].as_i64().unwrap_or(0).clamp(0, 3600));

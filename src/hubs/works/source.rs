@@ -1,14 +1,12 @@
 //! What differs between the hubs that send works. No method has a default, since a default would fail open.
 
-use std::{
-    any::Any,
-    collections::{BTreeSet, HashSet},
-};
+use std::{any::Any, collections::HashSet};
 
 use jiff::Timestamp;
 
 use super::{
     intent::{Intent, Surroundings},
+    nesting::Nesting,
     relays::Relays,
     work::Work,
 };
@@ -16,7 +14,6 @@ use crate::{
     api::{
         Text,
         object::{Key, Labels},
-        status::ResourceId,
     },
     engine::{Application, ApplicationKind, HubInfo, HubKind, Narrowing, Read, WatchedKind},
     report::Way,
@@ -42,18 +39,7 @@ pub trait WorkSource: 'static {
 
     fn find(&self, application: &Application) -> Option<Owner<'_>>;
 
-    /// The object that users know the application by.
-    fn id(&self, application: &Application) -> ResourceId;
-
-    /// The owners whose works make up the application.
-    fn parts(&self, application: &Application) -> BTreeSet<Application>;
-
-    /// The reverse: every application that the owner is a part of.
-    fn wholes(&self, owner: &Application) -> BTreeSet<Application>;
-
-    /// The application under which an overview lists the owner, unless it is listed as a part of others.
-    fn listed_as(&self, owner: &Application) -> Option<Application>;
-
+    fn nesting(&self) -> &dyn Nesting;
     /// The kinds of template that its objects name.
     fn template_kinds(&self) -> Vec<WatchedKind>;
 
@@ -88,8 +74,3 @@ pub struct EventState {
 }
 
 type IsIdOf = dyn Fn(&Key, &Work, &str) -> bool;
-
-/// For a hub on which no application is a part of another.
-pub fn itself(application: &Application) -> BTreeSet<Application> {
-    BTreeSet::from([application.clone()])
-}

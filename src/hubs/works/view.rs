@@ -82,7 +82,7 @@ fn nothing_found(source: &impl WorkSource, application: &Application) -> Problem
     if application.is_selection() {
         Problem::new(Reason::NoMatchingWorks, "no work matches the selector or workName")
     } else {
-        Problem::target_missing(&source.id(application))
+        Problem::target_missing(&source.nesting().id(application))
     }
 }
 

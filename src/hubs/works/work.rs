@@ -128,7 +128,7 @@ pub fn cluster(object: &Object, ready: &str) -> Cluster {
     Cluster {
         labels: object.metadata.label_map(),
         unready: Cluster::unready_by(status.condition(ready)),
-        has_joined: !status.condition(ready).is_null(),
+        has_joined: !status.condition(ready).is_null() || object.status.is_damaged(),
         turned_at: status.condition(ready)["lastTransitionTime"].time(),
         is_leaving: object.metadata.is_deleting(),
         ..Cluster::default()

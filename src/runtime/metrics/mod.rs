@@ -30,6 +30,7 @@ pub struct Metrics {
     writes: Family<Labels<2>, Counter>,
     skipped: Family<Labels<2>, Counter>,
     overwritten: Counter,
+    member_reads: Family<Labels<1>, Counter>,
     watch_errors: Family<Labels<1>, Counter>,
     watch_stale: Family<Labels<1>, Gauge>,
     leader: Gauge,
@@ -82,6 +83,7 @@ impl Default for Metrics {
             writes: add(r, "writes", "Status writes, by outcome", Family::default()),
             skipped: add(r, "writes_skipped", "Looks at an object that led to no write", Family::default()),
             overwritten: add(r, "overwrites", "Times that someone else changed our fields", Counter::default()),
+            member_reads: add(r, "member_reads", "Questions put to members, by outcome", Family::default()),
             watch_errors: add(r, "watch_errors", "Failed lists and watches", Family::default()),
             watch_stale: add(
                 r,
@@ -127,6 +129,10 @@ impl Metrics {
     /// Returns whether this is the first.
     pub fn count_overwrite(&self) -> bool {
         self.overwritten.inc() == 0
+    }
+
+    pub fn count_member_read(&self, outcome: &str) {
+        self.member_reads.get_or_create(&[("outcome", outcome.to_owned())]).inc();
     }
 
     pub fn set_queue_depths(&self, engine: &Engine) {

@@ -9,6 +9,7 @@ mod browser;
 pub mod clusternet;
 mod controller;
 mod hub;
+mod kinds;
 pub mod load;
 mod members;
 pub mod objects;
@@ -31,6 +32,7 @@ pub use self::{
     browser::Browser,
     controller::Controller,
     hub::{Api, Hub},
+    kinds::Status,
     members::Members,
     process::Process,
     proxy::{Fault, Proxy},

@@ -1,13 +1,14 @@
 //! A proxy in front of the API server that injects faults and records writes.
 
 use std::{
+    collections::HashMap,
     path::PathBuf,
     sync::{Arc, Mutex},
     time::Instant,
 };
 
 use axum::{
-    body::Body,
+    body::{Body, Bytes},
     extract::{Request, State},
     response::Response,
 };
@@ -37,6 +38,8 @@ pub enum Fault {
     LimitSize(usize),
     /// Passes status writes on, but never their replies.
     SwallowReplies,
+    /// Answers each list from the server's cache as it was first answered under this fault.
+    FreezeCache,
 }
 
 /// Serves plain HTTP on loopback, and forwards as the user `controller`.
@@ -52,6 +55,8 @@ struct Shared {
     fault: watch::Sender<Fault>,
     /// When each status write arrived, and whether it was passed on.
     writes: Mutex<Vec<(Instant, bool)>>,
+    /// By the request.
+    cached: Mutex<HashMap<String, Bytes>>,
 }
 
 impl Proxy {
@@ -67,6 +72,7 @@ impl Proxy {
             upstream: Api::connect(&hub.kubeconfig("controller")),
             fault: watch::Sender::new(Fault::None),
             writes: Mutex::default(),
+            cached: Mutex::default(),
         });
         let routes = axum::Router::new().fallback(forward).with_state(shared.clone());
         let server = RUNTIME.spawn(async { axum::serve(listener, routes).await.expect("the proxy") });
@@ -128,11 +134,16 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
     let _ = faults.wait_for(|fault| *fault != Fault::Hang).await;
     head.headers.remove("authorization");
     head.headers.remove("host");
+    let request = head.uri.to_string();
     let Ok(response) = shared.upstream.client.send(Request::from_parts(head, body.into())).await else {
         return broken();
     };
     if is_write && fault == Fault::SwallowReplies {
         return std::future::pending().await;
+    }
+    if fault == Fault::FreezeCache && request.contains("resourceVersion=0&") {
+        let Ok(fresh) = response.into_body().collect_bytes().await else { return broken() };
+        return Response::new(shared.cached.lock().expect("the cache").entry(request).or_insert(fresh).clone().into());
     }
     let resource: Arc<str> = resource.into();
     let is_cut = move |fault: &Fault| match fault {

@@ -80,17 +80,13 @@ fn naming(key: &Key, subscription: &Subscription, index: &Index) -> Vec<Finding>
     found
 }
 
-/// Clusternet's deployer can race its own cache, and create a second Base that it then never updates.
 fn duplicates(key: &Key, subscription: &Subscription, index: &Index) -> Option<Finding> {
-    let has_two = |cluster: &&Key| {
-        let reports = index.reports_in(subscription.owner(), cluster);
-        reports.filter(|report| !report.resources.is_empty()).count() > 1
-    };
+    let has_two = |cluster: &&Key| index.has_two_descriptions(subscription.owner(), cluster);
     let clusters: Vec<&str> = subscription.intent.bound.iter().filter(has_two).map(|cluster| &*cluster.name).collect();
     (!clusters.is_empty()).then(|| {
         Finding::new(
             format!(
-                "Subscription {key} has two Descriptions in {}. Clusternet updates only one, and the agent applies both in turn.",
+                "Subscription {key} has two Descriptions in {}. Clusternet may update only one, and the agent applies both in turn.",
                 name_some(&clusters)
             ),
             format!(

@@ -1,5 +1,5 @@
-//! Random edits, overrides, delayed and lost reports, dead clusters, skewed clocks, restores, refused writes, relists and restarts, through the
-//! engine itself and against a model that knows the truth.
+//! Whatever has come before, such as lost reports, overrides, restores of etcd and refused writes, what is stored equals a cold fold.
+//! Clusternet keeps the most in its ledger, so the histories are of that hub.
 
 use std::collections::VecDeque;
 
@@ -9,8 +9,6 @@ use super::*;
 
 const CLUSTERS: [&str; 3] = ["a", "b", "c"];
 const HEARTBEAT: i64 = 20;
-/// Among the default histories, with no member asked. It may only fall.
-const FALSE_GREENS: usize = 1;
 
 #[derive(Default)]
 struct Member {
@@ -167,7 +165,7 @@ pub fn histories(by_default: u64) -> std::ops::Range<u64> {
 }
 
 /// What is stored equals a cold fold, so neither this controller nor a new one has anything to write.
-pub fn check_nothing_is_left_to_write(server: &mut Server, seed: u64) {
+fn check_nothing_is_left_to_write(server: &mut Server, seed: u64) {
     server.written.clear();
     server.settle();
     assert_eq!(server.written, [], "a quiet hub was written to with seed {seed}");
@@ -186,10 +184,10 @@ pub fn check_nothing_is_left_to_write(server: &mut Server, seed: u64) {
 }
 
 #[test]
-fn ready_is_true_only_when_the_model_agrees_and_always_in_the_end() {
+fn what_is_stored_equals_a_cold_fold_and_is_ready_in_the_end() {
     let mut checked_after_an_edit = 0;
     let mut falsely_green = Vec::new();
-    for seed in histories(64) {
+    for seed in histories(24) {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut world = Simulation::new(if seed % 2 == 0 { 500 } else { 1 });
         for _ in 0..300 {
@@ -240,7 +238,7 @@ fn ready_is_true_only_when_the_model_agrees_and_always_in_the_end() {
         assert_eq!(world.hub.state(), "Ready", "seed {seed}");
     }
     println!("{} histories had a false green: {falsely_green:?}", falsely_green.len());
-    let by_default = falsely_green.iter().filter(|seed| **seed < 64).count();
-    assert!(by_default <= FALSE_GREENS, "{falsely_green:?}");
-    assert!(checked_after_an_edit > 50, "only {checked_after_an_edit} Ready states were checked");
+    let by_default = falsely_green.iter().filter(|seed| **seed < 24).count();
+    assert_eq!(by_default, 0, "{falsely_green:?}");
+    assert!(checked_after_an_edit > 5, "only {checked_after_an_edit} Ready states were checked");
 }

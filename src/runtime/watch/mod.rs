@@ -3,10 +3,12 @@
 //! kube's own watcher is not used: it cannot say when a broken watch is live again, retries an
 //! expired version for ever, has no deadline on lists, and logs whole pages, Secrets included.
 
+mod decoder;
+mod list;
+
 use std::{borrow::Cow, sync::Arc, time::Duration};
 
 use http_body_util::BodyExt;
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::{
@@ -14,13 +16,10 @@ use tokio::{
     time::Instant,
 };
 
-use super::{
-    client::{Call, Client, JSON, refusal},
-    list::{ListDecoder, ListMetadata},
-};
+use super::client::{Call, Client, JSON, refusal};
 use crate::{
     api::{HubError, names::collection_path, object::Object},
-    engine::{Collection, Form, Reduce, Role, Signal, Update, WatchId, back_off},
+    engine::{Collection, Form, Narrowing, Reduce, Role, Signal, Update, WatchId, back_off},
     report::Pool,
 };
 
@@ -28,12 +27,6 @@ use crate::{
 const WATCH_SECONDS: u64 = 30;
 const WATCH_MARGIN: Duration = Duration::from_secs(5);
 const SHORTEST_WATCH: Duration = Duration::from_millis(250);
-const LIST_TIMEOUT: Duration = Duration::from_secs(30);
-const FIRST_PAGE_ITEMS: &str = "100";
-const PAGE_ITEMS: &str = "500";
-const CHANGES_PER_SIGNAL: usize = 50;
-const TRIES_PER_PAGE: usize = 5;
-const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 
 /// Where one watch's signals go.
 pub struct Sink {
@@ -61,6 +54,8 @@ pub struct Watch {
     /// Asks for a new list.
     relist: Arc<Notify>,
     sink: Sink,
+    /// It is of one application, whose own object says which reports there must be.
+    is_for_one: bool,
 }
 
 #[derive(Deserialize)]
@@ -87,8 +82,18 @@ impl Watch {
         pool: Pool,
         relist: Arc<Notify>,
         sink: Sink,
+        is_for_one: bool,
     ) -> Self {
-        Self { client, plural: collection.kind.names().plural.to_owned(), collection, reduce, pool, relist, sink }
+        Self {
+            client,
+            plural: collection.kind.names().plural.to_owned(),
+            collection,
+            reduce,
+            pool,
+            relist,
+            sink,
+            is_for_one,
+        }
     }
 
     /// Runs until its task is aborted.
@@ -166,7 +171,11 @@ impl Watch {
     }
 
     fn url(&self, parameters: &[(&str, &str)]) -> String {
-        let Collection { kind, narrowing } = &self.collection;
+        self.url_of(&self.collection.narrowing, parameters)
+    }
+
+    fn url_of(&self, narrowing: &Narrowing, parameters: &[(&str, &str)]) -> String {
+        let kind = &self.collection.kind;
         let query = narrowing.query(kind.spec.selector, parameters);
         format!("{}?{query}", collection_path(&kind.names().api_version(), &narrowing.namespace, &self.plural))
     }
@@ -180,78 +189,8 @@ impl Watch {
     }
 
     fn change(&mut self, object: &Object) -> Update {
-        Update { key: object.metadata.key(), change: (self.reduce)(Some(object), &mut self.pool), is_gone: false }
-    }
-
-    async fn version_of(&self, url: &str) -> Result<String, HubError> {
-        let list = self.client.bytes(Call { accept: METADATA_LIST, ..Call::get(url) }).await?;
-        let list: Value = serde_json::from_slice(&list).unwrap_or_default();
-        Ok(list["metadata"]["resourceVersion"].as_str().unwrap_or_default().to_owned())
-    }
-
-    async fn current_version(&self) -> Result<String, HubError> {
-        self.version_of(&self.url(&[("limit", "1")])).await
-    }
-
-    /// The server's cache is far cheaper to list than etcd, but may lag behind.
-    async fn cache_has_reached(&self, version: &str) -> bool {
-        let nothing =
-            self.url(&[("resourceVersion", "0"), ("labelSelector", "statusfold.io/none,!statusfold.io/none")]);
-        self.version_of(&nothing).await.is_ok_and(|cached| !cached.is_empty() && is_at_least(&cached, version))
-    }
-
-    /// Returns the version to watch from.
-    async fn list(&mut self) -> Result<String, HubError> {
-        let started = Timestamp::now();
-        self.sink.send(Signal::Listing).await;
-        let mut page = self.page(&[("limit", FIRST_PAGE_ITEMS)]).await?;
-        if !page.r#continue.is_empty() && self.cache_has_reached(&page.resource_version).await {
-            self.sink.send(Signal::Listing).await;
-            page = self
-                .page(&[("resourceVersion", &page.resource_version), ("resourceVersionMatch", "NotOlderThan")])
-                .await?;
-        }
-        while !page.r#continue.is_empty() {
-            page = self.page(&[("limit", PAGE_ITEMS), ("continue", &page.r#continue)]).await?;
-        }
-        self.sink.send(Signal::Listed(started)).await;
-        Ok(page.resource_version)
-    }
-
-    /// A page that is throttled is asked for again, or a long list would never end.
-    async fn page(&mut self, parameters: &[(&str, &str)]) -> Result<ListMetadata, HubError> {
-        let url = self.url(parameters);
-        let accept = self.accept("PartialObjectMetadataList");
-        let mut tries = 1;
-        let mut body = loop {
-            match self.client.open(Call { accept: &accept, timeout: LIST_TIMEOUT, ..Call::get(&url) }).await {
-                Err(error) if error.code() == Some(429) && tries < TRIES_PER_PAGE => {
-                    let delay = back_off(tries, 0).max(error.retry_after());
-                    if tries > 1 {
-                        self.sink.send(Signal::Failed(error)).await;
-                    }
-                    tokio::time::sleep(delay).await;
-                    tries += 1;
-                }
-                other => break other?.into_body(),
-            }
-        };
-
-        let client = self.client.clone();
-        let mut decoder = ListDecoder::default();
-        let mut changes = Vec::new();
-        while let Some(frame) = client.typed(LIST_TIMEOUT, async { body.frame().await.transpose() }).await? {
-            let data = frame.data_ref().map_or(&[][..], |data| data);
-            decoder
-                .push(data, &mut |object| changes.push(self.change(object)))
-                .map_err(|error| client.unreachable(error.to_string()))?;
-            if changes.len() >= CHANGES_PER_SIGNAL {
-                self.sink.send(Signal::Changes(std::mem::take(&mut changes))).await;
-            }
-        }
-        let metadata = decoder.finish(&mut |object| changes.push(self.change(object)));
-        self.sink.send(Signal::Changes(changes)).await;
-        metadata.map_err(|error| client.unreachable(error.to_string()))
+        let key = self.pool.key(&object.metadata.namespace, &object.metadata.name);
+        Update { key, change: (self.reduce)(Some(object), &mut self.pool), is_gone: false }
     }
 
     async fn watch(&mut self, version: &mut String) -> Result<Ending, HubError> {

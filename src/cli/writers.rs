@@ -1,0 +1,67 @@
+//! Whether the controller that wrote a stored status is still there, by its Lease.
+
+use k8s_openapi::api::coordination::v1::Lease;
+
+use super::output;
+use crate::{
+    engine::Picture,
+    runtime::{
+        client::Client,
+        leader::{covers, is_held},
+    },
+};
+
+const FROZEN: &str = "no leader holds statusfold's Lease, so the stored status may be frozen";
+
+pub enum Writers {
+    All(Vec<Lease>),
+    /// Those of the default namespace. A shard may have its Lease elsewhere.
+    Some(Vec<Lease>),
+    /// The caller may read no Lease.
+    Unseen,
+}
+
+#[derive(Debug, PartialEq)]
+enum Writer {
+    Alive,
+    Gone,
+    /// It runs with no election, or has never run.
+    WithoutLease,
+    Unseen,
+}
+
+impl Writers {
+    pub async fn of(client: &Client) -> Self {
+        match client.list_ours().await {
+            Ok(leases) => Self::All(leases),
+            Err(_) => client.default_leases().await.map_or(Self::Unseen, Self::Some),
+        }
+    }
+
+    /// Takes away a Ready that nobody keeps.
+    pub fn check(&self, picture: &mut Picture) {
+        if self.writer_in(&picture.target.key().namespace) == Writer::Gone {
+            picture.distrust(FROZEN);
+        }
+    }
+
+    pub fn warn_if_frozen(&self, namespace: &str) {
+        if matches!(self.writer_in(namespace), Writer::Gone | Writer::WithoutLease) {
+            output::note(FROZEN);
+        }
+    }
+
+    fn writer_in(&self, namespace: &str) -> Writer {
+        let (Self::All(leases) | Self::Some(leases)) = self else { return Writer::Unseen };
+        let covering: Vec<&Lease> = leases.iter().filter(|lease| covers(lease, namespace)).collect();
+        if covering.iter().any(|lease| is_held(lease)) {
+            Writer::Alive
+        } else if leases.is_empty() {
+            Writer::WithoutLease
+        } else if covering.is_empty() && matches!(self, Self::Some(_)) {
+            Writer::Unseen
+        } else {
+            Writer::Gone
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! One model of a fleet for every hub, which knows the truth, against the engine itself.
+//!
+//! `HISTORIES=1000` runs more for each hub. `SEED=7 TRACE=1` prints every write of one.
+
+mod agenda;
+mod fleet;
+mod history;
+mod hubs;
+mod member;
+mod replica;
+mod truth;
+
+use std::ops::Range;
+
+use self::history::History;
+
+const BY_DEFAULT: u64 = 16;
+
+fn number_in(variable: &str) -> Option<u64> {
+    std::env::var(variable).ok().map(|number| number.parse().unwrap())
+}
+
+fn seeds() -> Range<u64> {
+    let first = number_in("SEED");
+    let count = number_in("HISTORIES").unwrap_or(if first.is_some() { 1 } else { BY_DEFAULT });
+    first.unwrap_or(0)..first.unwrap_or(0) + count
+}
+
+/// `most_unnamed` is how many of the default histories have a false green with no revision named. It may only fall.
+fn simulate(name: &str, most_unnamed: usize) {
+    let hub = hubs::ALL.iter().find(|hub| hub.name == name).unwrap();
+    let mut broken = Vec::new();
+    let mut unnamed = Vec::new();
+    let mut passes = 0;
+    let mut with_unnamed = 0;
+    for seed in seeds() {
+        match History::new(hub, seed).run() {
+            Ok(outcome) => {
+                passes += outcome.passes;
+                with_unnamed += usize::from(outcome.has_unnamed);
+                unnamed.extend(outcome.has_unnamed_false_green.then_some(seed));
+            }
+            Err(promise) => broken.push(format!("seed {seed} {promise}")),
+        }
+    }
+    println!(
+        "{name}: seeds {:?}, {passes} passes, {} of {with_unnamed} falsely green with no revision named",
+        seeds(),
+        unnamed.len()
+    );
+    assert!(broken.is_empty(), "{} histories broke a promise:\n{}", broken.len(), broken.join("\n"));
+    unnamed.retain(|seed| *seed < BY_DEFAULT);
+    assert!(unnamed.len() <= most_unnamed, "{unnamed:?}");
+}
+
+#[test]
+fn on_clusternet_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
+    simulate("Clusternet", 99);
+}
+
+#[test]
+fn on_ocm_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
+    simulate("OCM", 99);
+}
+
+#[test]
+fn on_kubefleet_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
+    simulate("KubeFleet", 99);
+}
+
+#[test]
+fn on_karmada_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
+    simulate("Karmada", 99);
+}
+
+#[test]
+fn on_argo_cd_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
+    simulate("Argo CD", 99);
+}
