@@ -141,7 +141,10 @@ impl Inspection {
 
     fn see(mut self, mut sight: Sight) -> Step {
         if self.question.about.as_ref().is_some_and(|(whole, _)| whole.comparison.is_some()) {
-            let (Sight::Has(verdict, _) | Sight::HasSimilar(verdict) | Sight::Lacks(verdict)) = &sight;
+            let (Sight::Has(verdict, _)
+            | Sight::HasSimilar(verdict)
+            | Sight::Lacks(verdict)
+            | Sight::MayHaveExpired(verdict)) = &sight;
             if verdict.health > self.worst.health {
                 self.worst = verdict.after(&self.sent.id);
             }
@@ -166,7 +169,9 @@ impl Inspection {
                     && refusal.message.starts_with(&plural)
                     && refusal.message.ends_with(&absence) =>
             {
-                self.see(Sight::Lacks(Verdict::progressing(Reason::MemberDiffers, "the member does not have it")))
+                let absent = Verdict::progressing(Reason::MemberDiffers, "the member does not have it");
+                let sight = if self.sent.can_expire { Sight::MayHaveExpired(absent) } else { Sight::Lacks(absent) };
+                self.see(sight)
             }
             Err(error) => self.fail(error),
         })

@@ -136,7 +136,7 @@ impl Members {
         let before = (member.seen.get(&object).cloned(), member.failures.get(&object).cloned(), member.silence.clone());
         asked.is_calm = match &result {
             Ok(Some(Sight::Has(verdict, _) | Sight::HasSimilar(verdict))) => verdict.is_healthy(),
-            Ok(Some(Sight::Lacks(_))) | Err(_) => false,
+            Ok(Some(Sight::Lacks(_) | Sight::MayHaveExpired(_))) | Err(_) => false,
             Ok(None) => true,
         };
         match result {

@@ -25,6 +25,8 @@ pub enum Sight {
     /// It has the object, with a value that a webhook may have changed. The verdict is on that object.
     HasSimilar(Verdict),
     Lacks(Verdict),
+    /// It has no such Job, as is right once one with a TTL has finished.
+    MayHaveExpired(Verdict),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -103,8 +105,16 @@ pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, trac
         return;
     };
     match &sighting.sight {
-        Sight::Lacks(verdict) if row.verdict.health < Health::Unknown || row.is_only_unverified => lower(row, verdict),
-        Sight::Lacks(_) => {}
+        // The hub has been told that it finished.
+        Sight::MayHaveExpired(_) if row.verdict.is_healthy() => {
+            row.confirmation = Confirmation::Confirmed { is_outdated: sighting.occasion.report != report };
+        }
+        Sight::Lacks(verdict) | Sight::MayHaveExpired(verdict)
+            if row.verdict.health < Health::Unknown || row.is_only_unverified =>
+        {
+            lower(row, verdict)
+        }
+        Sight::Lacks(_) | Sight::MayHaveExpired(_) => {}
         Sight::Has(verdict, _) | Sight::HasSimilar(verdict) if is_worse(verdict, row) => lower(row, verdict),
         Sight::Has(verdict, counters)
             if sighting.is_fresh && sighting.occasion.report == report && may_replace(verdict, row, delivery) =>

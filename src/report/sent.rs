@@ -41,6 +41,8 @@ pub struct Sent {
     body: Box<str>,
     /// The body was wanted whole, but was too large.
     pub is_cut: bool,
+    /// A Job that its cluster removes some time after it has finished.
+    pub can_expire: bool,
 }
 
 /// For a source that keeps no manifests, and says only which commit it has compared a cluster with.
@@ -64,6 +66,7 @@ impl Sent {
         let kind = Kind::of(&id);
         let revision = stamp_in(&object["metadata"]["annotations"]);
         let leaves = (&*id.kind != "Secret").then(|| Arc::new(Leaves::of(&object)));
+        let can_expire = kind == Kind::Job && object["spec"]["ttlSecondsAfterFinished"].is_number();
         let Value::Object(mut object) = object else { return None };
         volatile::strip_desired(&mut object);
 
@@ -98,6 +101,7 @@ impl Sent {
             leaves,
             body: body.into(),
             is_cut,
+            can_expire,
         })
     }
 
@@ -120,6 +124,7 @@ impl Sent {
             leaves: None,
             body: "{}".into(),
             is_cut: false,
+            can_expire: false,
         }
     }
 

@@ -116,3 +116,15 @@ fn a_route_that_fails_is_named_beside_the_cause_that_it_was_to_explain() {
 
     assert!(said.contains("was asked why, and cannot be read"), "{said}");
 }
+
+#[test]
+fn a_finished_job_is_confirmed_by_its_absence_only_if_it_has_a_ttl() {
+    let hub = hub_with_a_member();
+    for (name, ttl, code) in [("expired", json!(5), 0), ("deleted", Value::Null, 3)] {
+        let job = object("batch/v1", "Job", "shop", name, json!({"spec": {"ttlSecondsAfterFinished": ttl}}));
+        hub_says(&hub, name, job, json!({"succeeded": 1, "conditions": [condition("Complete", "True", "Completed")]}));
+        assert_eq!(statusfold(&hub, &format!("wait {name}")).0, 0);
+
+        assert_eq!(statusfold(&hub, &format!("wait {name} --confirm --timeout=0 {}", route(&hub, None))).0, code);
+    }
+}

@@ -24,7 +24,7 @@ use super::{
 use crate::{
     api::{Text, parse_duration},
     engine::{Asked, Target, WatchScope, parse_selector, selector_from_text},
-    report::revision_text,
+    report::{printable, revision_text},
     runtime::client::Client,
 };
 
@@ -118,10 +118,14 @@ impl Wait {
                     }
                     Look::Judging => is_whole = false,
                     Look::Unseen(cause) if is_late => return Err(unseen(&cause).into()),
-                    Look::Unseen(_) => {
+                    Look::Unseen(cause) => {
                         is_whole = false;
                         judge.lose_sight();
-                        progress.say("The hub cannot be seen at the moment; retrying.\n")?;
+                        let cause = if cause.is_empty() { "it is being listed again" } else { &cause };
+                        progress.say(&format!(
+                            "The hub cannot be seen at the moment; retrying: {}\n",
+                            printable(cause, 300)
+                        ))?;
                     }
                 }
             }

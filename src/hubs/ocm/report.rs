@@ -160,7 +160,12 @@ impl Snapshot<'_> {
         let stamps = feedback.stamp.clone().zip(stamp_in(&manifest["metadata"]["annotations"]));
         let outcome = match objection.max(feedback.failure()).or(unverified).or(hidden) {
             _ if let Some((found, sent)) = stamps.as_ref().filter(|(found, sent)| found != sent) => {
-                let message = format!("the cluster has revision {found}, not {sent}");
+                let advice = if config.is_create_only() {
+                    "; its updateStrategy is CreateOnly, so no edit is applied"
+                } else {
+                    ""
+                };
+                let message = format!("the cluster has revision {found}, not {sent}{advice}");
                 Outcome::Outdated(Verdict::progressing(Reason::AwaitingRevision, message).into())
             }
             _ if feedback.is_behind(kind) => outdated(),
