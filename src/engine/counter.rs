@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     api::Reason,
-    fold::{Freshness, GRACE, Ledger, Mark, MarkKey, Proof, Render, Rollout, Sending, Timer, Tracker},
+    fold::{Freshness, GRACE, Ledger, Mark, MarkKey, Render, Rollout, Timer, Tracker},
     report::{FreshnessCheck, Outcome, Report, Resource, ShortDigest, Verdict},
 };
 
@@ -149,47 +149,6 @@ fn may_predate_edit(
     !has_moved && (edit.shares_report || !report.follows_spec())
 }
 
-/// What a report says of the apply, beside that its agent lives.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Says {
-    Nothing,
-    Applied,
-    /// It may be about the spec before, and have crossed this one. The next report is then close behind.
-    AppliedUnlessCorrected,
-}
-
-/// For a report that does not date the apply. `has_outlived` says whether its agent has given a sign of life since a time.
-pub fn applied(
-    report: &Report,
-    resource: &Resource,
-    says: Says,
-    has_outlived: impl FnOnce(Timestamp, &mut Timer) -> bool,
-    tracker: &mut Tracker,
-) -> Proof {
-    let copy = resource.sent().storable_digest(report.generation).short();
-    tracker.check(MarkKey::of(report, resource), |before, after, timer| {
-        // The first report on a delivery is about the only spec that there has been.
-        let is_first = report.generation <= 1 && !matches!(resource.outcome, Outcome::Pending(_));
-        let generation = report.generation.unsigned_abs();
-        let known = before.proofs.sending.filter(|sending| sending.still_holds(copy, generation));
-        let awaited_since = known.map_or(report.sent_at, |sending| sending.sent_at);
-        let is_under_way =
-            awaited_since.is_some_and(|since| known.is_some() || timer.now.duration_since(since) < UNCONFIRMED_AFTER);
-        let may_be_corrected = says == Says::AppliedUnlessCorrected && is_under_way && !is_first;
-        if may_be_corrected && report.reported_at.is_some_and(|reported_at| timer.is_within(MOMENT, reported_at)) {
-            after.proofs.sending = Some(Sending { copy, generation, sent_at: awaited_since });
-            return Proof::Lacking(Verdict::awaiting_report());
-        }
-        let has_stood = may_be_corrected && report.reported_at > awaited_since;
-        let is_shown = says == Says::Applied || report.has_moved || is_first || has_stood;
-        let sent_at = awaited_since.filter(|_| !is_shown);
-        after.proofs.sending = Some(Sending { copy, generation, sent_at });
-        let is_applied =
-            sent_at.is_none_or(|sent_at| report.reported_at > Some(sent_at) || has_outlived(sent_at, timer));
-        Proof::unless((!is_applied).then(Verdict::awaiting_life))
-    })
-}
-
 fn awaited_if(is_awaited: bool) -> Currency {
     if is_awaited { Currency::Old(Verdict::awaiting_report()) } else { Currency::Current }
 }
@@ -260,8 +219,14 @@ pub fn note_replaced(ledger: &mut Ledger, report: &Report) {
         let has_fallen = counter_of(resource).is_some_and(|counter| counter < mark.proofs.highest);
         mark.proofs.highest = mark.proofs.highest.max(counter_of(resource).unwrap_or(0));
         if mark.freshness.marker() != Some(marker) && !mark.freshness.is_relapse(spec, marker) && !has_fallen {
-            mark.freshness = mark.freshness.accepting(spec, marker);
-            mark.proofs.rollout = rollout_of(resource);
+            // One from before its spec is about an earlier one, which a rollback may be sending again.
+            if resource.freshness_check == FreshnessCheck::ByMarker && report.generation > 1 && !report.follows_spec() {
+                mark.freshness = Freshness::Undated { marker };
+                mark.proofs.rollout = None;
+            } else {
+                mark.freshness = mark.freshness.accepting(spec, marker);
+                mark.proofs.rollout = rollout_of(resource);
+            }
         }
     }
 }

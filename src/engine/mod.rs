@@ -3,6 +3,7 @@
 //! Each hub is known only as a [`Hub`].
 
 mod application;
+pub mod applied;
 mod assessments;
 mod at_rest;
 mod by_cluster;

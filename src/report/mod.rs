@@ -124,7 +124,8 @@ impl Report {
     /// Notes whether this version tells of something that `old` did not.
     pub fn compare_with(&mut self, old: &Self) {
         let is_same_spec = (self.identity, self.generation) == (old.identity, old.generation);
-        self.has_moved = is_same_spec && (old.has_moved || self.resources != old.resources);
+        let is_legible = self.unreadable.is_none() && old.unreadable.is_none();
+        self.has_moved = is_same_spec && (old.has_moved || (is_legible && self.resources != old.resources));
     }
 
     /// Whether this is the same delivery as `old`, with another spec.

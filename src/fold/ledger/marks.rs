@@ -102,6 +102,8 @@ pub struct Sending {
     /// Of its delivery, when it was last seen.
     pub generation: u64,
     pub sent_at: Option<Timestamp>,
+    /// The first heartbeat after that, while a report may still follow it.
+    pub heard_at: Option<Timestamp>,
 }
 
 impl Sending {

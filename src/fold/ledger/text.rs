@@ -117,7 +117,7 @@ impl Ledger {
     }
 }
 
-const MARK_NUMBERS: usize = 22;
+const MARK_NUMBERS: usize = 23;
 
 impl Mark {
     fn numbers(&self) -> [u64; MARK_NUMBERS] {
@@ -157,6 +157,7 @@ impl Mark {
             of_digest(self.proofs.confirmed.map(|confirmed| confirmed.copy)),
             of_digest(self.proofs.confirmed.map(|confirmed| confirmed.report)),
             self.proofs.sending.map_or(0, |sending| sending.generation),
+            of_time(self.proofs.sending.and_then(|sending| sending.heard_at)),
         ]
     }
 
@@ -187,7 +188,12 @@ impl Mark {
             _ => Progress::Unseen,
         };
         let proofs = Proofs {
-            sending: digest(12).map(|copy| Sending { copy, generation: numbers[21], sent_at: time(18) }),
+            sending: digest(12).map(|copy| Sending {
+                copy,
+                generation: numbers[21],
+                sent_at: time(18),
+                heard_at: time(22),
+            }),
             highest: numbers[13],
             confirmed: digest(19).zip(digest(20)).map(|(copy, report)| Confirmed { copy, report }),
             rollout: digest(14).zip(digest(15)).map(|(pods, name)| Rollout { pods, name }),

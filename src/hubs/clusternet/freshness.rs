@@ -6,12 +6,16 @@ use jiff::{SignedDuration, Timestamp};
 use super::{expected::Expected, render::Prediction, subscription::Intent};
 use crate::{
     api::Reason,
-    engine::counter::{self, Currency, Edit, Says},
+    engine::{
+        applied::{self, Says},
+        counter::{self, Currency, Edit},
+    },
     fold::{Failure, GRACE, Ledger, Mark, MarkKey, Proof, Render, ScheduleMark, Timer, Tracker},
     report::{Digest, Heartbeat, Report, Resource, ShortDigest, Verdict},
 };
 
 const REPORTS_CROSS_WITHIN: SignedDuration = SignedDuration::from_secs(6);
+const REPORT_IS_OVERDUE_AFTER: SignedDuration = SignedDuration::from_mins(1);
 
 /// Whether a copy has all that was asked for. A staged override is not part of that.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,7 +87,13 @@ impl Checks<'_> {
                 && self.report.resources.iter().any(has_news),
         };
         if let Currency::Old(verdict) = counter::freshness(self.report, self.resource, edit, tracker) {
-            return Some(verdict);
+            let is_overdue = verdict == Verdict::awaiting_report()
+                && self
+                    .report
+                    .sent_at
+                    .is_some_and(|sent_at| !tracker.timer.is_within(REPORT_IS_OVERDUE_AFTER, sent_at));
+            let advice = "if the member is done, add an annotation to the feed, or give a route to the member";
+            return Some(if is_overdue { verdict.adding(advice) } else { verdict });
         }
         // The agent writes nothing when an edit succeeds, so a kind with no counter can only be given time to fail.
         if self.has_counter() || self.report.generation <= 1 || is_first {
@@ -102,7 +112,8 @@ impl Checks<'_> {
         is_first: bool,
         tracker: &mut Tracker,
     ) -> Proof {
-        let has_beaten = |sent_at, _: &mut Timer| heartbeat.is_some_and(|beat| beat.written > sent_at);
+        let heartbeat_after =
+            |sent_at, _: &mut Timer| heartbeat.map(|beat| beat.written).filter(|written| *written > sent_at);
         let says = if is_first {
             Says::Applied
         } else if self.has_counter() && self.resource.sent().revision.is_some() {
@@ -110,7 +121,7 @@ impl Checks<'_> {
         } else {
             Says::Nothing
         };
-        let proof = counter::applied(self.report, self.resource, says, has_beaten, tracker);
+        let proof = applied::proof(self.report, self.resource, says, heartbeat_after, tracker);
         if matches!(proof, Proof::Shown) && self.may_be_of_the_edit_before(edited_at, &mut tracker.timer) {
             return Proof::Lacking(Verdict::awaiting_report());
         }

@@ -415,3 +415,39 @@ fn a_copy_that_we_see_before_its_template_is_not_taken_for_the_first() {
 
     assert_eq!(hub.reasons(), ["AwaitingApply"]);
 }
+
+#[test]
+fn the_heartbeat_of_an_agent_that_has_just_woken_does_not_pass_a_rollback_at_once() {
+    let mut hub = stamped_and_ready();
+    release(&mut hub, "web:bad", "2");
+    hub.fold();
+    release(&mut hub, "web:1", "1");
+    hub.fold();
+    hub.wait(30);
+
+    hub.put(&cluster("a", hub.now, 86_400));
+    hub.wait(1);
+    assert_eq!(hub.reasons(), ["AwaitingReport"]);
+
+    hub.wait(2);
+    hub.put(&cluster("a", hub.now, 86_400));
+    assert_eq!(hub.state(), "Ready");
+}
+
+#[test]
+fn a_report_from_before_a_replaced_spec_is_not_taken_to_be_about_that_spec() {
+    let mut hub = MemoryHub::subscribed(&[deployment("web:1", 3)], &["a"], Setup::default());
+    hub.stop();
+    hub.report("a", &rollout(1, 3, 1));
+    hub.wait(5);
+    hub.edit(0, deployment("web:bad", 3));
+    hub.render("a");
+    hub.restart();
+    hub.edit(0, deployment("web:1", 3));
+    hub.render("a");
+    hub.wait(5);
+
+    hub.report("a", &rollout(3, 3, 1));
+
+    assert_eq!(hub.state(), "Ready");
+}

@@ -13,7 +13,8 @@ use crate::{
     api::{Reason, Text, status::ResourceId},
     engine::{
         Application,
-        counter::{self, Currency, Edit, Says},
+        applied::{self, Says},
+        counter::{self, Currency, Edit},
     },
     fold::{Content, Delivery, Feed, GRACE, Proof, Slot, Timer, Tracker},
     report::{Resource, Verdict},
@@ -109,12 +110,12 @@ impl<'a> Feeds<'_, 'a> {
         if let Some(relays) = self.relays {
             let lease = relays.heartbeat(&work.cluster, &self.all.leases);
             let has_counter = resource.observation.status().is_some_and(|status| status.marker.is_some());
-            let has_outlived = |sent_at, timer: &mut Timer| match lease {
-                Some(lease) => lease.written.duration_since(sent_at) >= counter::MOMENT,
-                None => !timer.is_within(relays.notices_death_in, sent_at),
+            let heartbeat_after = |sent_at, timer: &mut Timer| match lease {
+                Some(lease) => Some(lease.written).filter(|written| written.duration_since(sent_at) >= counter::MOMENT),
+                None => (!timer.is_within(relays.notices_death_in, sent_at)).then_some(timer.now),
             };
             let says = if has_counter && !report.predates_spec() { Says::Applied } else { Says::Nothing };
-            is_applied = counter::applied(report, resource, says, has_outlived, tracker);
+            is_applied = applied::proof(report, resource, says, heartbeat_after, tracker);
             // A Lease comes within seconds, so every copy can wait for it.
             if let (Some(_), Proof::Lacking(verdict)) = (lease, &is_applied) {
                 tracker.timer.is_within(LOOK_AT_LEASES_EVERY, tracker.timer.now);

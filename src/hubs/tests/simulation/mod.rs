@@ -32,11 +32,13 @@ fn simulate(name: &str, most_unnamed: usize) {
     let mut broken = Vec::new();
     let mut unnamed = Vec::new();
     let mut passes = 0;
+    let mut advised = 0;
     let mut with_unnamed = 0;
     for seed in seeds() {
         match History::new(hub, seed).run() {
             Ok(outcome) => {
                 passes += outcome.passes;
+                advised += usize::from(outcome.has_needed_advice);
                 with_unnamed += usize::from(outcome.has_unnamed);
                 unnamed.extend(outcome.has_unnamed_false_green.then_some(seed));
             }
@@ -44,7 +46,7 @@ fn simulate(name: &str, most_unnamed: usize) {
         }
     }
     println!(
-        "{name}: seeds {:?}, {passes} passes, {} of {with_unnamed} falsely green with no revision named",
+        "{name}: seeds {:?}, {passes} passes, {advised} Ready only by advice, {} of {with_unnamed} falsely green with no revision named",
         seeds(),
         unnamed.len()
     );
@@ -55,25 +57,25 @@ fn simulate(name: &str, most_unnamed: usize) {
 
 #[test]
 fn on_clusternet_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
-    simulate("Clusternet", 99);
+    simulate("Clusternet", 0);
 }
 
 #[test]
 fn on_ocm_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
-    simulate("OCM", 99);
+    simulate("OCM", 0);
 }
 
 #[test]
 fn on_kubefleet_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
-    simulate("KubeFleet", 99);
+    simulate("KubeFleet", 0);
 }
 
 #[test]
 fn on_karmada_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
-    simulate("Karmada", 99);
+    simulate("Karmada", 0);
 }
 
 #[test]
 fn on_argo_cd_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
-    simulate("Argo CD", 99);
+    simulate("Argo CD", 1);
 }

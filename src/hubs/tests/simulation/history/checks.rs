@@ -51,7 +51,24 @@ impl History {
         Ok(())
     }
 
-    pub(super) fn why_stuck(&self) -> String {
+    /// With no route, a rollback to a spec that the member never left brings no report, and the hub cannot tell why.
+    pub(super) fn follow_advice(&mut self) -> Result<(), String> {
+        let why = self.why_stuck();
+        if self.outcome.has_needed_advice || self.terms.has_routes || !why.contains("add an annotation to the feed") {
+            return Err(self.broken(&why));
+        }
+        self.outcome.has_needed_advice = true;
+        let image = self.truth.releases[self.wanted.release].objects.image().to_owned();
+        let release = self.new_release(&image);
+        self.wanted = Asked { release, at: self.agenda.now };
+        self.make(Move::Edit(self.truth.releases[release].objects.clone()));
+        self.ask(release);
+        self.is_ready = false;
+        self.calm_from = Some(self.agenda.now);
+        Ok(())
+    }
+
+    fn why_stuck(&self) -> String {
         let (who, status) = match &self.wait {
             Some((number, target, _)) if self.is_ready => {
                 let picture = self.replicas[number].engine.picture(target, self.store.now);

@@ -58,6 +58,8 @@ pub struct Outcome {
     /// It had a gate that names no revision.
     pub has_unnamed: bool,
     pub has_unnamed_false_green: bool,
+    /// It became Ready only once the user did what its row said.
+    pub has_needed_advice: bool,
 }
 
 /// A release, and when a gate or a `wait` was told to ask for it.
@@ -134,7 +136,7 @@ impl History {
         self.install();
         while !(self.is_ready && self.wait.is_none() && self.calm_from.is_some_and(|from| self.agenda.now >= from)) {
             if self.calm_from.is_some_and(|from| self.agenda.now > from + READY_WITHIN) {
-                return Err(self.broken(&self.why_stuck()));
+                self.follow_advice()?;
             }
             self.step()?;
         }
