@@ -8,7 +8,11 @@ use std::{
 use serde_json::Value;
 
 use super::{Digest, Evidence, Leaves, Observation, Reading, Sent};
-use crate::api::{Text, object::Key, status::ResourceId};
+use crate::api::{
+    Text,
+    object::{Key, Labels},
+    status::ResourceId,
+};
 
 const MAX_ALIASES: usize = 7000;
 
@@ -22,6 +26,7 @@ pub type SentObjects = Box<[Option<Arc<Sent>>]>;
 pub struct Pool {
     ruled: RuledKinds,
     names: Shared<str>,
+    labels: Shared<Labels>,
     deliveries: Shared<SentObjects>,
     by_encoding: Shared<Sent>,
     sent: Shared<Sent>,
@@ -43,6 +48,11 @@ impl Pool {
     fn name(&mut self, name: &str) -> Text {
         let key = Digest::of(name);
         self.names.get(key).filter(|known| **known == *name).unwrap_or_else(|| self.names.put(key, name.into()))
+    }
+
+    pub fn labels(&mut self, labels: Arc<Labels>) -> Arc<Labels> {
+        let key = labels.iter().fold(Digest::default(), |digest, (name, value)| digest.and(name).and(value));
+        self.labels.get(key).filter(|known| *known == labels).unwrap_or_else(|| self.labels.put(key, labels))
     }
 
     pub fn sent(&mut self, object: Value) -> Option<Arc<Sent>> {

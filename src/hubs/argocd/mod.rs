@@ -40,7 +40,7 @@ const INFO: &HubInfo = &HubInfo {
     id: kinds::HUB,
     source: Some(Source::ArgoCd),
     kinds: &[
-        (kinds::APPLICATIONS, |object, pool| work_change(object.map(|object| application::read(object, pool)))),
+        (kinds::APPLICATIONS, |object, pool| work_change(object.map(|object| application::read(object, pool)), pool)),
         (kinds::SETS, |object, _| Change::new(Object::Set(object.map(Set::of).map(Box::new)))),
         (kinds::SETTINGS, |object, _| Change::new(Object::Settings(object.and_then(Settings::of)))),
         (kinds::CLUSTER_SECRETS, |object, _| {

@@ -196,7 +196,7 @@ impl Parts<'_> {
         Work {
             cluster: key.namespace.clone(),
             name: self.metadata["name"].as_str().map_or(key.name.clone(), Into::into),
-            labels: Labels::deserialize(&self.metadata["labels"]).ok(),
+            labels: Labels::deserialize(&self.metadata["labels"]).ok().map(Into::into),
             report: Report { identity: Digest::of(&*key.namespace).and(&*key.name), ..report },
             ..Work::default()
         }

@@ -72,7 +72,7 @@ impl WorkSource for CloudEvents {
     const INFO: &'static HubInfo = &HubInfo {
         id: HUB,
         source: Some(Source::CloudEvents),
-        kinds: &[(WORKS, |_, _| work_change(None))],
+        kinds: &[(WORKS, |_, pool| work_change(None, pool))],
         templates: &[],
         applications: &[],
         any_kind: None,

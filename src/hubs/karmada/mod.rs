@@ -41,7 +41,9 @@ const INFO: &HubInfo = &HubInfo {
     id: kinds::HUB,
     source: Some(Source::Karmada),
     kinds: &[
-        (kinds::WORKS, |object, pool| work_change(unless_deleting(object).and_then(|object| work::read(object, pool)))),
+        (kinds::WORKS, |object, pool| {
+            work_change(unless_deleting(object).and_then(|object| work::read(object, pool)), pool)
+        }),
         (kinds::CLUSTERS, |object, _| Change::new(object.map(cluster::read))),
         (kinds::BINDINGS, BINDING),
         (kinds::CLUSTER_BINDINGS, BINDING),

@@ -101,7 +101,7 @@ impl<'a> Asked<'a> {
         }
         let resource = &self.binding.resource;
         let cluster = surroundings.clusters.get(&Key::new("", &work.cluster))?;
-        let labels = self.template.map(|template| &template.labels).or(work.labels.as_ref())?;
+        let labels = self.template.map(|template| &template.labels).or(work.labels.as_deref())?;
         let in_its_namespace =
             self.index.overrides.of(&resource.namespace.to_string()).filter(|_| !resource.namespace.is_empty());
         let policies = self.index.overrides.of(&String::new()).chain(in_its_namespace).map(|(_, policy)| policy);

@@ -52,7 +52,12 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
     });
     let annotations = object.metadata.annotations.value();
     let revision = manifests.first().map_or(Revision::Unknown, |manifest| revision_of(manifest, &annotations));
-    Some(Work { labels: Some(labels), owner: owner_of(&annotations), revision, ..Work::of(object, cluster, report) })
+    Some(Work {
+        labels: Some(labels.into()),
+        owner: owner_of(&annotations),
+        revision,
+        ..Work::of(object, cluster, report)
+    })
 }
 
 /// The member's own count is kept, so that an autoscaler there can own it.

@@ -43,7 +43,9 @@ const INFO: &HubInfo = &HubInfo {
     id: kinds::HUB,
     source: Some(Source::KubeFleet),
     kinds: &[
-        (kinds::WORKS, |object, pool| work_change(unless_deleting(object).and_then(|object| work::read(object, pool)))),
+        (kinds::WORKS, |object, pool| {
+            work_change(unless_deleting(object).and_then(|object| work::read(object, pool)), pool)
+        }),
         (kinds::CLUSTERS, |object, _| Change::new(object.map(cluster::read))),
         (kinds::CLUSTER_PLACEMENTS, PLACEMENT),
         (kinds::PLACEMENTS, PLACEMENT),

@@ -32,7 +32,7 @@ const INFO: &HubInfo = &HubInfo {
     id: kinds::HUB,
     source: Some(Source::Ocm),
     kinds: &[
-        (kinds::WORKS, |object, pool| work_change(object.and_then(|object| work::read(object, pool)))),
+        (kinds::WORKS, |object, pool| work_change(object.and_then(|object| work::read(object, pool)), pool)),
         (kinds::CLUSTERS, |object, _| Change::new(object.map(cluster::read))),
         (kinds::SETS, |object, _| Change::new(Object::Set(object.and_then(cluster::set_selector)))),
         (kinds::SET_BINDINGS, |object, _| Change::new(Object::SetBinding(object.map(|_| ())))),

@@ -223,7 +223,7 @@ impl<S: WorkSource> Hub for WorkHub<S> {
             return None;
         }
         let first = self.works.of(application).min_by_key(|work| work.created_at)?;
-        Some(found(first.created_at, first.labels.as_ref()))
+        Some(found(first.created_at, first.labels.as_deref()))
     }
 
     fn id_of(&self, application: &Application) -> ResourceId {

@@ -68,7 +68,7 @@ impl Selections {
     ) -> (BTreeSet<Key>, BTreeSet<Key>) {
         let after = match work {
             Some(work) => {
-                self.find(&work.name, work.labels.as_ref(), |selection| selects_work(selection, key, work, source))
+                self.find(&work.name, work.labels.as_deref(), |selection| selects_work(selection, key, work, source))
             }
             None => BTreeSet::new(),
         };

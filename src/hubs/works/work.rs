@@ -11,7 +11,7 @@ use crate::{
         object::{Key, Labels, Object},
     },
     engine::{Application, Change, Clusters, Grouped},
-    report::{Cluster, Digest, Report, Verdict},
+    report::{Cluster, Digest, Pool, Report, Verdict},
 };
 
 const SOURCE_LABEL: &str = "cloudevents.open-cluster-management.io/originalsource";
@@ -23,7 +23,7 @@ pub struct Work {
     pub host: Option<Text>,
     pub name: Text,
     /// `None` if the agent sends none.
-    pub labels: Option<Labels>,
+    pub labels: Option<Arc<Labels>>,
     pub created_at: Option<Timestamp>,
     pub report: Report,
     /// The hub's object that asked for it, and which revision of that it holds.
@@ -98,7 +98,7 @@ impl Work {
 
     /// An agent adds one label of its own, even where the work's did not reach it.
     pub fn has_own_labels(&self) -> bool {
-        self.labels.iter().flat_map(Labels::keys).any(|label| label != SOURCE_LABEL)
+        self.labels.iter().flat_map(|labels| labels.keys()).any(|label| label != SOURCE_LABEL)
     }
 
     pub fn of(object: &Object, cluster: &str, report: Report) -> Self {
@@ -107,7 +107,7 @@ impl Work {
         Self {
             cluster: cluster.into(),
             name: metadata.name.as_ref().into(),
-            labels: Some(metadata.label_map()),
+            labels: Some(metadata.label_map().into()),
             created_at: metadata.creation_timestamp,
             is_deleting: metadata.is_deleting(),
             report: Report {
@@ -136,6 +136,6 @@ pub fn cluster(object: &Object, ready: &str) -> Cluster {
 }
 
 /// What a hub's kind of work reduces to.
-pub fn work_change(work: Option<Work>) -> Change {
-    Change::new(work.map(Arc::new))
+pub fn work_change(work: Option<Work>, pool: &mut Pool) -> Change {
+    Change::new(work.map(|work| Arc::new(Work { labels: work.labels.map(|labels| pool.labels(labels)), ..work })))
 }
