@@ -197,8 +197,9 @@ fn a_command_does_not_believe_a_cache_that_is_behind() {
     assert_eq!(statusfold(&hub, "wait shop --timeout=60s").0, 0);
     assert_eq!(look(), 0);
 
-    fleet.afflict("a", Trouble::Stuck);
-    until(true, || statusfold(&hub, "wait shop --timeout=0").0 != 0);
+    drop(fleet);
+    let path = path_of(&description(&hub.get(SHOP), "a", &[]));
+    hub.patch(&format!("{path}/status"), json!({"status": report(&[deployment("web:1", 3)], &[stuck(3, 1)])}));
 
     assert_ne!(look(), 0);
 }

@@ -128,3 +128,17 @@ fn a_finished_job_is_confirmed_by_its_absence_only_if_it_has_a_ttl() {
         assert_eq!(statusfold(&hub, &format!("wait {name} --confirm --timeout=0 {}", route(&hub, None))).0, code);
     }
 }
+
+#[test]
+fn a_wait_with_no_route_takes_a_rollups_confirmation_from_the_controller() {
+    let hub = hub_with_a_member();
+    let (sent, status) = member_runs(&hub, "well", "1");
+    hub_says(&hub, "shop", stamped(sent, "1"), status);
+    let target = json!({"kind": "Subscription", "namespace": "default", "name": "shop"});
+    let spec = json!({"spec": {"source": null, "selector": null, "targetRef": target, "confirm": true}});
+    hub.create(&merged(rollup(""), spec));
+
+    let _controller = controller(&hub, &[&route(&hub, None)]);
+
+    assert_eq!(statusfold(&hub, "wait rollup/shop --timeout=60s").0, 0);
+}

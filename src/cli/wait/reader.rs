@@ -13,7 +13,7 @@ use crate::{
         name, stored,
         writers::Writers,
     },
-    engine::{Mode, Picture, Target},
+    engine::{Engine, Mode, Picture, Target},
     hubs::Setup,
     runtime::{client::Client, members::Access},
 };
@@ -34,6 +34,14 @@ pub enum Look {
     Unseen(String),
 }
 
+/// Only the controller is connected to events. A rollup's `confirm` is met through its routes, unless we were given some.
+fn needs_the_controller(engine: &Engine, target: &Target) -> bool {
+    let config = engine.config();
+    let must_confirm = engine.gate(target).is_some_and(|gate| gate.release.must_confirm);
+    let has_routes = !config.routes.contexts.is_empty() || config.routes.has_token;
+    engine.has_gate_on_events() || (must_confirm && !has_routes && !config.asked.must_confirm)
+}
+
 impl Reader {
     pub async fn of_name(
         client: &Client,
@@ -46,7 +54,7 @@ impl Reader {
         let stored_target = match &targets[..] {
             [target @ Target::Gate(key)] if !key.namespace.is_empty() => target,
             _ => match (Live::open_one(client, &targets, setup, access).await, &targets[..]) {
-                (Ok((live, target)), _) if !live.engine().has_gate_on_events() => {
+                (Ok((live, target)), _) if !needs_the_controller(live.engine(), &target) => {
                     return Ok(Self::following(live, target).await);
                 }
                 (Err(error), _) if !error.is_forbidden() => return Err(error.into()),

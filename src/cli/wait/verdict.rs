@@ -31,13 +31,15 @@ pub struct Judge {
     terms: Terms,
     /// The revision has been seen to be the one that is asked for, or to be sent.
     has_seen_revision: bool,
+    /// A look has found it nowhere.
+    has_missed_revision: bool,
     /// When we first saw the present run of Ready, and the condition's own time, which shows a break between two looks.
     ready_since: Option<(Duration, Option<Timestamp>)>,
 }
 
 impl Judge {
     pub fn new(terms: Terms) -> Self {
-        Self { terms, has_seen_revision: false, ready_since: None }
+        Self { terms, has_seen_revision: false, has_missed_revision: false, ready_since: None }
     }
 
     pub fn lose_sight(&mut self) {
@@ -107,9 +109,11 @@ impl Judge {
             current.extend(sent_revisions(picture).flatten());
         }
         if current.contains(&wanted) {
-            self.has_seen_revision = true;
+            // Some copies of it may be left from before an edit that a rollback is about to undo.
+            self.has_seen_revision |= self.has_missed_revision || current.iter().all(|revision| *revision == wanted);
             return None;
         }
+        self.has_missed_revision = true;
         // History is no sign: a revision that has been before may be about to come back as a rollback.
         if !self.has_seen_revision {
             return None;
@@ -133,4 +137,26 @@ fn is_about(picture: &Picture, wanted: &Text) -> bool {
             is_whole && sent_revisions(picture).all(|sent| sent == Some(wanted))
         }
     }
+}
+
+#[test]
+fn a_rollback_is_not_overtaken_by_the_edit_that_it_undoes() {
+    use crate::{fixtures::*, hubs::Setup};
+
+    let endings = |looks: &[[&str; 2]]| {
+        let mut hub = MemoryHub::subscribed(&[config_map("1")], &["a", "b"], Setup::default());
+        let mut judge = Judge::new(Terms { revision: Some("1".into()), soak: None, progress_deadline: None });
+        let mut last = None;
+        for revisions in looks {
+            for (cluster, revision) in ["a", "b"].into_iter().zip(revisions) {
+                hub.send(cluster, &[stamped(config_map("1"), revision)]);
+            }
+            hub.settle();
+            last = judge.look(&hub.engine().picture(&hub.target(), hub.now).unwrap(), None, Duration::ZERO, false).0;
+        }
+        last
+    };
+    assert!(matches!(endings(&[["0", "0"], ["1", "0"], ["2", "2"]]), Some(Ending::Failed(_))));
+
+    assert_eq!(endings(&[["2", "1"], ["2", "2"]]), None);
 }

@@ -82,12 +82,17 @@ impl Member {
         }
     }
 
-    /// The truth that every verdict is held against.
-    pub fn runs(&self, release: &Objects) -> bool {
-        let stamp = |object: &Value| object["metadata"]["annotations"]["statusfold.io/revision"].clone();
-        let has_its_stamps = stamp(&self.has.workload) == stamp(&release.workload)
-            && stamp(&self.has.settings) == stamp(&release.settings);
-        has_its_stamps && self.has.image() == release.image() && self.image == release.image() && self.is_rolled_out
+    /// The truth that every verdict is held against: for the Deployment, and for the ConfigMap.
+    pub fn runs(&self, release: &Objects) -> [bool; 2] {
+        let is_stamped_alike = |ours: &Value, theirs: &Value| {
+            ours["metadata"]["annotations"]["statusfold.io/revision"]
+                == theirs["metadata"]["annotations"]["statusfold.io/revision"]
+        };
+        let has_its_pods = self.has.image() == release.image() && self.image == release.image() && self.is_rolled_out;
+        [
+            has_its_pods && is_stamped_alike(&self.has.workload, &release.workload),
+            is_stamped_alike(&self.has.settings, &release.settings),
+        ]
     }
 
     /// As a hub's own check would call it.

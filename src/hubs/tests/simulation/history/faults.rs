@@ -20,7 +20,7 @@ impl History {
         let (path, object) = self.agenda.random.choice(Vec::from_iter(of_the_hub)).unwrap();
         let (path, object) = (path.clone(), object.clone());
         let kind = self.agenda.random.u8(..11);
-        if std::env::var_os("TRACE").is_some() {
+        if is_traced() {
             println!(
                 "{:.2?} fault {kind} of member {at}, controller {controller} or {path}, until {until:.2?}",
                 self.agenda.now

@@ -96,6 +96,10 @@ pub struct History {
     outcome: Outcome,
 }
 
+fn is_traced() -> bool {
+    std::env::var_os("TRACE").is_some()
+}
+
 impl History {
     pub fn new(hub: &'static Entry, seed: u64) -> Self {
         let mut agenda = Agenda::new(seed);
@@ -203,7 +207,10 @@ impl History {
             Step::Move(next) => self.make(next),
             Step::Fleet(step) => {
                 self.fleet.take(step, &mut self.store, &mut self.agenda);
-                self.truth.look_at(&self.fleet.members, self.agenda.now);
+                let has_moved = self.truth.look_at(&self.fleet.members, self.agenda.now);
+                if has_moved && is_traced() {
+                    println!("{:.2?} the members run {:?}", self.agenda.now, self.truth.running);
+                }
             }
             Step::Replica(number, step) => {
                 let Some(replica) = self.replicas.get_mut(&number) else { return Ok(()) };
@@ -228,7 +235,7 @@ impl History {
         let object = &self.store.objects[path];
         let shown = self.troubles.damaged.get(path).unwrap_or(object);
         let json: Option<Rc<str>> = (!shown.is_null()).then(|| shown.to_string().into());
-        if std::env::var_os("TRACE").is_some() {
+        if is_traced() {
             println!(
                 "{:.2?} {path} {}",
                 self.agenda.now,
