@@ -11,6 +11,8 @@ pub struct Cluster {
     pub id: Option<Text>,
     /// Its agent keeps a tunnel to the hub.
     pub has_tunnel: bool,
+    /// It has an agent of its own, for which the hub's controller cannot vouch.
+    pub is_pulling: bool,
     pub labels: Labels,
     /// What else a placement can select it by. A name can have several values.
     pub fields: Vec<(String, String)>,

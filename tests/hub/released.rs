@@ -39,7 +39,12 @@ fn a_stored_status_folds_to_the_same_ledger_and_verdict() {
         let mut kept = parts(&folded).into_iter();
         assert!(parts(&stored).iter().all(|part| kept.any(|found| found == *part)), "{file}: {}", folded["ledger"]);
         for name in ["Ready", "Reconciling", "Stalled"] {
-            assert_eq!(condition_of(&folded, name), condition_of(&stored, name), "{file}");
+            let [ours, theirs] = [&folded, &stored].map(|status| condition_of(status, name));
+            // A later release may add advice to a message.
+            assert!(text(&ours["message"]).starts_with(text(&theirs["message"])), "{file}: {ours}");
+            for field in ["status", "reason", "observedGeneration", "lastTransitionTime"] {
+                assert_eq!(ours[field], theirs[field], "{file}: {name}");
+            }
         }
         for field in ["summary", "revision"] {
             assert_eq!(folded[field], stored[field], "{file}: {field}");

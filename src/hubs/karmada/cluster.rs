@@ -17,6 +17,7 @@ pub fn read(object: &Object) -> Cluster {
     let taints = spec["taints"].items().iter().map(Taint::of);
     Cluster {
         fields: fields.filter_map(|(name, value)| Some((name.to_owned(), value.as_str()?.to_owned()))).collect(),
+        is_pulling: spec["syncMode"] == "Pull",
         taints: taints.filter(|taint| !taint.key.starts_with("cluster.karmada.io/")).collect(),
         ..works::cluster(object, "Ready")
     }

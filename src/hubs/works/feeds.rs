@@ -108,7 +108,7 @@ impl<'a> Feeds<'_, 'a> {
         };
         let mut is_applied = Proof::Shown;
         if let Some(relays) = self.relays {
-            let lease = relays.heartbeat(&work.cluster, &self.all.leases);
+            let lease = relays.heartbeat(&work.cluster, self.all);
             let has_counter = resource.observation.status().is_some_and(|status| status.marker.is_some());
             let heartbeat_after = |sent_at, timer: &mut Timer| match lease {
                 Some(lease) => Some(lease.written).filter(|written| written.duration_since(sent_at) >= counter::MOMENT),

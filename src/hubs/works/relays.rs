@@ -2,6 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
+use super::work::Works;
 use crate::{
     api::{
         Reason,
@@ -44,8 +45,10 @@ impl Relays {
     }
 
     /// That of whoever applies the cluster's works.
-    pub(super) fn heartbeat(&self, cluster: &str, leases: &Clusters) -> Option<Heartbeat> {
-        self.keys(cluster).iter().rev().find_map(|key| leases.get(key)?.heartbeat)
+    pub(super) fn heartbeat(&self, cluster: &str, all: &Works) -> Option<Heartbeat> {
+        let [controller, agent] = self.keys(cluster).map(|key| all.leases.get(&key)?.heartbeat);
+        let is_pulling = all.clusters.get(&Key::new("", cluster)).is_some_and(|cluster| cluster.is_pulling);
+        agent.or(controller.filter(|_| !is_pulling))
     }
 }
 

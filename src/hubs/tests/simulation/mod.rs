@@ -76,6 +76,12 @@ fn on_karmada_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end(
 }
 
 #[test]
+fn the_controllers_lease_does_not_vouch_for_a_pull_agent_whose_own_is_missing() {
+    let karmada = hubs::ALL.iter().find(|hub| hub.name == "Karmada").unwrap();
+    assert_eq!(History::new(karmada, 6308).run().err(), None);
+}
+
+#[test]
 fn on_argo_cd_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
     simulate("Argo CD", 1);
 }
