@@ -152,6 +152,11 @@ impl Resource {
             && (self.sent().kind != Kind::Service || self.sent().body()["spec"]["type"] == "LoadBalancer")
     }
 
+    /// Whether its status has something that moves with each new spec.
+    pub fn has_counter(&self) -> bool {
+        self.observation.status().is_some_and(|status| status.marker.is_some())
+    }
+
     pub fn progressed_at(&self) -> Option<Timestamp> {
         Timestamp::from_second(self.progressed_second?.get().into()).ok()
     }

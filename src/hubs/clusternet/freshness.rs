@@ -96,7 +96,7 @@ impl Checks<'_> {
             return Some(if is_overdue { verdict.adding(advice) } else { verdict });
         }
         // The agent writes nothing when an edit succeeds, so a kind with no counter can only be given time to fail.
-        if self.has_counter() || self.report.generation <= 1 || is_first {
+        if self.resource.has_counter() || self.report.generation <= 1 || is_first {
             return None;
         }
         let sent_at = self.report.sent_at?;
@@ -116,7 +116,7 @@ impl Checks<'_> {
             |sent_at, _: &mut Timer| heartbeat.map(|beat| beat.written).filter(|written| *written > sent_at);
         let says = if is_first {
             Says::Applied
-        } else if self.has_counter() && self.resource.sent().revision.is_some() {
+        } else if self.resource.has_counter() && self.resource.sent().revision.is_some() {
             Says::AppliedUnlessCorrected
         } else {
             Says::Nothing
@@ -128,16 +128,12 @@ impl Checks<'_> {
         proof
     }
 
-    fn has_counter(&self) -> bool {
-        self.resource.observation.status().is_some_and(|status| status.marker.is_some())
-    }
-
     /// Of two quick edits, the report on the first can land after the second was sent, and nothing in it tells which
     /// it is about. The report on the second is then close behind.
     fn may_be_of_the_edit_before(&self, edited_at: Option<Timestamp>, timer: &mut Timer) -> bool {
         let (Some(sent_at), Some(edited_at)) = (self.report.sent_at, edited_at) else { return false };
         let has_had_two_edits = self.report.generation > 2;
-        self.has_counter()
+        self.resource.has_counter()
             && has_had_two_edits
             && sent_at.duration_since(edited_at) < GRACE
             && timer.is_within(REPORTS_CROSS_WITHIN, sent_at)

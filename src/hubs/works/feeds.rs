@@ -109,12 +109,11 @@ impl<'a> Feeds<'_, 'a> {
         let mut is_applied = Proof::Shown;
         if let Some(relays) = self.relays {
             let lease = relays.heartbeat(&work.cluster, self.all);
-            let has_counter = resource.observation.status().is_some_and(|status| status.marker.is_some());
             let heartbeat_after = |sent_at, timer: &mut Timer| match lease {
                 Some(lease) => Some(lease.written).filter(|written| written.duration_since(sent_at) >= counter::MOMENT),
                 None => (!timer.is_within(relays.notices_death_in, sent_at)).then_some(timer.now),
             };
-            let says = if has_counter && !report.predates_spec() { Says::Applied } else { Says::Nothing };
+            let says = if resource.has_counter() && !report.predates_spec() { Says::Applied } else { Says::Nothing };
             is_applied = applied::proof(report, resource, says, heartbeat_after, tracker);
             // A Lease comes within seconds, so every copy can wait for it.
             if let (Some(_), Proof::Lacking(verdict)) = (lease, &is_applied) {

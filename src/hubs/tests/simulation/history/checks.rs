@@ -15,7 +15,7 @@ impl History {
             "named" => {
                 self.is_ready = is_ready;
                 if is_ready {
-                    return self.check_pass("the gate", *self.asked.last().unwrap(), self.terms.needed);
+                    return self.check_pass("the gate", self.asked, self.terms.needed);
                 }
             }
             "nowhere" if is_ready => return Err(self.broken("a revision that is stamped nowhere is Ready")),

@@ -81,8 +81,8 @@ pub struct History {
     target: Value,
     /// The release that the user wants now.
     wanted: Asked,
-    /// By the gate's generation, from 1.
-    asked: Vec<Asked>,
+    /// What the gate's spec names now.
+    asked: Asked,
     replicas: BTreeMap<usize, Replica>,
     replicas_started: usize,
     controllers: Vec<usize>,
@@ -122,7 +122,7 @@ impl History {
             troubles: Troubles { has_flaky_writes: true, ..Troubles::default() },
             target: Value::Null,
             wanted: Asked { release: 0, at: Duration::ZERO },
-            asked: Vec::new(),
+            asked: Asked { release: 0, at: Duration::ZERO },
             replicas: BTreeMap::new(),
             replicas_started: 0,
             controllers: Vec::new(),

@@ -65,7 +65,7 @@ impl History {
         let revision = self.truth.releases[release].revision.clone();
         let gate = self.gate("named", json!({"revision": revision, "minHealthyClusters": self.terms.needed}));
         if self.store.get(&gate)["spec"]["revision"] != revision {
-            self.asked.push(asked);
+            self.asked = asked;
         }
         self.store.merge("kubectl", gate);
 
