@@ -10,6 +10,7 @@ use super::{
     gate::{Gate, Subject, invalid},
     hub::{Context, Hub},
     maps::Links,
+    messages::ExpectedClusters,
     publisher::Publisher,
     registry::Hubs,
     stored::Stored,
@@ -165,17 +166,19 @@ impl Gates {
     }
 
     /// For brokers on which each cluster must be asked by name.
-    pub fn expected_event_clusters(&self, hubs: &Hubs, publisher: &Publisher) -> BTreeSet<Text> {
+    pub fn expected_event_clusters(&self, hubs: &Hubs, publisher: &Publisher) -> ExpectedClusters {
         let mut expected = BTreeSet::new();
         for (key, entry) in self.iter().filter(|(_, entry)| entry.reads_events(hubs)) {
             expected.extend(entry.gate.clusters.iter().cloned());
             let stored = publisher.stored(&Target::Gate(key.clone()));
             expected.extend(stored.into_iter().flat_map(|stored| &stored.status.known_clusters).cloned());
         }
+        let mut are_registered = false;
         for hub in hubs.iter().filter_map(|hub| hubs.get(hub.info().answers_from?)) {
+            are_registered |= hub.clusters().all().next().is_some();
             expected.extend(hub.clusters().all().map(|(key, _)| key.name.clone()));
         }
-        expected
+        ExpectedClusters { names: expected, are_registered }
     }
 }
 

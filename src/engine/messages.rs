@@ -106,7 +106,7 @@ pub enum Effect {
     StopWatch(WatchId),
     Relist(WatchId),
     /// The clusters that the event driver should ask by name.
-    ExpectClusters(BTreeSet<Text>),
+    ExpectClusters(ExpectedClusters),
     Write(Write),
     Judge(Judgement),
     Read(Reader, Read),
@@ -181,4 +181,12 @@ pub enum Note {
 pub enum Skip {
     Unchanged,
     Held,
+}
+
+/// The clusters that an event driver can ask by name.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ExpectedClusters {
+    pub names: BTreeSet<Text>,
+    /// The hub has an object for each of its clusters, and `names` has them all.
+    pub are_registered: bool,
 }

@@ -70,7 +70,7 @@ pub use self::{
     lanes::back_off,
     maps::{Grouped, Links, put},
     members::Routes,
-    messages::{Effect, Gap, Input, Mode, Note, Now, Skip, WatchId},
+    messages::{Effect, ExpectedClusters, Gap, Input, Mode, Note, Now, Skip, WatchId},
     pace::{Impact, Windows},
     picture::{FeedPicture, MemberPicture, Picture, Replicas, Since, short_name},
     plan::{Action, Plan},

@@ -1,7 +1,7 @@
 //! Keeps an engine in step with a hub: feeds it inputs, and carries out its effects.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::HashMap,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -21,8 +21,7 @@ use super::{
     writer,
 };
 use crate::{
-    api::Text,
-    engine::{Change, Collection, Effect, Engine, Gap, Input, Now, Reduce, Signal, WatchId},
+    engine::{Change, Collection, Effect, Engine, ExpectedClusters, Gap, Input, Now, Reduce, Signal, WatchId},
     report::{Digest, Pool, RuledKinds},
 };
 
@@ -40,7 +39,7 @@ pub struct Session {
     /// When the engine was last given an input.
     last_seen: Now,
     driver: Option<Arc<Driver>>,
-    expected_clusters: watch::Sender<BTreeSet<Text>>,
+    expected_clusters: watch::Sender<ExpectedClusters>,
     watches: HashMap<WatchId, Running>,
     sender: mpsc::Sender<(WatchId, Signal)>,
     signals: mpsc::Receiver<(WatchId, Signal)>,

@@ -45,6 +45,8 @@ pub struct Update {
     pub sequence: i64,
     /// The generation of the spec that the agent holds.
     pub version: i64,
+    /// It answers a resync request, ours or another's.
+    pub is_response: bool,
     /// `None` once the work is deleted.
     pub work: Option<Work>,
 }
@@ -136,7 +138,8 @@ impl Envelope {
                 data["resourceStatus"].items()
             },
         };
-        Ok(Some(News::Status(Box::new(parts.update(key, sequence, version, pool)))))
+        let update = Update { is_response: action == "resync_response", ..parts.update(key, sequence, version, pool) };
+        Ok(Some(News::Status(Box::new(update))))
     }
 
     fn unpacked(self) -> Result<Self, Malformed> {
@@ -149,8 +152,10 @@ impl Envelope {
                 ("data_base64", data) => {
                     event.data = STANDARD.decode(data.text()).map_err(|_| Malformed("data_base64 is not base64"))?
                 }
-                (_, Value::String(text)) => drop(event.attributes.insert(name, text)),
-                (_, other) => drop(event.attributes.insert(name, other.to_string())),
+                (_, value) => {
+                    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+                    event.attributes.insert(name, text);
+                }
             }
         }
         Ok(event)
@@ -172,7 +177,7 @@ pub fn key_of(cluster: &str, id: &str) -> Result<Key, Malformed> {
 impl Parts<'_> {
     pub fn update(&self, key: Key, sequence: i64, version: i64, pool: &mut Pool) -> Update {
         let work = (!self.status.condition("Deleted").is_true()).then(|| self.work(&key, version, pool));
-        Update { key, sequence, version, work }
+        Update { key, sequence, version, is_response: false, work }
     }
 
     fn work(&self, key: &Key, version: i64, pool: &mut Pool) -> Work {

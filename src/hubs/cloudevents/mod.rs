@@ -61,6 +61,7 @@ impl CloudEvents {
             clusters,
             answered: HashSet::new(),
             is_listed: false,
+            is_lossy: false,
             is_id_of: Box::new(is_id_of),
         })
     }
@@ -89,7 +90,9 @@ impl WorkSource for CloudEvents {
                 self.0.answered.insert(cluster);
             }
             Resync::Listed(is_listed) => self.0.is_listed = is_listed,
+            Resync::Lossy(is_lossy) => self.0.is_lossy = is_lossy,
             Resync::Forget => {
+                self.0.is_lossy = false;
                 self.0.answered.clear();
                 self.0.is_listed = false;
             }

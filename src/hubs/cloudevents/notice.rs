@@ -15,6 +15,8 @@ pub enum Notice {
     /// The cluster has told of every work that it has.
     Answered(Text),
     Link(Link),
+    /// Whether the broker has dropped so many answers that a whole cluster may be unheard.
+    Lossy(bool),
     /// A new driver has started, to which no cluster has answered.
     Started,
     /// How many events met which end, since the last notice.
@@ -37,6 +39,7 @@ pub enum Resync {
     Answered(Text),
     /// Whether a complete list stands in for every cluster's answer.
     Listed(bool),
+    Lossy(bool),
     Forget,
 }
 
@@ -51,6 +54,7 @@ impl Notice {
             }
             Self::Started => vec![resync(Resync::Forget)],
             Self::Answered(cluster) => vec![resync(Resync::Answered(cluster))],
+            Self::Lossy(is_lossy) => vec![resync(Resync::Lossy(is_lossy))],
             Self::Link(Link::Starting) => vec![Signal::Restarted],
             Self::Link(Link::Down(cause)) => vec![Signal::CutOff(cause), resync(Resync::Listed(false))],
             Self::Link(Link::Resyncing) => vec![Signal::Resyncing],

@@ -10,10 +10,11 @@ use jiff::{SignedDuration, Timestamp};
 use super::{
     codec::{Envelope, Malformed, News, Spec, Update},
     notice::{Link, Notice},
-    round::{Cached, Recovery, Round},
+    round::{Cached, Recovery, Round, Word},
 };
 use crate::{
     api::{Text, object::Key},
+    engine::ExpectedClusters,
     hubs::works::Work,
     report::{Pool, Report, Verdict},
 };
@@ -21,6 +22,7 @@ use crate::{
 const MAX_WORKS: usize = 200_000;
 const RESYNC_EVERY: SignedDuration = SignedDuration::from_mins(30);
 const RETRY_RESYNC_AFTER: SignedDuration = SignedDuration::from_mins(2);
+const RETRY_LOSSY_AFTER: SignedDuration = SignedDuration::from_secs(30);
 const TOMBSTONE_LIFE: SignedDuration = SignedDuration::from_hours(1);
 
 pub struct Store {
@@ -31,10 +33,29 @@ pub struct Store {
     tombstones: HashMap<Key, (i64, Timestamp)>,
     round: Option<Round>,
     link: Link,
+    census: Census,
+    /// The hub has an object for each cluster, so each is asked by name.
+    are_clusters_registered: bool,
     is_full: bool,
     dirty: BTreeSet<Key>,
     told: Link,
+    told_lossy: bool,
     counts: BTreeMap<&'static str, u64>,
+}
+
+/// Whether every cluster that answers has been heard since we connected.
+#[derive(Clone, Copy, PartialEq)]
+enum Census {
+    Untaken,
+    Lossy {
+        retry_at: Timestamp,
+        pause: SignedDuration,
+    },
+    /// A lossy one is being taken again.
+    Retaken {
+        pause: SignedDuration,
+    },
+    Whole,
 }
 
 struct Entry {
@@ -49,18 +70,20 @@ struct Entry {
 
 impl Store {
     pub fn new(recovery: Recovery, pool: Pool) -> Self {
-        let (entries, tombstones, dirty, counts) = Default::default();
         Self {
             recovery,
             pool,
-            entries,
-            tombstones,
+            entries: BTreeMap::new(),
+            tombstones: HashMap::new(),
             round: None,
             link: Link::Starting,
+            census: Census::Untaken,
+            are_clusters_registered: false,
             is_full: false,
-            dirty,
+            dirty: BTreeSet::new(),
             told: Link::Starting,
-            counts,
+            told_lossy: false,
+            counts: BTreeMap::new(),
         }
     }
 
@@ -68,18 +91,22 @@ impl Store {
     pub fn connect(&mut self, now: Timestamp) {
         self.begin_round(now);
         self.unverify_unseen();
+        self.census = Census::Untaken;
         if self.link != Link::Starting {
             self.link = Link::Resyncing;
         }
     }
 
     pub fn disconnect(&mut self, error: &str) {
-        (self.round, self.link) = (None, Link::Down(error.to_owned()));
+        self.round = None;
+        self.link = Link::Down(error.to_owned());
     }
 
     pub fn begin_round(&mut self, now: Timestamp) {
         self.round = Some(Round::new(self.recovery, now));
-        self.entries.values_mut().for_each(|entry| entry.is_seen = false);
+        for entry in self.entries.values_mut() {
+            entry.is_seen = false;
+        }
         self.tombstones.retain(|_, (_, deleted)| now.duration_since(*deleted) < TOMBSTONE_LIFE);
         self.is_full &= self.entries.len() >= MAX_WORKS;
     }
@@ -129,16 +156,15 @@ impl Store {
 
     /// Orders by sequence id alone, since versions start over when a work is created again.
     pub fn apply(&mut self, update: Update, spec: Option<Spec>, now: Timestamp) -> &'static str {
-        let Update { key, sequence, version, work } = update;
+        let Update { key, sequence, version, is_response, work } = update;
         let is_buried = self.tombstones.get(&key).is_some_and(|(last, _)| sequence <= *last);
         // A work that is listed without a status was created again.
         if is_buried && !(sequence == 0 && spec.is_some_and(|spec| !spec.is_deleting)) {
             return "outdated";
         }
-        if let Some(round) = &mut self.round
-            && self.entries.get(&key).is_none_or(|entry| !entry.is_seen)
-        {
-            round.hear(&key.namespace, now);
+        if let Some(round) = &mut self.round {
+            let is_new = self.entries.get(&key).is_none_or(|entry| !entry.is_seen);
+            round.hear(&key.namespace, Word { is_new, is_response }, now);
         }
         if let Some(entry) = self.entries.get_mut(&key) {
             entry.is_seen = true;
@@ -164,7 +190,9 @@ impl Store {
                 self.entries
                     .insert(key.clone(), Entry { sequence, version, spec, work, is_seen: true, is_verified: true });
             }
-            None if self.tombstones.len() < MAX_WORKS => drop(self.tombstones.insert(key.clone(), (sequence, now))),
+            None if self.tombstones.len() < MAX_WORKS => {
+                self.tombstones.insert(key.clone(), (sequence, now));
+            }
             None => {}
         }
         self.dirty.insert(key);
@@ -172,10 +200,11 @@ impl Store {
     }
 
     /// The resync requests that are due, by cluster; an empty name asks all.
-    pub fn clusters_to_ask(&mut self, expected: &BTreeSet<Text>, now: Timestamp) -> Vec<Text> {
+    pub fn clusters_to_ask(&mut self, expected: &ExpectedClusters, now: Timestamp) -> Vec<Text> {
+        self.are_clusters_registered = expected.are_registered;
         let Some(round) = &mut self.round else { return Vec::new() };
         let cached = self.entries.iter().map(|(key, entry)| Cached { cluster: &key.namespace, is_seen: entry.is_seen });
-        round.take_requests(cached, expected, now)
+        round.take_requests(cached, &expected.names, now)
     }
 
     /// The cached works that this round has not mentioned.
@@ -220,6 +249,8 @@ impl Store {
         let age = now.duration_since(round.started);
         if round.has_settled(now) {
             self.link = Link::Up;
+            let is_lossy = round.may_lack_clusters() && !self.are_clusters_registered;
+            self.census = self.census.after_a_round(is_lossy, now);
         }
         // An agent that is offline looks the same as one whose works are gone.
         if round.take_timeout(now) {
@@ -228,9 +259,16 @@ impl Store {
         for cluster in &answered {
             let works = self.entries.range(Key::new(cluster, "")..).take_while(|(key, _)| key.namespace == *cluster);
             let keys: Vec<Key> = works.map(|(key, _)| key.clone()).collect();
-            keys.iter().for_each(|key| self.remove_if_unseen(key));
+            for key in &keys {
+                self.remove_if_unseen(key);
+            }
         }
-        if age >= RESYNC_EVERY {
+        if let Census::Lossy { retry_at, pause } = self.census
+            && now >= retry_at
+        {
+            self.census = Census::Retaken { pause };
+            self.begin_round(now);
+        } else if age >= RESYNC_EVERY {
             self.begin_round(now);
         }
         answered
@@ -250,6 +288,11 @@ impl Store {
             Notice::Work(key, work)
         });
         let mut notices: Vec<Notice> = works.chain(answered.into_iter().map(Notice::Answered)).collect();
+        let is_lossy = matches!(self.census, Census::Lossy { .. } | Census::Retaken { .. });
+        if is_lossy != self.told_lossy {
+            notices.insert(if is_lossy { 0 } else { notices.len() }, Notice::Lossy(is_lossy));
+            self.told_lossy = is_lossy;
+        }
         if link != self.told {
             notices.insert(
                 if matches!(link, Link::Up | Link::Listed) { notices.len() } else { 0 },
@@ -261,6 +304,18 @@ impl Store {
             std::mem::take(&mut self.counts).into_iter().map(|(outcome, count)| Notice::Counted(outcome, count)),
         );
         notices
+    }
+}
+
+impl Census {
+    fn after_a_round(self, is_lossy: bool, now: Timestamp) -> Self {
+        let pause = match self {
+            Self::Whole | Self::Lossy { .. } => return self,
+            _ if !is_lossy => return Self::Whole,
+            Self::Untaken => RETRY_LOSSY_AFTER,
+            Self::Retaken { pause } => (pause * 2).min(RESYNC_EVERY),
+        };
+        Self::Lossy { retry_at: now + pause, pause }
     }
 }
 

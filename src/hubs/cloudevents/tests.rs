@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use jiff::{SignedDuration, Timestamp};
 use proptest::prelude::*;
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::api::Text;
-use crate::{fixtures::*, report::Pool};
+use crate::{engine::ExpectedClusters, fixtures::*, report::Pool};
 
 fn structured(event: &Value) -> Envelope {
     Envelope {
@@ -120,11 +120,15 @@ fn a_deletion_missed_during_an_outage_is_found_and_a_silent_cluster_stays_unveri
     told(&mut store, 1);
 
     store.connect(at(100));
-    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(100)), [Text::default()]);
+    assert_eq!(store.clusters_to_ask(&ExpectedClusters::default(), at(100)), [Text::default()]);
     hear(&mut store, 101, "a", "web", 2, Some(3));
 
     assert_eq!(told(&mut store, 101), ["Link(Resyncing)", "a/a-db Unverified", "a/a-web=3", "b/b-web Unverified"]);
-    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(104)), ["a", "b"].map(Text::from), "an answer may be lost");
+    assert_eq!(
+        store.clusters_to_ask(&ExpectedClusters::default(), at(104)),
+        ["a", "b"].map(Text::from),
+        "an answer may be lost"
+    );
     assert_eq!(told(&mut store, 107), ["Link(Up)"]);
     assert_eq!(told(&mut store, 113), [""; 0]);
     assert_eq!(told(&mut store, 114), ["a/a-db gone", "Answered(\"a\")"]);
@@ -133,12 +137,12 @@ fn a_deletion_missed_during_an_outage_is_found_and_a_silent_cluster_stays_unveri
 #[test]
 fn a_cluster_that_missed_the_request_is_asked_again_and_all_are_at_long_intervals() {
     let mut store = connected(Recovery::AskAll);
-    store.clusters_to_ask(&BTreeSet::new(), at(0));
+    store.clusters_to_ask(&ExpectedClusters::default(), at(0));
     hear(&mut store, 100, "late", "web", 1, Some(3));
-    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(100)), [Text::from("late")]);
+    assert_eq!(store.clusters_to_ask(&ExpectedClusters::default(), at(100)), [Text::from("late")]);
 
     told(&mut store, 1800);
-    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(1800)), [Text::default()]);
+    assert_eq!(store.clusters_to_ask(&ExpectedClusters::default(), at(1800)), [Text::default()]);
     assert_eq!(told(&mut store, 1859), [""; 0]);
     assert_eq!(told(&mut store, 1860), ["late/late-web Unverified"]);
 }
@@ -146,22 +150,22 @@ fn a_cluster_that_missed_the_request_is_asked_again_and_all_are_at_long_interval
 #[test]
 fn an_agent_that_connects_after_our_request_is_asked_until_it_has_answered() {
     let mut store = connected(Recovery::AskAll);
-    store.clusters_to_ask(&BTreeSet::new(), at(0));
+    store.clusters_to_ask(&ExpectedClusters::default(), at(0));
     let greeting = json!({"type": format!("{}.spec.resync_request", codec::BUNDLES)});
     let greeting = merged(status_event("late", "web", 1, &Value::Null), greeting);
     store.receive(Ok(structured(&greeting)), at(3));
-    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(3)), [Text::from("late")]);
+    assert_eq!(store.clusters_to_ask(&ExpectedClusters::default(), at(3)), [Text::from("late")]);
 
     hear(&mut store, 4, "late", "web", 1, Some(3));
     told(&mut store, 14);
     store.receive(Ok(structured(&greeting)), at(20));
-    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(20)), []);
+    assert_eq!(store.clusters_to_ask(&ExpectedClusters::default(), at(20)), []);
 }
 
 #[test]
 fn without_a_broadcast_topic_each_known_cluster_is_asked_once() {
     let mut store = connected(Recovery::AskEach);
-    let expected = BTreeSet::from(["a".into(), "b".into()]);
+    let expected = ExpectedClusters { names: BTreeSet::from(["a".into(), "b".into()]), are_registered: false };
     assert_eq!(store.clusters_to_ask(&expected, at(0)), [Text::from("a"), "b".into()]);
     hear(&mut store, 1, "c", "web", 1, Some(3));
     assert_eq!(store.clusters_to_ask(&expected, at(1)), [Text::from("c")]);
@@ -198,8 +202,77 @@ fn a_resync_that_the_server_fails_drops_nothing_and_is_asked_for_again_later() {
     store.postpone_resync(at(5));
     hear(&mut store, 6, "a", "web", 1, Some(3));
     assert_eq!(told(&mut store, 100), ["Link(Resyncing)", "a/a-db=3", "a/a-web=3"]);
-    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(100)), []);
-    assert_eq!(store.clusters_to_ask(&BTreeSet::new(), at(126)), [Text::default()]);
+    assert_eq!(store.clusters_to_ask(&ExpectedClusters::default(), at(100)), []);
+    assert_eq!(store.clusters_to_ask(&ExpectedClusters::default(), at(126)), [Text::default()]);
+}
+
+/// Two hundred agents with five works each, behind a broker that passes on only the first answers to each broadcast.
+struct Fleet {
+    store: Store,
+    expected: ExpectedClusters,
+    passed_on: usize,
+    per_second: usize,
+    under_way: VecDeque<(usize, usize)>,
+    second: i64,
+    hub: MemoryHub,
+}
+
+impl Fleet {
+    fn new(passed_on: usize, per_second: usize, subject: Value) -> Self {
+        let mut hub = MemoryHub::new(subject, Default::default());
+        hub.tell([Notice::Link(Link::Resyncing)]);
+        let store = connected(Recovery::AskAll);
+        Self { store, expected: Default::default(), passed_on, per_second, under_way: VecDeque::new(), second: 0, hub }
+    }
+
+    /// Runs until the store has one of these to tell, and gives the rollup's state then.
+    fn run_until(&mut self, notice: Notice) -> String {
+        loop {
+            self.second += 1;
+            assert!(self.second < 600, "never {notice:?}");
+            for asked in self.store.clusters_to_ask(&self.expected, at(self.second)) {
+                let all = (0..200).flat_map(|cluster| (0..5).map(move |work| (cluster, work)));
+                let answers = all.filter(|(cluster, _)| asked.is_empty() || *asked == *format!("edge-{cluster}"));
+                self.under_way.extend(answers.take(self.passed_on));
+            }
+            for (cluster, work) in self.under_way.drain(..self.per_second.min(self.under_way.len())) {
+                let event = status_event(&format!("edge-{cluster}"), &format!("web-{work}"), 1, &rollout(3, 3, 1));
+                let event = merged(event, json!({"type": format!("{}.status.resync_response", codec::BUNDLES)}));
+                self.store.receive(Ok(structured(&event)), at(self.second));
+            }
+            let notices = self.store.notices(at(self.second));
+            let has_come = notices.contains(&notice);
+            self.hub.tell(notices);
+            if has_come {
+                return format!("{} {}", self.hub.state(), self.hub.fold().summary.unwrap().ready);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_resync_whose_answers_come_slowly_is_heard_to_its_end() {
+    let mut fleet = Fleet::new(1000, 10, rollup("CloudEvents"));
+    assert_eq!(fleet.run_until(Notice::Link(Link::Up)), "Ready 200/200");
+}
+
+#[test]
+fn a_broker_that_drops_the_same_answers_each_time_holds_the_rollup_until_it_passes_them_on() {
+    let mut fleet = Fleet::new(602, 1000, rollup("CloudEvents"));
+    assert_eq!(fleet.run_until(Notice::Link(Link::Up)), "Reconciling 121/121");
+
+    fleet.passed_on = 1000;
+    assert_eq!(fleet.run_until(Notice::Lossy(false)), "Ready 200/200");
+}
+
+#[test]
+fn dropped_answers_hold_nothing_back_where_the_clusters_are_named_or_registered() {
+    let names: BTreeSet<Text> = (0..200).map(|cluster| format!("edge-{cluster}").into()).collect();
+    for (spec, are_registered) in [(json!({"clusters": names}), false), (json!({}), true)] {
+        let mut fleet = Fleet::new(602, 1000, merged(rollup("CloudEvents"), json!({"spec": spec})));
+        fleet.expected = ExpectedClusters { names: names.clone(), are_registered };
+        assert_eq!(fleet.run_until(Notice::Link(Link::Up)), "Ready 200/200");
+    }
 }
 
 proptest! {

@@ -135,6 +135,11 @@ impl<S: WorkSource> WorkHub<S> {
         if let Some(Err(error)) = selection.map(|selection| &selection.selector) {
             return Some(Problem::new(Reason::InvalidSelector, format!("the selector is invalid: {error}")));
         }
+        if request.listed.is_empty() && self.source.events().is_some_and(|events| events.is_lossy) {
+            let message = "the broker dropped answers to a resync, so clusters may be missing; asking again. \
+                           If this lasts, name the clusters in spec.clusters, or raise the broker's queue limit";
+            return Some(Problem::new(Reason::Resyncing, message));
+        }
         let works = S::INFO.kind_for(Role::Report)?;
         let is_absent = *request.world.watches.of(works) == WatchState::NotInstalled;
         is_absent.then(|| Problem::new(Reason::SourceMissing, format!("this hub does not serve {works}")))

@@ -69,6 +69,8 @@ pub struct EventState {
     pub answered: HashSet<Text>,
     /// A complete list stands in for every cluster's answer.
     pub is_listed: bool,
+    /// Answers were dropped on the way, so a whole cluster may be unheard.
+    pub is_lossy: bool,
     /// An event may name its work only by an id that is made from the name.
     pub is_id_of: Box<IsIdOf>,
 }

@@ -18,7 +18,6 @@ mod token;
 mod topics;
 
 use std::{
-    collections::BTreeSet,
     convert::Infallible,
     sync::{Arc, Mutex, PoisonError},
     time::Duration,
@@ -36,7 +35,7 @@ use self::{
 };
 use super::{metrics::Metrics, watch::Sink};
 use crate::{
-    api::Text,
+    engine::ExpectedClusters,
     hubs::cloudevents::{Link, Notice, Recovery, Store},
     report::{Pool, printable},
 };
@@ -46,7 +45,7 @@ impl Driver {
     pub async fn run(
         self: Arc<Self>,
         pool: Pool,
-        expected: watch::Receiver<BTreeSet<Text>>,
+        expected: watch::Receiver<ExpectedClusters>,
         sink: Sink,
         metrics: Arc<Metrics>,
     ) {
@@ -121,7 +120,7 @@ async fn forward(session: &Session, sink: Sink, metrics: &Metrics) -> Infallible
             match &notice {
                 Notice::Counted(outcome, count) => metrics.count_events(outcome, *count),
                 Notice::Link(link) => metrics.set_connected(!matches!(link, Link::Down(_))),
-                Notice::Work(..) | Notice::Answered(_) | Notice::Started => {}
+                Notice::Work(..) | Notice::Answered(_) | Notice::Lossy(_) | Notice::Started => {}
             }
             for signal in notice.into_signals() {
                 sink.send(signal).await;

@@ -1,7 +1,6 @@
 //! What a transport and the rest of the driver share.
 
 use std::{
-    collections::BTreeSet,
     sync::{Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
@@ -11,7 +10,7 @@ use tokio::sync::{Notify, watch};
 
 use super::error::LinkError;
 use crate::{
-    api::Text,
+    engine::ExpectedClusters,
     hubs::cloudevents::{Envelope, Malformed, ResyncRequest, Store},
     report::printable,
 };
@@ -25,7 +24,7 @@ pub struct Session {
     pub changed: Notify,
     pub subscribed: Notify,
     /// The clusters that rollups expect, for brokers on which each must be asked by name.
-    pub expected: watch::Receiver<BTreeSet<Text>>,
+    pub expected: watch::Receiver<ExpectedClusters>,
     pub source_id: String,
 }
 

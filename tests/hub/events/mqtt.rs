@@ -1,6 +1,6 @@
 //! Over a real Mosquitto.
 
-use std::process::Command;
+use std::{process::Command, time::Duration};
 
 use testbed::Broker;
 
@@ -146,6 +146,7 @@ async fn answer_resyncs(address: String) {
             for work in 0..25 {
                 sequence += 1;
                 let event = status_event(&cluster, &format!("web-{work}"), sequence, &rollout(3, 3, 1)).to_string();
+                let event = event.replace("status.update_request", "status.resync_response");
                 let structured = PublishProperties {
                     content_type: Some("application/cloudevents+json".into()),
                     ..Default::default()
@@ -169,7 +170,8 @@ fn a_resync_of_200_agents_on_mosquittos_defaults_finds_every_work() {
     hub.create(&rollup("CloudEvents"));
     let _watcher = watcher(&hub, "mqtt", &broker.driver_config(), &[]);
 
-    until(true, || state(&hub, ROLLUP).starts_with("Ready"));
+    // On a busy machine the broker drops answers, and the resync is made again.
+    testbed::until_within(Duration::from_mins(6), true, || state(&hub, ROLLUP).starts_with("Ready"));
     let feeds = hub.get(ROLLUP)["status"]["aggregatedStatuses"].take();
     let running: Vec<_> =
         items(&feeds).iter().map(|feed| feed["feedStatusSummary"]["replicaStatus"]["readyReplicas"].clone()).collect();
