@@ -93,7 +93,7 @@ pub struct Metadata<'a> {
     pub resource_version: Cow<'a, str>,
     pub generation: i64,
     pub creation_timestamp: Option<Timestamp>,
-    pub deletion_timestamp: Option<Timestamp>,
+    deletion_timestamp: Option<Timestamp>,
     #[serde(borrow)]
     pub labels: Part<'a>,
     #[serde(borrow)]
@@ -103,7 +103,7 @@ pub struct Metadata<'a> {
     #[serde(borrow)]
     pub finalizers: Part<'a>,
     #[serde(borrow)]
-    pub managed_fields: Part<'a>,
+    managed_fields: Part<'a>,
 }
 
 impl<'a> Metadata<'a> {
@@ -124,17 +124,18 @@ impl<'a> Metadata<'a> {
         self.deletion_timestamp.is_some()
     }
 
-    pub fn writes(&self) -> Writes<'a> {
-        Writes(self.managed_fields.decode().unwrap_or_default())
+    pub fn writes(&self) -> ManagedFields<'a> {
+        ManagedFields(self.managed_fields.decode().unwrap_or_default())
     }
 }
 
 /// `managedFields`: who last wrote which part, by the hub's clock and to the second.
-pub struct Writes<'a>(Vec<Write<'a>>);
+pub struct ManagedFields<'a>(Vec<FieldsEntry<'a>>);
 
+/// One manager's last write, and the fields that it owns.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Write<'a> {
+pub struct FieldsEntry<'a> {
     #[serde(borrow)]
     pub manager: Cow<'a, str>,
     time: Option<Timestamp>,
@@ -144,7 +145,7 @@ pub struct Write<'a> {
     fields: Part<'a>,
 }
 
-impl Write<'_> {
+impl FieldsEntry<'_> {
     /// Whether the manager owns the field at this path, or something beneath it.
     pub fn owns(&self, path: &[&str]) -> bool {
         self.fields_at(path).is_some()
@@ -176,16 +177,16 @@ impl Write<'_> {
     }
 }
 
-impl<'a> Writes<'a> {
-    pub fn iter(&self) -> impl Iterator<Item = &Write<'a>> {
+impl<'a> ManagedFields<'a> {
+    pub fn iter(&self) -> impl Iterator<Item = &FieldsEntry<'a>> {
         self.0.iter()
     }
 
-    pub fn latest(&self, wanted: impl Fn(&Write) -> bool) -> Option<Timestamp> {
+    pub fn latest(&self, wanted: impl Fn(&FieldsEntry) -> bool) -> Option<Timestamp> {
         self.iter().filter(|write| wanted(write)).filter_map(|write| write.time).max()
     }
 
-    /// A dump may have had the lists of fields cut out.
+    /// The last write of the spec. An entry with no list of fields counts, since a dump may have had those cut out.
     pub fn of_spec(&self) -> Option<Timestamp> {
         self.latest(|write| write.subresource.is_empty() && (write.owns(&["spec"]) || write.fields.json().is_empty()))
     }

@@ -27,16 +27,16 @@ const DEPLOYMENT_REVISION: &str = "deployment.kubernetes.io/revision";
 pub struct Answer {
     pub question: Question,
     /// `None` for a member that was asked only whether it is alive.
-    pub result: Result<Option<Sight>, Failure>,
+    pub result: Result<Option<Sight>, ReadFailure>,
 }
 
-pub struct Failure {
+pub struct ReadFailure {
     pub cause: Text,
     /// The member, or the way to it, is down, rather than refusing.
     pub is_silence: bool,
 }
 
-impl From<HubError> for Failure {
+impl From<HubError> for ReadFailure {
     fn from(error: HubError) -> Self {
         let (cause, is_silence) = match error {
             HubError::Unreachable { cause, .. } => (cause, true),
@@ -50,7 +50,7 @@ pub fn read(question: Question, rules: &Rules) -> Read {
     let route = question.route.clone();
     let Some((sent, _)) = question.about.clone() else {
         return get(&route, "/readyz".into(), String::new(), move |answer| {
-            Step::Done(Change::new(Answer { question, result: answer.map(|_| None).map_err(Failure::from) }))
+            Step::Done(Change::new(Answer { question, result: answer.map(|_| None).map_err(ReadFailure::from) }))
         });
     };
     let mut parts: Vec<ResourceId> =
@@ -128,7 +128,7 @@ struct Inspection {
 }
 
 /// What the object alone shows.
-struct Found {
+struct Appearance {
     verdict: Verdict,
     counters: Counters,
     likeness: Likeness,
@@ -201,37 +201,40 @@ impl Inspection {
             Evidence::Status(status) => status.counters,
             _ => Counters::default(),
         };
-        let found = Found { verdict: health::judge_saved(object, &self.rules), counters, likeness };
+        let appearance = Appearance { verdict: health::judge_saved(object, &self.rules), counters, likeness };
         // Until its controller has seen the spec, the newest pods are those of the revision before.
-        let has_pods_to_blame = found.verdict.health > Health::Suspended
-            && !matches!(found.verdict.reason, Reason::AwaitingReport | Reason::Terminating);
+        let has_pods_to_blame = appearance.verdict.health > Health::Suspended
+            && !matches!(appearance.verdict.reason, Reason::AwaitingReport | Reason::Terminating);
         let selector =
             parse_selector(&object["spec"]["selector"]).ok().filter(|_| has_pods_to_blame).map(|all| all.to_string());
         let annotation = |name: &str| object["metadata"]["annotations"][name].text().to_owned();
         match (sent.kind, selector) {
-            (Kind::Pod, _) => self.finish(found, health::pods::cause(std::slice::from_ref(object))),
-            (Kind::Deployment, Some(selector)) => {
-                self.replica_set(found, selector, object["metadata"]["uid"].clone(), annotation(DEPLOYMENT_REVISION))
-            }
+            (Kind::Pod, _) => self.finish(appearance, health::pods::cause(std::slice::from_ref(object))),
+            (Kind::Deployment, Some(selector)) => self.replica_set(
+                appearance,
+                selector,
+                object["metadata"]["uid"].clone(),
+                annotation(DEPLOYMENT_REVISION),
+            ),
             (Kind::StatefulSet, Some(selector)) => self.pods(
-                found,
+                appearance,
                 format!("{selector},controller-revision-hash={}", object["status"]["updateRevision"].text()),
                 None,
             ),
             (Kind::DaemonSet, Some(selector)) => self.pods(
-                found,
+                appearance,
                 format!(
                     "{selector},pod-template-generation={}",
                     annotation("deprecated.daemonset.template.generation")
                 ),
                 None,
             ),
-            (Kind::Job | Kind::ReplicaSet, Some(selector)) => self.pods(found, selector, None),
-            _ => self.finish(found, None),
+            (Kind::Job | Kind::ReplicaSet, Some(selector)) => self.pods(appearance, selector, None),
+            _ => self.finish(appearance, None),
         }
     }
 
-    fn replica_set(self, found: Found, selector: String, owner: Value, revision: String) -> Step {
+    fn replica_set(self, appearance: Appearance, selector: String, owner: Value, revision: String) -> Step {
         let path = collection_path("apps/v1", &self.sent.id.namespace, "replicasets");
         Step::Read(get(&self.question.route.clone(), path, selector.clone(), move |answer| {
             let is_current = |set: &&Value| {
@@ -240,33 +243,33 @@ impl Inspection {
                     && metadata["ownerReferences"].items().iter().any(|its| its["uid"] == owner)
             };
             let list = answer.unwrap_or_default();
-            let Some(set) = list["items"].items().iter().find(is_current) else { return self.finish(found, None) };
+            let Some(set) = list["items"].items().iter().find(is_current) else { return self.finish(appearance, None) };
             let refused = Some(set["status"].condition("ReplicaFailure")).filter(|failure| failure.is_true());
             let refused = refused.map(|failure| Verdict::progressing(Reason::ReplicaFailure, failure.explanation()));
             self.pods(
-                found,
+                appearance,
                 format!("{selector},pod-template-hash={}", set["metadata"]["labels"]["pod-template-hash"].text()),
                 refused,
             )
         }))
     }
 
-    fn pods(self, found: Found, selector: String, without_pods: Option<Verdict>) -> Step {
+    fn pods(self, appearance: Appearance, selector: String, without_pods: Option<Verdict>) -> Step {
         let path = collection_path("v1", &self.sent.id.namespace, "pods");
         Step::Read(get(&self.question.route.clone(), path, selector, move |answer| {
             let cause = health::pods::cause(answer.unwrap_or_default()["items"].items());
-            self.finish(found, cause.or(without_pods))
+            self.finish(appearance, cause.or(without_pods))
         }))
     }
 
-    fn finish(self, found: Found, cause: Option<Verdict>) -> Step {
+    fn finish(self, appearance: Appearance, cause: Option<Verdict>) -> Step {
         let verdict = match cause {
-            Some(cause) if cause.health >= found.verdict.health => cause,
-            Some(cause) => found.verdict.adding(&cause.message),
-            None => found.verdict,
+            Some(cause) if cause.health >= appearance.verdict.health => cause,
+            Some(cause) => appearance.verdict.adding(&cause.message),
+            None => appearance.verdict,
         };
-        self.see(if found.likeness == Likeness::Same {
-            Sight::Has(verdict, found.counters)
+        self.see(if appearance.likeness == Likeness::Same {
+            Sight::Has(verdict, appearance.counters)
         } else {
             Sight::HasSimilar(verdict)
         })

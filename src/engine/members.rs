@@ -59,11 +59,12 @@ impl Routes {
 pub struct Members {
     pub sightings: Sightings,
     /// By the member and the key of the object.
-    asked: HashMap<(Arc<Route>, Digest), Asked>,
+    inquiries: HashMap<(Arc<Route>, Digest), Inquiry>,
     swept_at: Duration,
 }
 
-struct Asked {
+/// The state of the reads of one object in one member.
+struct Inquiry {
     occasion: Occasion,
     askers: BTreeSet<Application>,
     is_reading: bool,
@@ -75,7 +76,7 @@ struct Asked {
     is_calm: bool,
 }
 
-impl Asked {
+impl Inquiry {
     fn next_due(&self) -> Duration {
         let Some(answered_at) = self.answered_at else { return Duration::ZERO };
         let unchanged_for = answered_at.saturating_sub(self.changed_at);
@@ -102,7 +103,7 @@ impl Members {
         let mut wake: Option<Duration> = None;
         for question in questions {
             let occasion = question.about.as_ref().map(|(_, occasion)| *occasion).unwrap_or_default();
-            let asked = self.asked.entry(key_of(&question)).or_insert_with(|| Asked {
+            let inquiry = self.inquiries.entry(key_of(&question)).or_insert_with(|| Inquiry {
                 occasion,
                 askers: BTreeSet::new(),
                 is_reading: false,
@@ -111,19 +112,19 @@ impl Members {
                 changed_at: now,
                 is_calm: false,
             });
-            asked.wanted_at = now;
-            asked.askers.extend(askers.iter().cloned());
-            let is_new = asked.occasion != occasion || asked.answered_at.is_none();
-            if asked.is_reading || !(is_new || question.is_lasting) {
+            inquiry.wanted_at = now;
+            inquiry.askers.extend(askers.iter().cloned());
+            let is_new = inquiry.occasion != occasion || inquiry.answered_at.is_none();
+            if inquiry.is_reading || !(is_new || question.is_lasting) {
                 continue;
             }
-            if is_new || asked.next_due() <= now {
-                asked.changed_at = if is_new { now } else { asked.changed_at };
-                asked.occasion = occasion;
-                asked.is_reading = true;
+            if is_new || inquiry.next_due() <= now {
+                inquiry.changed_at = if is_new { now } else { inquiry.changed_at };
+                inquiry.occasion = occasion;
+                inquiry.is_reading = true;
                 reads.push(inspect::read(question, rules));
             } else {
-                wake = wake.into_iter().chain([asked.next_due()]).min();
+                wake = wake.into_iter().chain([inquiry.next_due()]).min();
             }
         }
         (reads, wake)
@@ -131,10 +132,10 @@ impl Members {
 
     pub fn on_answer(&mut self, Answer { question, result }: Answer, now: Duration, dirty: &mut Dirty) {
         let (route, object) = key_of(&question);
-        let Some(asked) = self.asked.get_mut(&(route.clone(), object)) else { return };
+        let Some(inquiry) = self.inquiries.get_mut(&(route.clone(), object)) else { return };
         let member = self.sightings.0.entry(route).or_default();
         let before = (member.seen.get(&object).cloned(), member.failures.get(&object).cloned(), member.silence.clone());
-        asked.is_calm = match &result {
+        inquiry.is_calm = match &result {
             Ok(Some(Sight::Has(verdict, _) | Sight::HasSimilar(verdict))) => verdict.is_healthy(),
             Ok(Some(Sight::Lacks(_) | Sight::MayHaveExpired(_))) | Err(_) => false,
             Ok(None) => true,
@@ -143,11 +144,11 @@ impl Members {
             Ok(None) => member.silence = None,
             Ok(Some(sight)) => {
                 member.failures.remove(&object);
-                member.seen.insert(object, Sighting { occasion: asked.occasion, sight, is_fresh: true });
+                member.seen.insert(object, Sighting { occasion: inquiry.occasion, sight, is_fresh: true });
             }
             // The first cause stays, so that a status that quotes it is written once.
             Err(failure) if question.about.is_none() => {
-                asked.is_calm = !failure.is_silence;
+                inquiry.is_calm = !failure.is_silence;
                 member.silence = failure.is_silence.then(|| member.silence.take().unwrap_or(failure.cause));
             }
             Err(failure) => {
@@ -157,15 +158,15 @@ impl Members {
                 }
             }
         }
-        asked.is_reading = false;
-        asked.answered_at = Some(now);
+        inquiry.is_reading = false;
+        inquiry.answered_at = Some(now);
         let is_news = (before.0.as_ref(), before.1.as_ref(), &before.2)
             != (member.seen.get(&object), member.failures.get(&object), &member.silence);
         if is_news {
-            asked.changed_at = now;
+            inquiry.changed_at = now;
         }
         // Even an answer with no news needs a look, which plans the next read.
-        for application in std::mem::take(&mut asked.askers) {
+        for application in std::mem::take(&mut inquiry.askers) {
             dirty.mark_application(application, Impact::Clusters(is_news.into()));
         }
     }
@@ -176,7 +177,7 @@ impl Members {
         }
         self.swept_at = now;
         for ((route, object), _) in
-            self.asked.extract_if(|_, asked| !asked.is_reading && now > asked.wanted_at + KEPT_FOR)
+            self.inquiries.extract_if(|_, inquiry| !inquiry.is_reading && now > inquiry.wanted_at + KEPT_FOR)
         {
             let Some(member) = self.sightings.0.get_mut(&route) else { continue };
             member.seen.remove(&object);

@@ -103,7 +103,7 @@ impl Publisher {
         stored.record_write(&write.over, resource_version, status.clone());
         let uid = stored.uid.clone();
         let event = |transition| Event { target: write.target.clone(), kind: write.kind, uid: uid.clone(), transition };
-        memory.published(status).into_iter().map(event).collect()
+        memory.note_published(status).into_iter().map(event).collect()
     }
 
     pub(super) fn note_too_large(&mut self, write: &Write, now: Timestamp) {
@@ -311,7 +311,7 @@ impl Memory {
     }
 
     /// `status` has been written.
-    fn published(&mut self, status: &Arc<FoldedStatus>) -> Vec<transitions::Transition> {
+    fn note_published(&mut self, status: &Arc<FoldedStatus>) -> Vec<transitions::Transition> {
         let Some(before) = self.published.replace(status.clone()) else { return Vec::new() };
         self.has_insisted = Arc::ptr_eq(&before, status);
         let mut transitions = transitions::between(&before, status);

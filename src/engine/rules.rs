@@ -75,7 +75,7 @@ impl HealthRules {
             conditions.push(NewCondition { type_: STALLED, is_true: true, ..ready });
         }
         let generation = object.stored.generation;
-        let conditions = conditions.iter().map(|claim| claim.condition(&object.status.conditions, generation, now));
+        let conditions = conditions.iter().map(|new| new.condition(&object.status.conditions, generation, now));
         let status = HealthRuleStatus { observed_generation: generation, conditions: conditions.collect() };
         let write = (status != object.status).then(|| Write::of_rule(key, &object.stored, &status));
         Some(Plan::of(write.map_or(Action::Nothing, Action::WriteNow)))

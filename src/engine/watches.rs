@@ -38,12 +38,12 @@ struct Watch {
     is_relist_asked: bool,
     /// A hub that is always slow must not excuse a cluster for ever.
     was_list_slow: bool,
-    failure: Option<Failure>,
+    failure: Option<FailureStreak>,
     /// Each object that the watch has named, and whether it has done so since its last list began.
     objects: HashMap<Key, bool>,
 }
 
-struct Failure {
+struct FailureStreak {
     since: Timestamp,
     count: usize,
     last: HubError,
@@ -314,6 +314,6 @@ impl Watch {
             _ if count >= FAILING_AFTER => WatchState::Failing(error.to_string()),
             _ => WatchState::Syncing,
         };
-        self.failure = Some(Failure { since, count, last: error });
+        self.failure = Some(FailureStreak { since, count, last: error });
     }
 }

@@ -33,7 +33,7 @@ pub fn of(
         conditions.push(NewCondition { type_: tally.state.as_str(), is_true: true, ..ready });
     }
     let conditions = conditions.iter().chain(&terms.conditions);
-    conditions.map(|claim| claim.condition(&basis.previous.conditions, terms.generation, basis.now)).collect()
+    conditions.map(|new| new.condition(&basis.previous.conditions, terms.generation, basis.now)).collect()
 }
 
 fn reason(tally: &Tally) -> Reason {

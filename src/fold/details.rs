@@ -20,20 +20,20 @@ const ROW_FRAME_BYTES: usize = 560;
 const MAX_VERSIONS: usize = 5;
 
 /// A row, and the position of its feed.
-type Placed<'a> = (usize, &'a Row);
+type FeedRow<'a> = (usize, &'a Row);
 
 /// Adds the feeds to a status that has everything else.
 pub fn fill(status: &mut FoldedStatus, fleet: &IntendedClusters, feeds: &[AssessedFeed], room: usize, max_rows: usize) {
-    let mut room = room.saturating_sub(size_of(status));
+    let mut room = room.saturating_sub(encoded_size(status));
     for feed in feeds {
         let head = feed.without_rows(fleet);
-        let Some(left) = room.checked_sub(size_of(&head) + r#","feedStatusDetails":[]"#.len()) else { break };
+        let Some(left) = room.checked_sub(encoded_size(&head) + r#","feedStatusDetails":[]"#.len()) else { break };
         room = left;
         status.aggregated_statuses.push(head);
     }
     let shown = status.aggregated_statuses.len();
     status.omitted_feeds = int32(feeds.len() - shown);
-    let mut rows: Vec<Placed> = Vec::new();
+    let mut rows: Vec<FeedRow> = Vec::new();
     for (position, feed) in feeds[..shown].iter().enumerate() {
         rows.extend(feed.rows.iter().map(|row| (position, row)));
     }
@@ -100,19 +100,19 @@ impl AssessedFeed {
     }
 }
 
-fn all_fit(fleet: &IntendedClusters, rows: &[Placed], room: usize) -> bool {
+fn all_fit(fleet: &IntendedClusters, rows: &[FeedRow], room: usize) -> bool {
     // The estimate usually settles it, and spares encoding every row twice.
     rows.iter().map(|(_, row)| greatest_size(fleet, row)).sum::<usize>() <= room
-        || rows.iter().map(|(_, row)| size_of(&wire_row(fleet, row))).sum::<usize>() <= room
+        || rows.iter().map(|(_, row)| encoded_size(&wire_row(fleet, row))).sum::<usize>() <= room
 }
 
-fn keep_the_worst(rows: &mut Vec<Placed>, fleet: &IntendedClusters, max_rows: usize, mut room: usize) {
+fn keep_the_worst(rows: &mut Vec<FeedRow>, fleet: &IntendedClusters, max_rows: usize, mut room: usize) {
     rows.retain(|(_, row)| !row.verdict.is_healthy());
     // By member before feed, so that every feed gets its share.
     rows.sort_by_key(|(position, row)| (Reverse(row.verdict.health), row.member, *position));
     let mut kept = 0;
     for (_, row) in rows.iter().take(max_rows) {
-        let Some(left) = room.checked_sub(size_of(&wire_row(fleet, row))) else { break };
+        let Some(left) = room.checked_sub(encoded_size(&wire_row(fleet, row))) else { break };
         room = left;
         kept += 1;
     }
@@ -144,11 +144,11 @@ fn greatest_size(fleet: &IntendedClusters, row: &Row) -> usize {
     let texts = fleet.members[row.member].label.len()
         + row.verdict.reason.as_str().len()
         + 6 * (row.verdict.message.len().min(BRIEF_BYTES) + row.revision().map_or(0, |revision| revision.len()));
-    ROW_FRAME_BYTES + texts + row.drift.as_ref().map_or(0, size_of)
+    ROW_FRAME_BYTES + texts + row.drift.as_ref().map_or(0, encoded_size)
 }
 
 /// As the API server encodes it: Go spends six bytes on each of `<`, `>` and `&`. Others do so beyond ASCII.
-fn size_of(value: &impl Serialize) -> usize {
+fn encoded_size(value: &impl Serialize) -> usize {
     let weight = |byte: &u8| match byte {
         b'<' | b'>' | b'&' => 6,
         0x80.. => 3,

@@ -81,8 +81,8 @@ impl Folded {
     }
 }
 
-pub fn conclude(assessment: Rows, terms: &Terms, basis: Basis) -> Folded {
-    let Rows { fleet, mut feeds, mut ledger, mut timer } = assessment;
+pub fn conclude(rows: Rows, terms: &Terms, basis: Basis) -> Folded {
+    let Rows { fleet, mut feeds, mut ledger, mut timer } = rows;
     for feed in &mut feeds {
         terms.policy.apply_to(feed);
     }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use super::{Digest, Kind, MAX_KEPT_BYTES, Sent, Verdict, volatile};
+use super::{Digest, Kind, Sent, Verdict, sent::MAX_KEPT_BYTES, volatile};
 use crate::api::{
     Reason,
     json::{Json, int32},

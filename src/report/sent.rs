@@ -12,7 +12,7 @@ use crate::api::{
 };
 
 /// The most that is kept of one object's spec, and of its status.
-pub const MAX_KEPT_BYTES: usize = 64 * 1024;
+pub(super) const MAX_KEPT_BYTES: usize = 64 * 1024;
 
 /// The fields of a spec that the built-in and generic rules read.
 const FACTS: [&str; 7] =

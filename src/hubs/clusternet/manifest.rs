@@ -9,7 +9,7 @@ use super::kinds::{CONFIG_LABEL, CREATOR_LABEL};
 use crate::{
     api::{
         NAME, Text,
-        object::{Object, Write},
+        object::{FieldsEntry, Object},
         status::ResourceId,
     },
     report::{Digest, Sent},
@@ -125,6 +125,6 @@ impl Manifest {
     }
 }
 
-fn is_an_edit(write: &Write) -> bool {
+fn is_an_edit(write: &FieldsEntry) -> bool {
     write.owns(&["template"]) && write.fields_under(&["template"]) != ["status"]
 }
