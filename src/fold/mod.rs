@@ -5,10 +5,12 @@
 
 mod assess;
 mod canary;
+mod cause;
 mod combine;
 mod conditions;
 mod confirm;
 mod details;
+mod history;
 mod ledger;
 mod policy;
 mod problem;
@@ -28,7 +30,8 @@ use jiff::Timestamp;
 use self::tally::Tally;
 pub use self::{
     assess::assess,
-    conditions::{Cause, name_some, worst_causes},
+    cause::{Cause, worst_causes},
+    conditions::name_some,
     details::MAX_OBJECT_BYTES,
     ledger::{
         Failure, Freshness, Ledger, Mark, MarkKey, Progress, ReleaseMark, Render, Rollout, ScheduleMark, Sending,
@@ -108,7 +111,7 @@ pub fn conclude(rows: Rows, terms: &Terms, basis: Basis) -> Folded {
         summary: Some(tally.summary),
         known_clusters: terms.known_clusters.clone(),
         revision: terms.release.revision.clone(),
-        history: terms.release.history(&basis.previous.history, &feeds, tally.state, basis.now),
+        history: history::of(terms.release.revision.as_ref(), &feeds, tally.state, basis),
         ledger: ledger.encode((MAX_OBJECT_BYTES / 4).min(terms.room / 2)),
         ..FoldedStatus::default()
     };

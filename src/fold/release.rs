@@ -1,21 +1,12 @@
-//! What a gate asks of a release. And the history of its revisions.
+//! What a gate asks of a release, and the rows that must wait for it.
 
-use std::collections::BTreeSet;
-
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::{AssessedFeed, IntendedClusters, Problem, Row, Timer, tracker::LOOK_FOR_LIFE_EVERY};
 use crate::{
-    api::{
-        Reason, Text,
-        annotations::REVISION,
-        status::{Health, PastRelease, ReleaseOutcome, State, whole_second},
-    },
+    api::{Reason, Text, annotations::REVISION, status::Health},
     report::Verdict,
 };
-
-const MAX_HISTORY: usize = 10;
-const MAX_IMAGES: usize = 8;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Release {
@@ -76,44 +67,6 @@ impl Release {
         }
         let message = format!("no feed has the annotation {REVISION}, so none can be shown to be {wanted}");
         (!has_stamp).then(|| Problem::new(Reason::RevisionNotStamped, message))
-    }
-
-    /// Newest first.
-    pub(super) fn history(
-        &self,
-        previous: &[PastRelease],
-        feeds: &[AssessedFeed],
-        state: State,
-        now: Timestamp,
-    ) -> Vec<PastRelease> {
-        let mut history = previous.to_vec();
-        if history.first().map(|newest| &newest.revision) != self.revision.as_ref() {
-            if let Some(newest) = history.first_mut()
-                && newest.outcome == ReleaseOutcome::Progressing
-            {
-                newest.outcome = ReleaseOutcome::Superseded;
-            }
-            let Some(revision) = self.revision.clone() else { return history };
-            history.insert(0, PastRelease { revision, started_at: whole_second(now), ..PastRelease::default() });
-            history.truncate(MAX_HISTORY);
-        }
-        if let Some(newest) = history.first_mut()
-            && newest.ready_at.is_none()
-        {
-            newest.ready_at = (state == State::Ready).then(|| whole_second(now));
-            newest.outcome = match state {
-                State::Ready => ReleaseOutcome::Ready,
-                // A rollback reaches the feeds before it reaches the gate, and must not erase the failure.
-                State::Reconciling => newest.outcome,
-                State::Stalled => ReleaseOutcome::Stalled,
-            };
-            let copies = feeds.iter().flat_map(|feed| &feed.rows).filter(|row| row.is_sent_revision(&newest.revision));
-            let images: BTreeSet<&Text> = copies.flat_map(|row| &row.sent).flat_map(|sent| &sent.images).collect();
-            if !images.is_empty() {
-                newest.images = images.into_iter().take(MAX_IMAGES).cloned().collect();
-            }
-        }
-        history
     }
 }
 
