@@ -168,7 +168,7 @@ impl Engine {
         for wake in plan.wake.map(|wake| now.uptime_at(wake)).into_iter().chain(next_question) {
             lane.wake(target, wake);
         }
-        if !self.mode.is_writing() && matches!(plan.action, Action::WriteNow(_) | Action::WriteSoon(_)) {
+        if !self.mode.is_writing() && plan.action.is_write() {
             plan.action = Action::Nothing;
         }
         let may_write = lane.admit(target, &plan, now.uptime);

@@ -117,7 +117,7 @@ pub struct HubInfo {
 impl HubInfo {
     /// Those that are watched, but for templates.
     pub fn kinds(&self) -> impl Iterator<Item = HubKind> {
-        self.kinds.iter().map(|(kind, _)| *kind).filter(|kind| !matches!(kind.role, Role::Template | Role::SavedOnly))
+        self.kinds.iter().map(|(kind, _)| *kind).filter(|kind| kind.is_watchable())
     }
 
     pub fn kind_for(&self, role: Role) -> Option<HubKind> {

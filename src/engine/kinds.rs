@@ -65,6 +65,11 @@ impl KindSpec {
     pub fn is_from_api(&self) -> bool {
         self.form != Form::Events
     }
+
+    /// Whether the kind can be watched under its own names.
+    pub(super) fn is_watchable(&self) -> bool {
+        !matches!(self.role, Role::Template | Role::SavedOnly)
+    }
 }
 
 /// A kind is known by its names.

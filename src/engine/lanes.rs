@@ -136,7 +136,7 @@ impl Lane {
         pace.note_look(plan.clusters_to_flip, plan.rows);
         let window_end = pace.window_end(windows);
         let rested = now + pace.rest();
-        if !matches!(plan.action, Action::WriteNow(_) | Action::WriteSoon(_)) {
+        if !plan.action.is_write() {
             pace.note_settled(now);
             self.attempts.remove(target);
             self.queue.finish(target, rested);

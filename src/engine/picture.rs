@@ -135,7 +135,7 @@ impl FeedPicture {
             };
             clusters_by_version.push(feed.rows.iter().filter(was_sent).map(name_of).collect());
         }
-        let is_confirmed = |row: &&Row| matches!(row.confirmation, Confirmation::Confirmed { .. });
+        let is_confirmed = |row: &&Row| row.confirmation.is_confirmed();
         Self {
             is_ignored: feed.is_ignored,
             replicas: feed.rows.iter().map(Replicas::of).collect(),

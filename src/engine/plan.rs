@@ -26,6 +26,12 @@ pub enum Action {
     WriteSoon(Write),
 }
 
+impl Action {
+    pub(super) fn is_write(&self) -> bool {
+        matches!(self, Self::WriteNow(_) | Self::WriteSoon(_))
+    }
+}
+
 impl Plan {
     pub fn of(action: Action) -> Self {
         Self { action, wake: None, clusters_to_flip: Some(0), rows: 0, questions: Vec::new() }

@@ -50,9 +50,7 @@ impl Hubs {
 
     /// Every kind that is read from an API server, but for templates.
     pub fn kinds(&self) -> impl Iterator<Item = HubKind> {
-        self.watched()
-            .map(|(kind, _)| *kind)
-            .filter(|kind| kind.is_from_api() && !matches!(kind.role, Role::Template | Role::SavedOnly))
+        self.watched().map(|(kind, _)| *kind).filter(|kind| kind.is_from_api() && kind.is_watchable())
     }
 
     pub fn reducer(&self, kind: HubKind) -> Option<Reduce> {

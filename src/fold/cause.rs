@@ -37,7 +37,7 @@ impl std::fmt::Display for Cause {
 pub fn worst_causes(fleet: &IntendedClusters, feeds: &[AssessedFeed]) -> Vec<Option<Cause>> {
     let mut worst: Vec<_> = fleet.members.iter().map(|member| Some((None, member.outage.as_ref()?))).collect();
     for feed in feeds {
-        for row in feed.rows.iter().filter(|row| !feed.is_ignored || row.is_behind) {
+        for row in feed.rows.iter().filter(|row| feed.counts(row)) {
             let known = worst[row.member].map(|(_, verdict)| verdict);
             if row.verdict.health > known.map_or(Health::Healthy, |verdict| verdict.health) {
                 worst[row.member] = Some((Some(&feed.id), &row.verdict));

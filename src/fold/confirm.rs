@@ -72,7 +72,7 @@ pub fn count(fleet: &IntendedClusters, feeds: &[AssessedFeed]) -> usize {
     let mut is_confirmed: Vec<Option<bool>> = vec![None; fleet.members.len()];
     for row in feeds.iter().filter(|feed| !feed.is_ignored).flat_map(|feed| &feed.rows) {
         if row.sent.as_deref().is_none_or(is_readable) {
-            let has_it = matches!(row.confirmation, Confirmation::Confirmed { .. });
+            let has_it = row.confirmation.is_confirmed();
             is_confirmed[row.member] = Some(has_it && is_confirmed[row.member] != Some(false));
         }
     }

@@ -55,7 +55,6 @@ impl Release {
                     && fleet.members[row.member].outage.is_none()
                 {
                     row.verdict = awaiting_revision(row, wanted);
-                    // Ignoring a feed's health does not excuse its being the old revision.
                     row.is_behind = true;
                     row.is_only_scaling = false;
                 }

@@ -71,7 +71,7 @@ pub struct Row {
 impl Rows {
     /// Of something that has no rows at all.
     pub fn blocked(problem: Problem, now: Timestamp) -> Self {
-        let fleet = IntendedClusters { blocker: Some(problem), ..IntendedClusters::default() };
+        let fleet = IntendedClusters::blocked(problem);
         Self { fleet, feeds: Vec::new(), ledger: Ledger::default(), timer: Timer::new(now) }
     }
 
@@ -86,6 +86,11 @@ impl Rows {
 }
 
 impl AssessedFeed {
+    /// Whether the row counts towards its cluster's health. Ignoring a feed does not excuse an old revision of it.
+    pub(super) fn counts(&self, row: &Row) -> bool {
+        !self.is_ignored || row.is_behind
+    }
+
     pub fn is_stamped(&self) -> bool {
         self.revision.is_some()
             || self.rows.iter().any(|row| row.revision().is_some() || row.has_mixed_revisions || row.is_unresolved())
@@ -142,6 +147,12 @@ pub enum Confirmation {
     Confirmed {
         is_outdated: bool,
     },
+}
+
+impl Confirmation {
+    pub fn is_confirmed(&self) -> bool {
+        matches!(self, Self::Confirmed { .. })
+    }
 }
 
 /// What a member is asked about. Another of either is a new question.

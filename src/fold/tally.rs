@@ -46,7 +46,7 @@ impl Tally {
         let has_enough = |is_good: fn(&Row) -> bool| {
             let mut is_lacking = vec![false; fleet.members.len()];
             for feed in feeds {
-                for row in feed.rows.iter().filter(|row| (!feed.is_ignored || row.is_behind) && !is_good(row)) {
+                for row in feed.rows.iter().filter(|row| feed.counts(row) && !is_good(row)) {
                     is_lacking[row.member] = true;
                 }
             }
@@ -72,7 +72,7 @@ impl Tally {
 
 /// The required number holds for each feed, or the clusters that lack a feed could stand in for those that fail it.
 fn runs_widely_enough(feed: &AssessedFeed, terms: &Terms, is_good: fn(&Row) -> bool) -> bool {
-    let good = feed.rows.iter().filter(|row| is_good(row) || (feed.is_ignored && !row.is_behind)).count();
+    let good = feed.rows.iter().filter(|row| is_good(row) || !feed.counts(row)).count();
     good >= terms.policy.required(feed.rows.len()).min(feed.rows.len())
 }
 
@@ -117,7 +117,7 @@ fn clusters(fleet: &IntendedClusters, feeds: &[AssessedFeed]) -> (Vec<Health>, V
         for row in &feed.rows {
             // Ignoring every feed does not excuse a cluster that has reported nothing at all.
             let is_silent = !row.available && !row.is_current;
-            if !feed.is_ignored || row.is_behind || (are_all_ignored && is_silent) {
+            if feed.counts(row) || (are_all_ignored && is_silent) {
                 health[row.member] = health[row.member].max(row.verdict.health);
                 can_stall[row.member] |= row.verdict.can_stall;
             }

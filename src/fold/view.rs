@@ -115,7 +115,7 @@ pub struct Delivery<'a> {
 impl View<'_> {
     /// Of something that has no rows at all.
     pub fn blocked(problem: Problem) -> Self {
-        Self { fleet: IntendedClusters { blocker: Some(problem), ..IntendedClusters::default() }, feeds: Vec::new() }
+        Self { fleet: IntendedClusters::blocked(problem), feeds: Vec::new() }
     }
 }
 
@@ -150,6 +150,10 @@ impl Delivery<'_> {
 }
 
 impl IntendedClusters {
+    pub(super) fn blocked(problem: Problem) -> Self {
+        Self { blocker: Some(problem), ..Self::default() }
+    }
+
     pub fn total(&self) -> usize {
         self.members.len() + self.lost.len() + self.unnamed
     }
