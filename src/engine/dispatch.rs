@@ -131,8 +131,8 @@ impl Engine {
             Target::Object(..) => reports = self.hubs.get(target.planned_by()?)?.reports(target, world),
             Target::Gate(_) | Target::Application(_) => {
                 for application in self.applications_behind(target) {
-                    reports
-                        .extend(self.hubs.of(application)?.reports(&Target::Application(application.clone()), world));
+                    let hub = self.hubs.of(application)?;
+                    reports.extend(hub.reports(&Target::Application(application.clone()), world));
                 }
             }
         }
@@ -199,7 +199,6 @@ impl Engine {
     pub(super) fn ask_members(&mut self, now: Now) {
         for target in self.subjects() {
             let questions = self.fold(&target, now.time).map(|folded| folded.questions).unwrap_or_default();
-
             self.ask(&target, questions, now);
         }
     }

@@ -99,11 +99,10 @@ impl Gate {
         let placeholder = (revision.as_deref() == Some(PLACEHOLDER)).then(|| {
             invalid("revision is the placeholder \"revision\"; Kustomize rewrites it only in the generator's namespace")
         });
+        let parts = TARGET_FIELDS.iter().map(|field| Digest::of_json(&spec[field]));
         Self {
             subject,
-            target: TARGET_FIELDS
-                .iter()
-                .fold(Digest::default(), |all, field| all.and_digest(Digest::of_json(&spec[field]))),
+            target: parts.fold(Digest::default(), Digest::and_digest),
             clusters: clusters.map(Into::into).collect(),
             cluster_selector: stage.clone().unwrap_or_default(),
             annotations: annotations_of(object, spec),

@@ -58,7 +58,8 @@ impl Gates {
         };
         if let Err(problem) = &entry.applications {
             return Some(Rows::blocked(problem.clone(), world.now));
-        } else if let Some(application) = entry.sole_application() {
+        }
+        if let Some(application) = entry.sole_application() {
             return rows_of(application, &entry.gate.clusters);
         }
         let mut all =
@@ -70,7 +71,8 @@ impl Gates {
         match world.watches.inputs(kinds.filter(|kind| *world.watches.of(*kind) != WatchState::Unwatched)) {
             Inputs::Pending => return None,
             Inputs::Partial(problem) | Inputs::Unreadable(problem) => all.fleet.blocker = Some(problem),
-            Inputs::Current => drop(all.fleet.blocker.take_if(|_| !entry.applications().is_empty())),
+            Inputs::Current if entry.applications().is_empty() => {}
+            Inputs::Current => all.fleet.blocker = None,
         }
         for application in entry.applications() {
             all.absorb(&hubs.of(application)?.id_of(application), rows_of(application, &[])?);

@@ -24,12 +24,11 @@ pub struct Gauges {
 
 impl Gauges {
     pub(super) fn of(id: ResourceId, folded: &Folded) -> Self {
-        let causes = folded.fleet.members.iter().zip(worst_causes(&folded.fleet, &folded.feeds));
-        let mut troubled: Vec<_> = causes
-            .filter_map(|(member, cause)| {
-                cause.map(|cause| (member.name.clone(), cause.verdict.health, cause.verdict.reason))
-            })
-            .collect();
+        let mut troubled = Vec::new();
+        for (member, cause) in folded.fleet.members.iter().zip(worst_causes(&folded.fleet, &folded.feeds)) {
+            let Some(cause) = cause else { continue };
+            troubled.push((member.name.clone(), cause.verdict.health, cause.verdict.reason));
+        }
         troubled.extend(folded.fleet.lost.iter().map(|name| (name.clone(), Health::Unknown, Reason::ClusterNotReady)));
         troubled.sort_by_key(|(_, health, _)| Reverse(*health));
         troubled.truncate(MAX_TROUBLED);

@@ -27,6 +27,7 @@ use crate::{
         HubError, Text,
         annotations::Annotations,
         gate::Source,
+        names::Names,
         object::{Key, Labels},
         status::{FoldedStatus, ResourceId},
     },
@@ -104,7 +105,7 @@ pub struct HubInfo {
     pub source: Option<Source>,
     pub kinds: &'static [(HubKind, Reduce)],
     /// The kinds of template that the shipped role covers.
-    pub templates: &'static [crate::api::names::Names<'static>],
+    pub templates: &'static [Names<'static>],
     pub applications: &'static [&'static ApplicationKind],
     /// Set if an object of any other kind can be an application.
     pub any_kind: Option<fn(&TargetRef) -> Application>,

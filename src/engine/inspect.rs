@@ -72,9 +72,8 @@ fn start(inspection: Inspection) -> Read {
     }
     get(&route, api_path(&id.api_version), String::new(), move |answer| {
         let is_its = |entry: &&Value| entry["kind"] == *inspection.sent.id.kind && !entry["name"].text().contains('/');
-        match answer
-            .map(|list| list["resources"].items().iter().find(is_its).map(|entry| entry["name"].text().to_owned()))
-        {
+        let plural_in = |list: Value| Some(list["resources"].items().iter().find(is_its)?["name"].text().to_owned());
+        match answer.map(plural_in) {
             Ok(Some(plural)) => Step::Read(inspection.object(plural)),
             Ok(None) => inspection.fail(HubError::refused(404, "it does not serve this kind")),
             Err(error) => inspection.fail(error),
@@ -141,10 +140,7 @@ impl Inspection {
 
     fn see(mut self, mut sight: Sight) -> Step {
         if self.question.about.as_ref().is_some_and(|(whole, _)| whole.comparison.is_some()) {
-            let (Sight::Has(verdict, _)
-            | Sight::HasSimilar(verdict)
-            | Sight::Lacks(verdict)
-            | Sight::MayHaveExpired(verdict)) = &sight;
+            let verdict = sight.verdict();
             if verdict.health > self.worst.health {
                 self.worst = verdict.after(&self.sent.id);
             }
@@ -191,9 +187,9 @@ impl Inspection {
         if let Some(message) = difference {
             return self.see(Sight::Lacks(Verdict::progressing(Reason::MemberDiffers, message)));
         }
-        if sent
-            .replicas
-            .is_some_and(|count| object["spec"]["replicas"].as_i64().is_some_and(|there| there != i64::from(count)))
+        if let Some(wanted) = sent.replicas
+            && let Some(there) = object["spec"]["replicas"].as_i64()
+            && there != i64::from(wanted)
         {
             likeness = Likeness::Unsure;
         }
@@ -216,19 +212,14 @@ impl Inspection {
                 object["metadata"]["uid"].clone(),
                 annotation(DEPLOYMENT_REVISION),
             ),
-            (Kind::StatefulSet, Some(selector)) => self.pods(
-                appearance,
-                format!("{selector},controller-revision-hash={}", object["status"]["updateRevision"].text()),
-                None,
-            ),
-            (Kind::DaemonSet, Some(selector)) => self.pods(
-                appearance,
-                format!(
-                    "{selector},pod-template-generation={}",
-                    annotation("deprecated.daemonset.template.generation")
-                ),
-                None,
-            ),
+            (Kind::StatefulSet, Some(selector)) => {
+                let revision = object["status"]["updateRevision"].text();
+                self.pods(appearance, format!("{selector},controller-revision-hash={revision}"), None)
+            }
+            (Kind::DaemonSet, Some(selector)) => {
+                let generation = annotation("deprecated.daemonset.template.generation");
+                self.pods(appearance, format!("{selector},pod-template-generation={generation}"), None)
+            }
             (Kind::Job | Kind::ReplicaSet, Some(selector)) => self.pods(appearance, selector, None),
             _ => self.finish(appearance, None),
         }
@@ -246,11 +237,8 @@ impl Inspection {
             let Some(set) = list["items"].items().iter().find(is_current) else { return self.finish(appearance, None) };
             let refused = Some(set["status"].condition("ReplicaFailure")).filter(|failure| failure.is_true());
             let refused = refused.map(|failure| Verdict::progressing(Reason::ReplicaFailure, failure.explanation()));
-            self.pods(
-                appearance,
-                format!("{selector},pod-template-hash={}", set["metadata"]["labels"]["pod-template-hash"].text()),
-                refused,
-            )
+            let hash = set["metadata"]["labels"]["pod-template-hash"].text();
+            self.pods(appearance, format!("{selector},pod-template-hash={hash}"), refused)
         }))
     }
 

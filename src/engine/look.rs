@@ -8,6 +8,7 @@ use std::{
 use jiff::Timestamp;
 
 use super::{
+    application::Application,
     assessments::fold_application,
     config::Config,
     finding::Finding,
@@ -142,9 +143,8 @@ impl Engine {
     pub fn trial_reads(&self, now: Timestamp) -> Vec<(Arc<Route>, Read)> {
         let mut reads = BTreeMap::new();
         for folded in self.subjects().iter().filter_map(|target| self.fold(target, now)) {
-            for row in
-                folded.feeds.iter().flat_map(|feed| &feed.rows).filter(|row| row.confirmation != Confirmation::NotAsked)
-            {
+            let rows = folded.feeds.iter().flat_map(|feed| &feed.rows);
+            for row in rows.filter(|row| row.confirmation != Confirmation::NotAsked) {
                 let (Some(route), Some(sent)) = (&folded.fleet.members[row.member].route, &row.sent) else { continue };
                 let question =
                     Question { route: route.clone(), about: Some((sent.clone(), row.occasion)), is_lasting: false };
@@ -156,11 +156,9 @@ impl Engine {
 
     /// The members of any application to which there is no route.
     pub fn unrouted_members(&self, now: Timestamp) -> BTreeSet<Text> {
-        let members = self
-            .subjects()
-            .into_iter()
-            .filter_map(|target| self.fold(&target, now))
-            .flat_map(|folded| folded.fleet.members);
+        let subjects = self.subjects();
+        let folds = subjects.iter().filter_map(|target| self.fold(target, now));
+        let members = folds.flat_map(|folded| folded.fleet.members);
         members.filter(|member| member.route.is_none()).map(|member| member.name).collect()
     }
 
@@ -168,7 +166,7 @@ impl Engine {
     pub fn findings(&self, now: Timestamp) -> Vec<Finding> {
         let mut found = Vec::new();
         for hub in self.hubs.iter() {
-            let with_status = |application: super::application::Application| {
+            let with_status = |application: Application| {
                 let status = self.picture(&Target::Application(application.clone()), now)?.status;
                 Some((application, status))
             };

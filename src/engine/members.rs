@@ -85,6 +85,7 @@ impl Inquiry {
     }
 }
 
+/// A question about the member itself, and about no object, has the default digest.
 fn key_of(question: &Question) -> (Arc<Route>, Digest) {
     (question.route.clone(), question.about.as_ref().map(|(sent, _)| sent.key).unwrap_or_default())
 }
@@ -119,7 +120,9 @@ impl Members {
                 continue;
             }
             if is_new || inquiry.next_due() <= now {
-                inquiry.changed_at = if is_new { now } else { inquiry.changed_at };
+                if is_new {
+                    inquiry.changed_at = now;
+                }
                 inquiry.occasion = occasion;
                 inquiry.is_reading = true;
                 reads.push(inspect::read(question, rules));
@@ -134,7 +137,9 @@ impl Members {
         let (route, object) = key_of(&question);
         let Some(inquiry) = self.inquiries.get_mut(&(route.clone(), object)) else { return };
         let member = self.sightings.0.entry(route).or_default();
-        let before = (member.seen.get(&object).cloned(), member.failures.get(&object).cloned(), member.silence.clone());
+        let seen_before = member.seen.get(&object).cloned();
+        let failure_before = member.failures.get(&object).cloned();
+        let silence_before = member.silence.clone();
         inquiry.is_calm = match &result {
             Ok(Some(Sight::Has(verdict, _) | Sight::HasSimilar(verdict))) => verdict.is_healthy(),
             Ok(Some(Sight::Lacks(_) | Sight::MayHaveExpired(_))) | Err(_) => false,
@@ -160,14 +165,15 @@ impl Members {
         }
         inquiry.is_reading = false;
         inquiry.answered_at = Some(now);
-        let is_news = (before.0.as_ref(), before.1.as_ref(), &before.2)
-            != (member.seen.get(&object), member.failures.get(&object), &member.silence);
+        let is_news = seen_before.as_ref() != member.seen.get(&object)
+            || failure_before.as_ref() != member.failures.get(&object)
+            || silence_before != member.silence;
         if is_news {
             inquiry.changed_at = now;
         }
         // Even an answer with no news needs a look, which plans the next read.
         for application in std::mem::take(&mut inquiry.askers) {
-            dirty.mark_application(application, Impact::Clusters(is_news.into()));
+            dirty.mark_application(application, Impact::Clusters(usize::from(is_news)));
         }
     }
 
@@ -176,13 +182,15 @@ impl Members {
             return;
         }
         self.swept_at = now;
-        for ((route, object), _) in
-            self.inquiries.extract_if(|_, inquiry| !inquiry.is_reading && now > inquiry.wanted_at + KEPT_FOR)
-        {
+        let unwanted =
+            self.inquiries.extract_if(|_, inquiry| !inquiry.is_reading && now > inquiry.wanted_at + KEPT_FOR);
+        for ((route, object), _) in unwanted {
             let Some(member) = self.sightings.0.get_mut(&route) else { continue };
-            member.seen.remove(&object);
             // A failure is kept, or a member that nobody may read would hold up each release anew.
-            member.silence.take_if(|_| object == Digest::default());
+            member.seen.remove(&object);
+            if object == Digest::default() {
+                member.silence = None;
+            }
         }
     }
 }

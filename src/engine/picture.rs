@@ -21,7 +21,7 @@ use crate::{
     api::{
         Reason, Text,
         object::Key,
-        status::{FoldedStatus, Health, READY, ResourceId, State, Version, whole_second},
+        status::{Counters, FoldedStatus, Health, READY, ResourceId, State, Version, whole_second},
     },
     fold::{AssessedFeed, Cause, Confirmation, Folded, IntendedClusters, Member, Row, worst_causes},
     report::{Digest, Verdict, Way, printable, shell_word},
@@ -105,7 +105,7 @@ fn failed_reads(fleet: &IntendedClusters, feeds: &[AssessedFeed]) -> Vec<Option<
     for row in feeds.iter().flat_map(|feed| &feed.rows) {
         let is_given =
             fleet.members[row.member].route.as_ref().is_some_and(|route| !matches!(route.way, Way::Proxy { .. }));
-        if let (true, Confirmation::Unreadable(cause)) = (is_given, &row.confirmation) {
+        if is_given && let Confirmation::Unreadable(cause) = &row.confirmation {
             causes[row.member] = Some(cause.clone());
         }
     }
@@ -157,10 +157,10 @@ impl Replicas {
     fn of(row: &Row) -> Option<Self> {
         let running = row.observation.as_ref()?.running_replicas()?;
         let desired = row.desired?;
-        let counters = row.counters;
-        let is_rolling = !row.verdict.is_healthy() && row.counters.updated_replicas > 0;
-        let updated =
-            (is_rolling && counters.updated_replicas < counters.replicas).then_some(counters.updated_replicas);
+        let Counters { replicas, updated_replicas, .. } = row.counters;
+        let is_partly_updated = 0 < updated_replicas && updated_replicas < replicas;
+        let is_rolling_out = is_partly_updated && !row.verdict.is_healthy();
+        let updated = is_rolling_out.then_some(updated_replicas);
         Some(Self { running, updated, desired })
     }
 
@@ -207,12 +207,13 @@ impl Engine {
         for (feed, in_full) in feeds.iter().zip(&aggregated_statuses) {
             feed_pictures.push(FeedPicture::of(feed, &in_full.feed_status_summary.versions, &fleet));
         }
-        let members = fleet
-            .members
-            .iter()
-            .zip(cluster_health)
-            .zip(worst_causes(&fleet, &feeds))
-            .zip(failed_reads(&fleet, &feeds));
+        let mut causes = worst_causes(&fleet, &feeds);
+        let mut unread = failed_reads(&fleet, &feeds);
+        let mut clusters = Vec::new();
+        for (position, member) in fleet.members.iter().enumerate() {
+            let cause = causes[position].take();
+            clusters.push(MemberPicture::of(member, cluster_health[position], cause, unread[position].take()));
+        }
         Some(Picture {
             target: target.clone(),
             id: self.id_of(target),
@@ -222,9 +223,7 @@ impl Engine {
             status: FoldedStatus { aggregated_statuses, omitted_feeds: 0, ledger: String::new(), ..status.clone() },
             written: Arc::new(status),
             feeds: feed_pictures,
-            clusters: members
-                .map(|(((member, health), cause), unread)| MemberPicture::of(member, health, cause, unread))
-                .collect(),
+            clusters,
             lost: fleet.lost,
             required: Some(required),
             template_revisions: feeds.iter().filter_map(|feed| feed.revision.clone()).collect(),

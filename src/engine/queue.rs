@@ -85,7 +85,8 @@ impl Queue {
     ) -> usize {
         let entry = self.entries.entry(key.clone()).or_default();
         let failures = entry.failures + 1;
-        (entry.due, entry.changed_at) = (Some(now), changed_at.or(entry.changed_at));
+        entry.due = Some(now);
+        entry.changed_at = changed_at.or(entry.changed_at);
         self.land(key, now + delay(failures), failures);
         failures
     }
@@ -105,14 +106,18 @@ impl Queue {
         let listed = (due, key.clone());
         let namespace = &key.key().namespace;
         self.order.remove(&listed);
-        if self.turns.get_mut(namespace).is_some_and(|waiting| waiting.remove(&listed) && waiting.is_empty()) {
+        let Some(waiting) = self.turns.get_mut(namespace) else { return };
+        waiting.remove(&listed);
+        if waiting.is_empty() {
             self.turns.remove(namespace);
         }
     }
 
     fn land(&mut self, key: &Target, not_before: Duration, failures: usize) {
         let Some(entry) = self.entries.get_mut(key) else { return };
-        (entry.is_in_flight, entry.not_before, entry.failures) = (false, Some(not_before), failures);
+        entry.is_in_flight = false;
+        entry.not_before = Some(not_before);
+        entry.failures = failures;
         if let Some(due) = entry.due.take() {
             self.unlist(due, key);
             self.wake(key, due);

@@ -36,7 +36,10 @@ impl HealthRules {
     pub fn put(&mut self, key: &Key, new: Option<RuleObject>, dirty: &mut Dirty) {
         dirty.mark(Target::Rule(key.clone()));
         let old = self.objects.remove(key);
-        let is_same = matches!((&old, &new), (Some(old), Some(new)) if old.spec == new.spec && old.stored.created_at == new.stored.created_at);
+        let is_same = match (&old, &new) {
+            (Some(old), Some(new)) => old.spec == new.spec && old.stored.created_at == new.stored.created_at,
+            _ => false,
+        };
         if !is_same {
             match &new {
                 Some(new) => self.compiled.insert(

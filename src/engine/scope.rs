@@ -39,7 +39,7 @@ impl Engine {
             return hub.applications(world);
         }
         if !scope.only.is_empty() {
-            let named = scope.only.iter().flat_map(|target| match target {
+            let named = scope.only.iter().filter_map(|target| match target {
                 Target::Application(application) if application.kind.hub == hub.info().id => Some(application),
                 _ => None,
             });
@@ -74,9 +74,8 @@ impl Engine {
                 continue;
             }
             for application in self.applications_behind(target) {
-                wanted.extend(
-                    self.hubs.of(application).into_iter().flat_map(|hub| hub.watches(Need::One(application), world)),
-                );
+                let Some(hub) = self.hubs.of(application) else { continue };
+                wanted.extend(hub.watches(Need::One(application), world));
             }
         }
         if !scope.only.is_empty() {
@@ -86,9 +85,9 @@ impl Engine {
         if scope.namespaces.is_empty() {
             wanted.insert(Collection::all(ours::GATES));
         }
-        wanted.extend(
-            scope.namespaces.iter().map(|namespace| Collection::new(ours::GATES, Narrowing::in_namespace(namespace))),
-        );
+        for namespace in &scope.namespaces {
+            wanted.insert(Collection::new(ours::GATES, Narrowing::in_namespace(namespace)));
+        }
         if scope.has_rollups {
             wanted.insert(Collection::all(ours::ROLLUPS));
         }

@@ -47,6 +47,9 @@ impl Stored {
             .into_iter()
             .map(|(name, part)| (name, part.value()))
             .filter(|(_, value)| !value.is_null());
+        let is_written_by_statusfold =
+            metadata.writes().iter().any(|write| write.is_named_like_us() && write.owns(&["status", "conditions"]));
+        let foreign_bytes = (parts.iter().sum::<usize>() + foreign_status.json().len()).next_multiple_of(4096);
         Self {
             uid: metadata.uid.as_ref().into(),
             resource_version: metadata.resource_version.as_ref().into(),
@@ -54,13 +57,10 @@ impl Stored {
             created_at: metadata.creation_timestamp,
             is_deleting: metadata.is_deleting(),
             status: Arc::new(status),
-            foreign_status: foreign_status.clone(),
+            foreign_status,
             foreign_metadata: serde_json::Value::from_iter(owned_by_others).to_string().into(),
-            is_written_by_statusfold: metadata
-                .writes()
-                .iter()
-                .any(|write| write.is_named_like_us() && write.owns(&["status", "conditions"])),
-            foreign_bytes: (parts.iter().sum::<usize>() + foreign_status.json().len()).next_multiple_of(4096),
+            is_written_by_statusfold,
+            foreign_bytes,
         }
     }
 

@@ -154,13 +154,14 @@ impl Watches {
                 watch.note(&changes);
                 return Some(News::of(kind, changes));
             }
-            Signal::Listing => watch.objects.values_mut().for_each(|is_named| *is_named = false),
+            Signal::Listing => watch.begin_list(),
             Signal::Listed(as_of) => {
                 news.changes = watch.remove_unnamed();
                 news.listed_at = Some(as_of);
                 // A list that was slow to come shows that the hub was out of reach, though no call failed.
-                let was_slow = std::mem::replace(&mut watch.was_list_slow, now.duration_since(as_of) > SLOW_LIST);
-                let hung_since = (watch.was_list_slow && !was_slow).then_some(as_of);
+                let is_slow = now.duration_since(as_of) > SLOW_LIST;
+                let hung_since = (is_slow && !watch.was_list_slow).then_some(as_of);
+                watch.was_list_slow = is_slow;
                 news.unseen_since = watch.recover(WatchState::Synced, effects).or(hung_since);
             }
             Signal::Resumed => news.unseen_since = watch.recover(WatchState::Synced, effects),
@@ -273,6 +274,12 @@ impl Watch {
         }
     }
 
+    fn begin_list(&mut self) {
+        for is_named in self.objects.values_mut() {
+            *is_named = false;
+        }
+    }
+
     /// Objects that a list never names are gone, though no event said so.
     fn remove_unnamed(&mut self) -> Vec<Update> {
         let mut gone: Vec<Key> = self.objects.extract_if(|_, is_named| !*is_named).map(|(key, _)| key).collect();
@@ -283,7 +290,7 @@ impl Watch {
     }
 
     fn remove_all(&mut self) -> Vec<Update> {
-        self.objects.values_mut().for_each(|is_named| *is_named = false);
+        self.begin_list();
         self.remove_unnamed()
     }
 

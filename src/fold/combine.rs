@@ -84,11 +84,19 @@ impl Rows {
     fn keep_members(&mut self, is_kept: impl Fn(&Member) -> bool) {
         let mut positions = Vec::new();
         for member in std::mem::take(&mut self.fleet.members) {
-            positions.push(is_kept(&member).then_some(self.fleet.members.len()));
-            self.fleet.members.extend(is_kept(&member).then_some(member));
+            if is_kept(&member) {
+                positions.push(Some(self.fleet.members.len()));
+                self.fleet.members.push(member);
+            } else {
+                positions.push(None);
+            }
         }
         for feed in &mut self.feeds {
-            feed.rows.retain_mut(|row| positions[row.member].inspect(|position| row.member = *position).is_some());
+            feed.rows.retain_mut(|row| {
+                let Some(position) = positions[row.member] else { return false };
+                row.member = position;
+                true
+            });
         }
         if !self.fleet.members.is_empty() {
             self.feeds.retain(|feed| !feed.rows.is_empty());

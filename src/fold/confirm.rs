@@ -21,7 +21,10 @@ pub fn require(fleet: &IntendedClusters, feeds: &mut [AssessedFeed], terms: &Ter
             let is_unconfirmed = !matches!(row.confirmation, Confirmation::Confirmed { is_outdated: false });
             let is_open =
                 row.confirmation != Confirmation::NotAsked && (row.is_in_doubt || (is_a_release && is_unconfirmed));
-            if let (true, Some(route), Some(sent)) = (is_open, route, &row.sent) {
+            if is_open
+                && let Some(route) = route
+                && let Some(sent) = &row.sent
+            {
                 let is_lasting = row.is_in_doubt || terms.release.must_confirm;
                 questions.push(Question {
                     route: route.clone(),
@@ -33,7 +36,9 @@ pub fn require(fleet: &IntendedClusters, feeds: &mut [AssessedFeed], terms: &Ter
                 continue;
             }
             if terms.release.must_confirm {
-                row.verdict = objection(row).unwrap_or(row.verdict.clone());
+                if let Some(verdict) = objection(row) {
+                    row.verdict = verdict;
+                }
             } else if is_open && !was_ready && row.confirmation == Confirmation::Awaited {
                 row.verdict = awaited();
             }

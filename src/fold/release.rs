@@ -23,11 +23,13 @@ impl Release {
         for row in feeds.iter_mut().flat_map(|feed| &mut feed.rows) {
             let is_of_a_revision = self.revision.is_some() || row.revision().is_some();
             let is_alive = fleet.members[row.member].outage.is_none();
-            if let Some(unapplied) =
-                row.unapplied.clone().filter(|_| is_of_a_revision && is_alive && row.verdict.is_healthy())
+            if is_of_a_revision
+                && is_alive
+                && row.verdict.is_healthy()
+                && let Some(unapplied) = &row.unapplied
             {
-                row.verdict = unapplied;
-                timer.is_within(LOOK_FOR_LIFE_EVERY, timer.now);
+                row.verdict = unapplied.clone();
+                timer.wake_in(LOOK_FOR_LIFE_EVERY);
             }
         }
     }

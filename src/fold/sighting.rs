@@ -29,6 +29,17 @@ pub enum Sight {
     MayHaveExpired(Verdict),
 }
 
+impl Sight {
+    pub fn verdict(&self) -> &Verdict {
+        match self {
+            Self::Has(verdict, _)
+            | Self::HasSimilar(verdict)
+            | Self::Lacks(verdict)
+            | Self::MayHaveExpired(verdict) => verdict,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sighting {
     pub occasion: Occasion,
@@ -147,16 +158,14 @@ fn is_worse(seen: &Verdict, row: &Row) -> bool {
 /// The member outranks a report, but not what the hub knows for itself.
 fn may_replace(seen: &Verdict, row: &Row, delivery: &Delivery) -> bool {
     let says_nothing = seen.reason.is_lack_of_proof() || seen.reason == Reason::NoStatus;
-    let is_limited =
-        |limit: &Verdict| !limit.reason.is_lack_of_proof() && delivery.resource.sent().kind == Kind::Custom;
+    let sent = delivery.resource.sent();
     let hub_knows_better = match &delivery.resource.outcome {
         Outcome::Failed(_) => true,
-        Outcome::Limited(limit) => is_limited(limit),
+        Outcome::Limited(limit) => !limit.reason.is_lack_of_proof() && sent.kind == Kind::Custom,
         Outcome::Applied | Outcome::Pending(_) | Outcome::Outdated(_) => false,
     };
     // Where only the object's name is known, the member cannot show which copy it has.
-    let is_dated = delivery.resource.sent().leaves.is_some()
-        || (row.is_only_unverified && delivery.resource.sent().comparison.is_none());
+    let is_dated = sent.leaves.is_some() || (row.is_only_unverified && sent.comparison.is_none());
     let is_held_back = delivery.unverifiable.as_ref().is_some_and(|limit| !limit.reason.is_lack_of_proof())
         || row.verdict.health == Health::Suspended
         || matches!(row.verdict.reason, Reason::Terminating | Reason::AwaitingSchedule)

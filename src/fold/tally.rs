@@ -36,26 +36,13 @@ impl Tally {
     ) -> Self {
         let (cluster_health, can_stall) = clusters(fleet, feeds);
         let summary = summarise(fleet, &cluster_health);
-        let mut is_scaling = vec![false; fleet.members.len()];
-        for row in feeds.iter().flat_map(|feed| &feed.rows) {
-            is_scaling[row.member] |= row.is_only_scaling;
-        }
         let required = if fleet.is_scaled_to_zero { 0 } else { terms.policy.required(fleet.total()) };
         let stalled = count_stalled(fleet, &can_stall, basis, ledger, timer);
 
         let has_enough = |is_good: fn(&Row) -> bool| {
-            let mut is_lacking = vec![false; fleet.members.len()];
-            for feed in feeds {
-                for row in feed.rows.iter().filter(|row| feed.counts(row) && !is_good(row)) {
-                    is_lacking[row.member] = true;
-                }
-            }
-            let is_fine = |(member, health): (usize, &Health)| {
-                *health == Health::Healthy
-                    || (*health == Health::Progressing && is_scaling[member] && !is_lacking[member])
-            };
-            let fine = cluster_health.iter().enumerate().filter(|cluster| is_fine(*cluster)).count();
-            problem.is_none() && fine >= required && feeds.iter().all(|feed| runs_widely_enough(feed, terms, is_good))
+            problem.is_none()
+                && count_serving(feeds, &cluster_health, is_good) >= required
+                && feeds.iter().all(|feed| runs_widely_enough(feed, terms, is_good))
         };
         let is_ready = has_enough(|row| row.verdict.is_healthy());
         let is_only_scaling = !is_ready && has_enough(|row| row.verdict.is_healthy() || row.is_only_scaling);
@@ -70,7 +57,25 @@ impl Tally {
     }
 }
 
-/// The required number holds for each feed, or the clusters that lack a feed could stand in for those that fail it.
+/// The clusters that are Healthy, and those that are scaling while every row of theirs is good.
+fn count_serving(feeds: &[AssessedFeed], cluster_health: &[Health], is_good: fn(&Row) -> bool) -> usize {
+    let mut is_scaling = vec![false; cluster_health.len()];
+    let mut has_bad_row = vec![false; cluster_health.len()];
+    for feed in feeds {
+        for row in &feed.rows {
+            is_scaling[row.member] |= row.is_only_scaling;
+            has_bad_row[row.member] |= feed.counts(row) && !is_good(row);
+        }
+    }
+    let is_serving = |member: &usize| match cluster_health[*member] {
+        Health::Healthy => true,
+        Health::Progressing => is_scaling[*member] && !has_bad_row[*member],
+        Health::Suspended | Health::Unknown | Health::Degraded => false,
+    };
+    (0..cluster_health.len()).filter(is_serving).count()
+}
+
+/// The required number applies to each feed, or the clusters that lack a feed could stand in for those that fail it.
 fn runs_widely_enough(feed: &AssessedFeed, terms: &Terms, is_good: fn(&Row) -> bool) -> bool {
     let good = feed.rows.iter().filter(|row| is_good(row) || !feed.counts(row)).count();
     good >= terms.policy.required(feed.rows.len()).min(feed.rows.len())

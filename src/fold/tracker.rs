@@ -30,8 +30,17 @@ impl Timer {
         if self.now >= end {
             return false;
         }
-        self.wake = Some(self.wake.map_or(end, |wake| wake.min(end)));
+        self.wake_by(end);
         true
+    }
+
+    /// Asks for another fold once `span` has passed.
+    pub(super) fn wake_in(&mut self, span: SignedDuration) {
+        self.wake_by(self.now.checked_add(span).unwrap_or(Timestamp::MAX));
+    }
+
+    fn wake_by(&mut self, time: Timestamp) {
+        self.wake = Some(self.wake.map_or(time, |wake| wake.min(time)));
     }
 
     pub fn join(&mut self, other: Self) {

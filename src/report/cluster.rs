@@ -65,16 +65,13 @@ impl Heartbeat {
 impl Cluster {
     /// Equal but for whether it is alive.
     pub fn is_the_same_member_as(&self, other: &Self) -> bool {
-        (&self.id, self.has_tunnel, &self.labels, &self.fields, &self.taints, self.has_joined, self.is_leaving)
-            == (
-                &other.id,
-                other.has_tunnel,
-                &other.labels,
-                &other.fields,
-                &other.taints,
-                other.has_joined,
-                other.is_leaving,
-            )
+        self.id == other.id
+            && self.has_tunnel == other.has_tunnel
+            && self.labels == other.labels
+            && self.fields == other.fields
+            && self.taints == other.taints
+            && self.has_joined == other.has_joined
+            && self.is_leaving == other.is_leaving
     }
 
     pub fn values_of<'a>(&'a self, field: &'a str) -> impl Iterator<Item = &'a str> {

@@ -24,7 +24,9 @@ const NOT_COMPARED: [&str; 16] = [
     "batch.kubernetes.io/controller-uid",
     "creationTimestamp",
 ];
-const PARTS: [&str; 4] = ["spec", "data", "binaryData", "rules"];
+const SPEC_PARTS: [&str; 2] = ["spec", "rules"];
+/// Their keys are the user's own, so none is left out.
+const DATA_PARTS: [&str; 2] = ["data", "binaryData"];
 
 /// Each list is sorted.
 #[derive(Debug, Default, PartialEq)]
@@ -44,15 +46,13 @@ pub enum Likeness {
 
 impl Leaves {
     pub fn of(object: &Value) -> Self {
-        let mut found = [Vec::new(), Vec::new()];
-        for part in PARTS {
-            collect(&object[part], Digest::of(part), part.ends_with("ata"), &mut found);
+        let mut found = Unsorted::default();
+        for part in SPEC_PARTS.into_iter().chain(DATA_PARTS) {
+            collect(&object[part], Digest::of(part), DATA_PARTS.contains(&part), &mut found);
         }
-        let [others, telling] = found.map(|mut leaves| {
-            leaves.sort_unstable();
-            leaves.into()
-        });
-        Self { telling, others }
+        found.telling.sort_unstable();
+        found.others.sort_unstable();
+        Self { telling: found.telling.into(), others: found.others.into() }
     }
 
     pub fn likeness(&self, found: &Self) -> Likeness {
@@ -69,13 +69,19 @@ impl Leaves {
     }
 }
 
+#[derive(Default)]
+struct Unsorted {
+    telling: Vec<u32>,
+    others: Vec<u32>,
+}
+
 /// An item of a list is known by its name and not by its place, since a sidecar may come first.
-fn collect(value: &Value, path: Digest, is_data: bool, found: &mut [Vec<u32>; 2]) {
+fn collect(value: &Value, path: Digest, is_data: bool, found: &mut Unsorted) {
     match value {
         Value::Object(members) => {
             for (key, member) in members.iter().filter(|(key, _)| is_data || !NOT_COMPARED.contains(&key.as_str())) {
                 match member.as_str().filter(|_| key == "image" && !is_data) {
-                    Some(image) => found[1].push(path.and(bare_image(image)).tiny()),
+                    Some(image) => found.telling.push(path.and(bare_image(image)).tiny()),
                     None => collect(member, path.and(key), is_data, found),
                 }
             }
@@ -85,9 +91,10 @@ fn collect(value: &Value, path: Digest, is_data: bool, found: &mut [Vec<u32>; 2]
                 collect(item, path.and(item["name"].as_str().unwrap_or_default()), is_data, found);
             }
         }
-        Value::String(text) if is_data || !text.is_empty() => found[usize::from(is_data)].push(path.and(text).tiny()),
-        Value::Number(number) if number.as_f64() != Some(0.0) => found[0].push(path.and(number.to_string()).tiny()),
-        Value::Bool(true) => found[0].push(path.tiny()),
+        Value::String(text) if is_data => found.telling.push(path.and(text).tiny()),
+        Value::String(text) if !text.is_empty() => found.others.push(path.and(text).tiny()),
+        Value::Number(number) if number.as_f64() != Some(0.0) => found.others.push(path.and(number.to_string()).tiny()),
+        Value::Bool(true) => found.others.push(path.tiny()),
         // A server leaves zero values out.
         _ => {}
     }

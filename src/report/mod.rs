@@ -123,7 +123,7 @@ impl Report {
 
     /// Notes whether this version tells of something that `old` did not.
     pub fn compare_with(&mut self, old: &Self) {
-        let is_same_spec = (self.identity, self.generation) == (old.identity, old.generation);
+        let is_same_spec = self.identity == old.identity && self.generation == old.generation;
         let is_legible = self.unreadable.is_none() && old.unreadable.is_none();
         self.has_moved = is_same_spec && (old.has_moved || (is_legible && self.resources != old.resources));
     }
@@ -135,9 +135,12 @@ impl Report {
 
     /// Equal but for the time of the report, which moves with every heartbeat in a status.
     pub fn says_the_same_as(&self, other: &Self) -> bool {
-        (self.identity, self.generation, self.sent_at, self.predates_spec())
-            == (other.identity, other.generation, other.sent_at, other.predates_spec())
-            && (&self.resources, &self.unreadable) == (&other.resources, &other.unreadable)
+        self.identity == other.identity
+            && self.generation == other.generation
+            && self.sent_at == other.sent_at
+            && self.predates_spec() == other.predates_spec()
+            && self.resources == other.resources
+            && self.unreadable == other.unreadable
     }
 }
 

@@ -38,8 +38,13 @@ impl Verdict {
     }
 
     pub fn healthy() -> Self {
-        let (reason, message) = Default::default();
-        Self { health: Health::Healthy, can_stall: false, reason, message, phrasing: Phrasing::Colon }
+        Self {
+            health: Health::Healthy,
+            can_stall: false,
+            reason: Reason::None,
+            message: Text::default(),
+            phrasing: Phrasing::Colon,
+        }
     }
 
     pub fn suspended(reason: Reason, message: impl AsRef<str>) -> Self {
