@@ -8,7 +8,7 @@ pub const WORKLOAD_STATUS: &str = "statusfold.io/workload-status";
 /// On a feed, where a gate's `revision` looks for it.
 pub const REVISION: &str = "statusfold.io/revision";
 
-/// Those that say how an application is judged.
+/// The annotations that say how an application is judged.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Annotations {
     pub min_healthy: Option<String>,
@@ -17,6 +17,7 @@ pub struct Annotations {
 }
 
 impl Annotations {
+    /// Takes from `other` each annotation that is not set here.
     pub fn or(self, other: &Self) -> Self {
         let other = other.clone();
         Self {

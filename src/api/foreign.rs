@@ -67,6 +67,7 @@ fn conditions_in<'a>(members: &Members<'a>) -> Vec<&'a RawValue> {
 
 fn encode(members: Members, conditions: &[&RawValue]) -> Box<RawValue> {
     let list = to_raw_value(conditions).unwrap_or_default();
+    // The new binding has a shorter lifetime, so that it can borrow `list`.
     let mut members: Members = members;
     if !conditions.is_empty() {
         members.insert(CONDITIONS.to_owned(), &list);

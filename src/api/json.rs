@@ -51,7 +51,7 @@ impl Json for Value {
     }
 }
 
-/// Without the members that Go's types may spell out or leave out as they please. Null if nothing is left.
+/// Without zero values, which Go's types may spell out or leave out. Null if nothing is left.
 pub fn without_zeros(value: &Value) -> Value {
     match value {
         Value::Object(members) => {

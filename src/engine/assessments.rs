@@ -63,9 +63,9 @@ pub fn fold_application(
 /// What the gates on one application share.
 #[derive(Default)]
 pub struct Shared {
-    /// But for applications that store their own.
+    /// Only of applications that store no ledger themselves.
     ledgers: HashMap<Application, Ledger>,
-    /// Of each that has several gates, until it changes.
+    /// Of each application that has several gates, until it changes.
     rows: HashMap<Application, Rows>,
 }
 
@@ -91,7 +91,7 @@ impl Shared {
         self.rows.remove(application);
     }
 
-    /// Its last gate is gone.
+    /// The application's last gate is gone.
     pub fn release(&mut self, application: &Application) {
         self.ledgers.remove(application);
         self.rows.remove(application);

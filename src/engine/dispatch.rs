@@ -22,7 +22,7 @@ use crate::{fold::Question, health, report::Observation};
 const BATCH: usize = 16;
 
 impl Engine {
-    /// A standby looks at everything once it leads, and a command has no use for what is only written.
+    /// Whether the reconciler runs in this mode. A standby can skip its queue, since it looks at everything once it leads.
     fn runs(&self, reconciler: &Reconciler) -> bool {
         match reconciler.runs {
             Runs::Always => true,
@@ -145,7 +145,7 @@ impl Engine {
         Some(Judgement { target: target.clone(), rule, observations, rules: rules.clone() })
     }
 
-    /// Reconciles at once, or a busy object would always have a new report to judge first.
+    /// Reconciles at once. Sent back to the queue, a busy object would always have a new report to judge first.
     pub(super) fn on_judged(&mut self, target: &Target, now: Now) {
         self.queue_dirty(now);
         let is_in_time = self.mode.write_deadline().is_none_or(|deadline| now.uptime < deadline);

@@ -150,7 +150,8 @@ impl Gates {
     }
 }
 
-/// An application's own hold for its gate, wherever that has none. Of several, only what they ignore can be combined.
+/// A gate inherits from its application each annotation that it lacks. A gate with a selector inherits only
+/// `ignore-health`, since the others cannot be combined.
 fn annotations(entry: &Entry, hubs: &Hubs, world: World) -> Annotations {
     let own = entry.gate.annotations.clone();
     let mut inherited =
@@ -161,7 +162,7 @@ fn annotations(entry: &Entry, hubs: &Hubs, world: World) -> Annotations {
     inherited.fold(own, |all, found| all.also_ignoring(found.annotations.ignore_health.as_deref()))
 }
 
-/// One hub takes a target of any kind, by its name alone. This finds those that are not its own after all.
+/// A hub may accept a target of any kind, by its name alone. Says why such a target turns out not to be the hub's.
 fn misnamed(target: &TargetRef, application: &Application, hub: &dyn Hub, rows: &Rows) -> Option<Problem> {
     if application.kind.naming != Naming::AfterItsKind {
         return None;

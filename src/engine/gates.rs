@@ -50,7 +50,7 @@ impl Gates {
         self.by_application.get(application)
     }
 
-    /// Those that some gate is about.
+    /// The applications that some gate is about.
     pub fn applications(&self) -> impl Iterator<Item = &Application> {
         self.by_application.groups()
     }
@@ -201,7 +201,7 @@ impl Entry {
         self.with_hub(hubs).is_some_and(|(_, hub)| hub.info().is_reached_through_events())
     }
 
-    /// The one whose rows it shares with other gates. A list of clusters makes the rows this gate's own.
+    /// The application whose rows it shares with other gates. A list of clusters makes the rows this gate's own.
     pub fn shared_application(&self) -> Option<&Application> {
         self.sole_application().filter(|application| self.gate.clusters.is_empty() && !application.is_selection())
     }

@@ -46,10 +46,10 @@ pub trait Hub: Any {
     /// Makes what a rollup selects one more application. `None` ends that.
     fn select(&mut self, rollup: &Key, selection: Option<&Selection>) -> Option<Application>;
 
-    /// Those that an overview lists.
+    /// The applications that an overview lists.
     fn applications(&self, world: World) -> BTreeSet<Application>;
 
-    /// Those that a name or a label can find, which may be parts of others.
+    /// The applications that a name or a label can find, which may be parts of others.
     fn nameable(&self, world: World) -> BTreeSet<Application>;
 
     fn find(&self, application: &Application, world: World) -> Option<Found<'_>>;
@@ -116,7 +116,7 @@ pub struct HubInfo {
 }
 
 impl HubInfo {
-    /// Those that are watched, but for templates.
+    /// The kinds that are watched, except templates.
     pub fn kinds(&self) -> impl Iterator<Item = HubKind> {
         self.kinds.iter().map(|(kind, _)| *kind).filter(|kind| kind.is_watchable())
     }
@@ -163,7 +163,7 @@ pub struct Found<'a> {
     pub labels: Option<&'a Labels>,
     /// An overview lists it, rather than only the applications that it is a part of.
     pub is_listed: bool,
-    /// They hold for its gates too, wherever those have none of their own.
+    /// Its gates inherit each of these that they lack.
     pub annotations: Annotations,
 }
 

@@ -31,7 +31,6 @@ pub struct Lanes {
 pub struct Lane {
     queue: Queue,
     rate: Rate,
-
     /// How many more writes may be in flight.
     free_slots: usize,
     paces: HashMap<Target, Pace>,

@@ -114,7 +114,7 @@ impl Engine {
         self.watch_states.inputs(target.kind().into_iter().chain([ours::RULES])).is_current()
     }
 
-    /// Whether every kind that is watched on any hub is current.
+    /// Whether the rules are current, and the essential kinds of each hub that stores statuses.
     pub fn sees_the_hub(&self) -> bool {
         let stores = self.hubs.iter().filter(|hub| hub.info().stores_statuses());
         let needed = stores.flat_map(|hub| hub.info().kinds()).filter(|kind| ours::is_essential(kind));
@@ -199,7 +199,7 @@ impl Engine {
         reports.all(|kind| *self.watch_states.of(kind) == WatchState::NotInstalled)
     }
 
-    /// Whether the kind is watched on any hub, rather than only while something asks for its own.
+    /// Whether the kind is always watched, rather than only while a gate or discovery asks for its hub.
     pub fn always_watches(&self, kind: &WatchedKind) -> bool {
         kind.spec.hub.and_then(|id| self.hubs.get(id)).is_none_or(|hub| hub.info().stores_statuses())
     }

@@ -160,7 +160,6 @@ pub enum Note {
     },
     /// A hub's CRD lacks our extension.
     StockCrd(HubKind),
-
     /// Whether the member answered.
     MemberRead(bool),
     Folded(Target),

@@ -151,7 +151,8 @@ pub struct Memory {
     /// The last result, or until there is one, the stored status.
     pub status: Arc<FoldedStatus>,
     pub ledger: Ledger,
-    /// From now on we know better than the stored status, which a rival or a stock CRD may have stripped.
+    /// Once this is set, `status` and `ledger` no longer follow the stored status, which a rival or a stock CRD may
+    /// have stripped.
     pub has_folded: bool,
     /// A watch has failed since the last fold.
     was_blind: bool,
@@ -162,6 +163,7 @@ pub struct Memory {
     has_insisted: bool,
     /// The size that the hub has been found to refuse, and when.
     refused: Option<(usize, Timestamp)>,
+    /// The intended clusters at the last fold that had no blocker.
     clusters: Vec<Text>,
     /// The clusters that have left since the last write.
     departed: Vec<Text>,
@@ -284,7 +286,8 @@ impl Memory {
 
         if was_published && !self.is_an_echo(stored) {
             note(Note::Overwritten { target: target.clone(), is_by_twin: is_from_twin });
-            // Two controllers with different flags never agree. One gives way, but not to a greener status.
+            // Two controllers with different flags never agree. After one rewrite we accept the other's status,
+            // unless only that one says Ready.
             let is_greener = stored.status.state() == Some(State::Ready) && self.status.state() != Some(State::Ready);
             if is_from_twin && self.has_insisted && !is_greener {
                 return Action::Nothing;
@@ -310,7 +313,7 @@ impl Memory {
         is_whole && stored.is_written_by_statusfold && self.published.is_some() && !self.is_an_echo(stored)
     }
 
-    /// `status` has been written.
+    /// `status` has been written. Returns the transitions since the write before.
     fn note_published(&mut self, status: &Arc<FoldedStatus>) -> Vec<transitions::Transition> {
         let Some(before) = self.published.replace(status.clone()) else { return Vec::new() };
         self.has_insisted = Arc::ptr_eq(&before, status);

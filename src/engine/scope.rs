@@ -99,7 +99,7 @@ impl Engine {
         wanted
     }
 
-    /// The application that the target is, or is a gate on.
+    /// The application that the target is, or those that it is a gate on.
     pub fn applications_behind<'a>(&'a self, target: &'a Target) -> Vec<&'a Application> {
         match target {
             Target::Application(application) => vec![application],

@@ -280,7 +280,7 @@ impl Engine {
         }
     }
 
-    /// The reconcilers, apart from what they may change.
+    /// Splits the engine into the hubs, the gates, and the context that both work in.
     pub(super) fn parts(&mut self, now: Timestamp) -> (&mut Hubs, &mut Gates, Context<'_>) {
         let world = World {
             config: &self.config,

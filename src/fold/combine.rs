@@ -51,7 +51,7 @@ impl Rows {
         }
     }
 
-    /// Leaves the clusters of one stage. `is_lost_here` is asked about those that have no rows.
+    /// Keeps only the clusters of one stage. `is_lost_here` decides for the lost clusters, which have just a name.
     pub fn keep_stage(&mut self, is_here: impl Fn(&Member) -> bool, is_lost_here: impl Fn(&Text) -> bool) {
         self.keep_members(is_here);
         self.fleet.lost.retain(is_lost_here);

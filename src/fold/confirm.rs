@@ -6,7 +6,7 @@ use crate::{
     report::Verdict,
 };
 
-/// Returns the questions that are open.
+/// Lowers each Healthy row that lacks a member's word that it needs. Returns the questions that are open.
 pub fn require(fleet: &IntendedClusters, feeds: &mut [AssessedFeed], terms: &Terms, basis: Basis) -> Vec<Question> {
     let has_a_revision = terms.release.revision.is_some() || feeds.iter().any(AssessedFeed::is_stamped);
     let is_a_release = terms.release.must_confirm || (has_a_revision && !terms.is_overview);

@@ -123,6 +123,7 @@ impl Policy {
         required.max(1)
     }
 
+    /// Marks an ignored feed, and takes the source's word for the rows that are trusted.
     pub fn apply_to(&self, feed: &mut AssessedFeed) {
         feed.is_ignored = self.ignores(&feed.id);
         let is_excused = |id: &ResourceId| self.trust.covers(&id.kind) || self.ignores(id);

@@ -75,7 +75,7 @@ impl Rows {
         Self { fleet, feeds: Vec::new(), ledger: Ledger::default(), timer: Timer::new(now) }
     }
 
-    /// The same at a later time, unless time alone has changed it.
+    /// The same rows at a later time. `None` if time alone may have changed them.
     pub fn at(&self, now: Timestamp) -> Option<Self> {
         let mut timer = self.timer;
         timer.now = Timer::new(now).now;
@@ -138,13 +138,13 @@ impl Row {
 /// Whether the member itself has been seen to have a copy.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Confirmation {
-    /// There is nothing to read yet, or the object is of a kind that is never read.
+    /// There is no route, there is nothing to read yet, or the object is of a kind that is never read.
     NotAsked,
     Awaited,
     Unreadable(Text),
     Differs,
-    /// The hub may have been told something newer since.
     Confirmed {
+        /// The hub has been told something newer since the member was read.
         is_outdated: bool,
     },
 }
@@ -155,7 +155,7 @@ impl Confirmation {
     }
 }
 
-/// What a member is asked about. Another of either is a new question.
+/// What a member is asked about. A change of either digest makes a new question.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Occasion {
     /// Of the copy and its delivery's generation, since a rollback sends an earlier copy again.

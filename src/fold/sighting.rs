@@ -77,7 +77,7 @@ pub fn is_readable(sent: &Sent) -> bool {
     !sent.is_secret() && sent.kind != Kind::HelmChart && has_something
 }
 
-/// `row` has the hub's verdict.
+/// Changes a row that has the hub's verdict by what the member has said of its copy.
 pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, tracker: &mut Tracker) {
     let sent = delivery.resource.sent();
     if !is_readable(sent) || delivery.is_sent.objection().is_some() {
@@ -169,7 +169,7 @@ fn may_replace(seen: &Verdict, row: &Row, delivery: &Delivery) -> bool {
     let is_held_back = delivery.unverifiable.as_ref().is_some_and(|limit| !limit.reason.is_lack_of_proof())
         || row.verdict.health == Health::Suspended
         || matches!(row.verdict.reason, Reason::Terminating | Reason::AwaitingSchedule)
-        // Only we remember that it was running, or have timed it.
+        // A member does not remember that the workload once ran, or how long it has stood still.
         || (row.verdict.health == Health::Degraded && !seen.is_healthy());
     !row.verdict.is_healthy() && is_dated && !says_nothing && !hub_knows_better && !is_held_back
 }

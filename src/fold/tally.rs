@@ -1,4 +1,4 @@
-//! Rows → each cluster's health, the summary, and which of Ready, Reconciling and Stalled holds.
+//! Rows → each cluster's health, the summary, and which of Ready, Reconciling and Stalled is True.
 
 use jiff::Timestamp;
 
@@ -9,6 +9,7 @@ use crate::api::{
     status::{Health, STALLED, State, Summary},
 };
 
+/// The earliest time that a ledger can store, where 0 stands for no time.
 const LONG_AGO: Timestamp = Timestamp::constant(0, 1_000_000);
 
 pub struct Tally {

@@ -38,7 +38,7 @@ pub use self::{
 };
 use crate::api::status::Drift;
 
-/// One delivery to one cluster: a Description, a HelmRelease or a work.
+/// One delivery to one cluster, such as a work.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
     /// Differs when the delivery is deleted and created again.
@@ -101,7 +101,7 @@ impl Outcome {
     pub fn limit(&self, judged: Verdict) -> Verdict {
         match self {
             Self::Limited(limit) if limit.reason == judged.reason && limit.health == judged.health => (**limit).clone(),
-            // That we cannot tell must not hide what we can.
+            // A lack of proof must not hide bad news that the status does show.
             Self::Limited(limit) if limit.reason.is_lack_of_proof() && !judged.is_healthy() => judged,
             Self::Limited(limit) => judged.max((**limit).clone()),
             Self::Applied | Self::Pending(_) | Self::Failed(_) | Self::Outdated(_) => judged,

@@ -21,9 +21,9 @@ pub struct Observation {
 
 #[derive(Debug, PartialEq)]
 pub enum Evidence {
-    /// No entry, though one is expected. The verdict holds if the kind needs a status.
+    /// No entry, though one is expected. The verdict applies if the kind needs a status.
     Missing(Verdict),
-    /// The source does not carry statuses. Its own verdict holds unless the kind is known to need none.
+    /// The source does not carry statuses. Its own verdict applies unless the kind is known to need none.
     Withheld(Verdict),
     /// The object has no status.
     Empty,

@@ -24,7 +24,7 @@ pub struct Sent {
     pub kind: Kind,
     /// Of group, kind, namespace and name.
     pub key: Digest,
-    /// Of the spec without its replicas, which Dividing sets per cluster.
+    /// Of the spec without its replicas, which a hub may divide among the clusters.
     pub shape: Digest,
     /// Of the whole object without its replicas and volatile fields.
     pub content: Digest,
@@ -128,7 +128,7 @@ impl Sent {
         }
     }
 
-    /// `part` tells it from others of the same `id` in its cluster.
+    /// An object of which a source gives only a comparison. `part` tells it from others of the same `id` in its cluster.
     pub fn compared(
         id: ResourceId,
         part: &str,

@@ -12,7 +12,7 @@ const MAX_IMAGE_BYTES: usize = 256;
 const CONTAINERS: [&str; 3] =
     ["/containers", "/template/spec/containers", "/jobTemplate/spec/template/spec/containers"];
 
-/// Both ends of a gate go through this, so that they stay equal.
+/// A gate's revision and a feed's stamp both go through this, so that equal texts stay equal.
 pub fn revision_text(text: &str) -> Option<Text> {
     let text = printable(text, MAX_REVISION_BYTES);
     (!text.is_empty()).then(|| text.into())

@@ -19,7 +19,7 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    /// For one that is kept. Most of a fleet's marks are equal, and each is large.
+    /// Shares equal marks, for a ledger that stays in memory. Most of a fleet's marks are equal, and each is large.
     pub fn compacted(self) -> Self {
         let mut distinct: HashSet<Arc<Mark>> = HashSet::new();
         let mut shared = |mark: &Arc<Mark>| {
@@ -32,11 +32,13 @@ impl Ledger {
     }
 }
 
-/// The spec for which the scheduler's hash was accepted.
+/// Which spec of the application its hub's scheduler has seen. It stays empty on a hub whose scheduler states that.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ScheduleMark {
     pub spec: Option<ShortDigest>,
+    /// The scheduler's own token for that spec. It is opaque, and moves when the scheduler has seen another.
     pub spec_hash: u64,
+    /// Since when a newer spec has waited for the token to move.
     pub awaited_since: Option<Timestamp>,
 }
 
@@ -94,13 +96,13 @@ pub struct Confirmed {
     pub report: ShortDigest,
 }
 
-/// A copy's content, and the time after which a sign of life shows that it was applied. A report has shown it if
-/// there is none.
+/// The send of one copy, and how far it is known to have been applied.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sending {
     pub copy: ShortDigest,
     /// Of its delivery, when it was last seen.
     pub generation: u64,
+    /// A sign of life after this time shows that the copy was applied. `None` once a report has shown that.
     pub sent_at: Option<Timestamp>,
     /// The first heartbeat after that, while a report may still follow it.
     pub heard_at: Option<Timestamp>,
