@@ -3,9 +3,8 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::PathBuf,
+    sync::Arc,
 };
-
-use std::sync::Arc;
 
 use clap::Args;
 use kube::core::{ApiResource, GroupVersionKind};
@@ -27,7 +26,7 @@ use crate::{
         ocm::{Ocm, feedback_rules, kinds::WORKS},
         works::{Work, WorkHub},
     },
-    report::Sent,
+    report::{Sent, printable},
 };
 
 #[derive(Args)]
@@ -62,25 +61,25 @@ impl Feedback {
         let mut text = String::new();
         for (holder, manifest) in objects.iter().flat_map(manifests_in) {
             let Some(mut sent) = Sent::of(manifest.clone(), |_| false) else { continue };
+            let is_cluster_scoped = match reported_meta(&sent.id, holder) {
+                Some(meta) => meta["namespace"].text().is_empty(),
+                None => is_named_as_cluster_scoped(&sent.id.kind),
+            };
             // The agent drops the namespace that a chart has put on a cluster-scoped object.
-            if reported_meta(&sent.id, holder)
-                .map_or(sent.id.kind.starts_with("Cluster") && &*sent.id.kind != "Cluster", |meta| {
-                    meta["namespace"].text().is_empty()
-                })
-            {
+            if is_cluster_scoped {
                 sent.id.namespace = Default::default();
             }
-            configs.extend(
-                feedback_rules(&sent.id, &plural_of(&sent.id, holder), health::needs_status(&sent), &rules)
-                    .map(|found| (sent.id, found)),
-            );
+            let plural = plural_of(&sent.id, holder);
+            if let Some(found) = feedback_rules(&sent.id, &plural, health::needs_status(&sent), &rules) {
+                configs.insert(sent.id, found);
+            }
         }
         if configs.is_empty() {
             output::note("none of these kinds needs feedback");
         }
         for (id, found) in &configs {
             for note in &found.notes {
-                text += &format!("# {}\n", crate::report::printable(&format!("{id}: {note}"), 1024));
+                text += &format!("# {}\n", printable(&format!("{id}: {note}"), 1024));
             }
         }
         let configs: Value = configs.into_values().map(|found| found.config).collect();
@@ -99,9 +98,8 @@ impl Feedback {
             let known = seen.len();
             seen.extend(work.report.resources.iter().map(|resource| resource.sent().key));
             if seen.len() > known {
-                objects.extend(
-                    client.find(&WORKS.names.path(work.host.as_ref().unwrap_or(&work.cluster)), &work.name).await?,
-                );
+                let namespace = work.host.as_ref().unwrap_or(&work.cluster);
+                objects.extend(client.find(&WORKS.names.path(namespace), &work.name).await?);
             }
         }
         if objects.is_empty() {
@@ -117,7 +115,7 @@ fn works_of<'a>(engine: &'a Engine, target: &Target) -> Vec<&'a Work> {
     engine.applications_behind(target).into_iter().flat_map(|application| ocm.works_of(application, world)).collect()
 }
 
-/// Each with the object that holds it.
+/// Pairs of the object and one of its manifests. A plain object is its own manifest.
 fn manifests_in(object: &Value) -> Vec<(&Value, &Value)> {
     let manifests = match object["kind"].text() {
         "ManifestWork" => object["spec"]["workload"]["manifests"].items(),
@@ -127,7 +125,12 @@ fn manifests_in(object: &Value) -> Vec<(&Value, &Value)> {
     manifests.iter().map(|manifest| (object, manifest)).collect()
 }
 
-/// Of any object of the same kind.
+/// A guess from the custom of names such as ClusterRole, for when there is no API server to ask.
+pub fn is_named_as_cluster_scoped(kind: &str) -> bool {
+    kind.starts_with("Cluster") && kind != "Cluster"
+}
+
+/// The `resourceMeta` that the work's agent has reported for any object of the same kind.
 fn reported_meta<'a>(id: &ResourceId, work: &'a Value) -> Option<&'a Value> {
     let mut reported = work["status"]["resourceStatus"]["manifests"].items().iter().map(|entry| &entry["resourceMeta"]);
     reported.find(|meta| meta["kind"] == *id.kind && meta["group"].text() == id.group() && meta["resource"] != "")

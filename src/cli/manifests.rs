@@ -1,13 +1,13 @@
 //! `statusfold manifests`.
 
-use std::path::PathBuf;
+use std::{collections::HashSet, path::PathBuf};
 
 use clap::Args;
 use serde_json::{Value, json};
 
 use super::{
     args::{Failure, ReservedNamespace, namespace},
-    feedback::plural_of,
+    feedback::{is_named_as_cluster_scoped, plural_of},
     files, output,
 };
 use crate::{
@@ -65,7 +65,7 @@ enum Unfit {
 impl Manifests {
     pub fn execute(self) -> Result<u8, Failure> {
         let mut wrapped: Vec<Value> = Vec::new();
-        let mut names = std::collections::HashSet::new();
+        let mut names = HashSet::new();
         for (file, object) in files::objects(&self.filename)? {
             let what = format!("{} {}", object["kind"].text(), object["metadata"]["name"].text());
             let manifest = self.wrap(object).map_err(|unfit| format!("{file}: {unfit}"))?;
@@ -84,8 +84,7 @@ impl Manifests {
         if HUB_GROUPS.contains(&id.group()) {
             return Ok(object);
         }
-        let is_cluster_scoped =
-            CLUSTER_SCOPED.contains(&&*id.kind) || (id.kind.starts_with("Cluster") && &*id.kind != "Cluster");
+        let is_cluster_scoped = CLUSTER_SCOPED.contains(&&*id.kind) || is_named_as_cluster_scoped(&id.kind);
         if id.namespace.is_empty()
             && !is_cluster_scoped
             && let Some(namespace) = &self.namespace
@@ -116,11 +115,10 @@ impl Manifests {
         let mut labels: Value =
             config.into_iter().map(|(key, value)| (format!("{CONFIG_LABEL}{key}"), value)).collect();
         labels[CREATOR_LABEL] = json!(CREATOR);
-        let name = [&plural_of(&id, &Value::Null), &*id.namespace, &*id.name]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .collect::<Vec<_>>()
-            .join(".");
+        let plural = plural_of(&id, &Value::Null);
+        let mut parts = vec![plural.as_str(), &*id.namespace, &*id.name];
+        parts.retain(|part| !part.is_empty());
+        let name = parts.join(".");
         Ok(json!({
             "apiVersion": MANIFESTS.names.api_version(),
             "kind": MANIFESTS.names.kind,

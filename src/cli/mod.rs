@@ -23,13 +23,12 @@ mod rules;
 mod run;
 mod status;
 mod stored;
-
 mod ui;
 mod view;
 mod wait;
 mod writers;
 
-use std::{ffi::OsString, io::Write, path::Path, process::ExitCode};
+use std::{ffi::OsString, io::Write, process::ExitCode};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
@@ -100,11 +99,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 }
 
 fn parse(arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
-    let program = arguments.first().and_then(|program| Path::new(program).file_stem());
-    let command = match program {
-        Some(name) if name == "kubectl-statusfold" => Cli::command().bin_name("kubectl statusfold"),
-        _ => Cli::command(),
-    };
+    let is_plugin = arguments.first().is_some_and(|program| next::is_kubectl_plugin(program));
+    let command = if is_plugin { Cli::command().bin_name(next::AS_PLUGIN) } else { Cli::command() };
     Cli::from_arg_matches(&command.try_get_matches_from(arguments)?)
 }
 

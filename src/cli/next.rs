@@ -2,17 +2,21 @@
 
 use std::{
     env,
+    ffi::OsStr,
     path::{self, Path, PathBuf},
 };
 
 use super::args::{FoldArgs, HubArgs, MemberArgs, ReservedNamespace};
 use crate::{
-    api::{Reason, gate::Source, status::ResourceId},
+    api::{NAME, Reason, gate::Source, status::ResourceId},
     engine::{HubInfo, MemberPicture, Picture, Role, Target},
     fold::{Cause, Trust},
     hubs::DEFAULT_RESERVED_NAMESPACE,
     report::shell_word,
 };
+
+/// How the program is called as kubectl's plugin.
+pub const AS_PLUGIN: &str = "kubectl statusfold";
 
 pub struct Commands {
     /// `KUBECONFIG=… `, since another terminal may not have it.
@@ -57,14 +61,15 @@ fn environment() -> Option<String> {
     Some(format!("KUBECONFIG={} ", shell_word(&paths.to_string_lossy())))
 }
 
+/// `program` is the first argument of the process.
+pub fn is_kubectl_plugin(program: &OsStr) -> bool {
+    Path::new(program).file_stem().is_some_and(|name| name == "kubectl-statusfold")
+}
+
 /// Someone who runs us as kubectl's plugin may have no other name for us.
 fn program() -> &'static str {
-    let called = env::args_os().next().map(PathBuf::from).unwrap_or_default();
-    if called.file_stem().is_some_and(|name| name == "kubectl-statusfold") {
-        "kubectl statusfold"
-    } else {
-        "statusfold"
-    }
+    let is_plugin = env::args_os().next().is_some_and(|program| is_kubectl_plugin(&program));
+    if is_plugin { AS_PLUGIN } else { NAME }
 }
 
 impl Commands {

@@ -152,6 +152,10 @@ pub fn describe_version(version: &Version) -> String {
     }
 }
 
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 fn sum(entries: &[Entry]) -> Option<Replicas> {
     entries.iter().filter_map(|(_, replicas)| *replicas).reduce(Replicas::plus)
 }

@@ -65,7 +65,7 @@ impl RulesCommand {
             if let Some(problem) = rule.problem() {
                 output::note(&format!("the rule {name} will not work: {problem}"));
             }
-            let api_version = format!("{}/{}", names.group, names.version);
+            let api_version = names.api_version();
             let object =
                 json!({"apiVersion": api_version, "kind": names.kind, "metadata": {"name": name}, "spec": rule.spec()});
             text += &format!("---\n{}", serde_saphyr::to_string(&object)?);

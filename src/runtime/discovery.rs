@@ -10,29 +10,36 @@ use crate::api::{
     names::{Names, api_path},
 };
 
+/// What an access review asks about. `resource` may be followed by a slash and a subresource.
+pub fn permission(verb: &str, group: &str, resource: &str, namespace: &str) -> ResourceAttributes {
+    let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
+    ResourceAttributes {
+        verb: Some(verb.to_owned()),
+        group: Some(group.to_owned()),
+        resource: Some(resource.to_owned()),
+        subresource: Some(subresource.to_owned()),
+        namespace: Some(namespace.to_owned()),
+        ..ResourceAttributes::default()
+    }
+}
+
 impl Client {
     /// `None` if the kind is not served.
     pub async fn plural_of(&self, names: &Names<'_>) -> Result<Option<String>, HubError> {
         let group = self.get(&api_path(&names.api_version())).await?.unwrap_or_default();
-        let mut resources = group["resources"].items().iter().filter(|resource| resource["kind"] == names.kind);
-        Ok(resources
-            .find(|resource| !resource["name"].text().contains('/'))
-            .map(|resource| resource["name"].text().to_owned()))
+        let resources = group["resources"].items().iter().filter(|resource| resource["kind"] == names.kind);
+        // A subresource, such as `deployments/status`, is listed with the same kind.
+        let plural = resources.map(|resource| resource["name"].text()).find(|name| !name.contains('/'));
+        Ok(plural.map(str::to_owned))
     }
 
     pub async fn may_watch(&self, group: &str, plural: &str, namespace: &str) -> Result<bool, HubError> {
         Ok(self.may("list", group, plural, namespace).await? && self.may("watch", group, plural, namespace).await?)
     }
 
-    /// `resource` may be followed by a slash and a subresource.
     pub async fn may(&self, verb: &str, group: &str, resource: &str, namespace: &str) -> Result<bool, HubError> {
-        let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
-        let [verb, group, resource, subresource, namespace] =
-            [verb, group, resource, subresource, namespace].map(|text| Some(text.to_owned()));
-        let attributes =
-            ResourceAttributes { verb, group, resource, subresource, namespace, ..ResourceAttributes::default() };
         let spec = SelfSubjectAccessReviewSpec {
-            resource_attributes: Some(attributes),
+            resource_attributes: Some(permission(verb, group, resource, namespace)),
             ..SelfSubjectAccessReviewSpec::default()
         };
         let review = SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };

@@ -15,7 +15,7 @@ use tokio::sync::watch;
 
 use super::{
     client::{Client, LABEL},
-    writer::WRITE_TIMEOUT,
+    writer::{WRITE_TIMEOUT, host_name},
 };
 use crate::{
     api::{HubError, NAME, json::int32},
@@ -57,12 +57,11 @@ struct Seen {
 
 impl Elector {
     pub fn new(client: Client, namespace: &str, name: &str, scope: &WatchScope) -> Self {
-        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| NAME.to_owned());
         Self {
             leases: client.namespaced(namespace),
             client,
             name: name.to_owned(),
-            identity: format!("{host}_{}", uuid::Uuid::new_v4()),
+            identity: format!("{}_{}", host_name(), uuid::Uuid::new_v4()),
             annotations: BTreeMap::from([
                 (NAMESPACES.to_owned(), scope.namespaces.join(",")),
                 (ROLLUPS.to_owned(), scope.has_rollups.to_string()),

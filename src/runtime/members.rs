@@ -11,7 +11,7 @@ use http::{HeaderValue, Uri};
 use http_body_util::{BodyExt, Limited};
 use kube::{
     Config,
-    config::{KubeConfigOptions, Kubeconfig},
+    config::{KubeConfigOptions, Kubeconfig, NamedCluster, NamedContext},
 };
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use serde_json::Value;
@@ -110,14 +110,13 @@ impl Access {
         };
         let Some(file) = &self.kubeconfig else { return routes };
         for named in &file.contexts {
-            let cluster = file
-                .clusters
-                .iter()
-                .find(|cluster| named.context.as_ref().is_some_and(|context| context.cluster == cluster.name));
-            let server = cluster.and_then(|cluster| cluster.cluster.as_ref()?.server.as_deref());
-            for name in server.map(|server| server.trim_end_matches('/')).into_iter().chain([named.name.as_str()]) {
-                routes.contexts.insert(name.into(), named.name.as_str().into());
+            let context: Text = named.name.as_str().into();
+            let server = cluster_of(file, named).and_then(|cluster| cluster.cluster.as_ref()?.server.as_deref());
+            // A hub may know a cluster only by its address.
+            if let Some(server) = server {
+                routes.contexts.insert(server.trim_end_matches('/').into(), context.clone());
             }
+            routes.contexts.insert(context.clone(), context);
         }
         routes
     }
@@ -208,11 +207,16 @@ fn refused(cause: &str) -> HubError {
     HubError::refused(403, cause)
 }
 
-/// The library takes a file by value, and a fleet's is large.
+fn cluster_of<'a>(file: &'a Kubeconfig, named: &NamedContext) -> Option<&'a NamedCluster> {
+    let context = named.context.as_ref()?;
+    file.clusters.iter().find(|cluster| cluster.name == context.cluster)
+}
+
+/// Only what one context needs, since the library takes a kubeconfig by value and a fleet's is large.
 fn part_for(file: &Kubeconfig, name: &str) -> Kubeconfig {
     let named = file.contexts.iter().find(|named| named.name == name);
     let context = named.and_then(|named| named.context.as_ref());
-    let cluster = file.clusters.iter().find(|cluster| context.is_some_and(|context| context.cluster == cluster.name));
+    let cluster = named.and_then(|named| cluster_of(file, named));
     let user =
         file.auth_infos.iter().find(|user| context.is_some_and(|context| context.user.as_ref() == Some(&user.name)));
     Kubeconfig {

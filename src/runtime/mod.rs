@@ -8,14 +8,14 @@
 
 pub mod client;
 mod credentials;
-mod discovery;
+pub mod discovery;
 pub mod events;
 pub mod leader;
 pub mod members;
 mod metrics;
 mod probes;
-pub mod reader;
-pub mod reporter;
+mod reader;
+mod reporter;
 pub mod run;
 pub mod server;
 pub mod session;

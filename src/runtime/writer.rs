@@ -65,6 +65,11 @@ pub async fn send(client: &Client, write: &Write, manager: &str) -> Result<Versi
     })
 }
 
+/// Names this process in its Events and its Lease. In a pod it is the pod's name.
+pub fn host_name() -> String {
+    std::env::var("HOSTNAME").unwrap_or_else(|_| NAME.to_owned())
+}
+
 /// An Event that fails is dropped: the status says the same.
 pub async fn announce(client: Client, Event { target, kind, uid, transition }: Event) {
     let key = target.key();
@@ -87,7 +92,7 @@ pub async fn announce(client: Client, Event { target, kind, uid, transition }: E
         reason: Some(transition.reason.to_string()),
         note: Some(transition.message),
         reporting_controller: Some(NAME.to_owned()),
-        reporting_instance: Some(std::env::var("HOSTNAME").unwrap_or_else(|_| NAME.to_owned())),
+        reporting_instance: Some(host_name()),
         ..events::Event::default()
     };
     let api = client.namespaced::<events::Event>(namespace.as_deref().unwrap_or("default"));

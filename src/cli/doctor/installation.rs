@@ -16,6 +16,7 @@ use crate::{
     report::Kind,
     runtime::{
         client::{CALL_TIMEOUT, Client},
+        discovery::permission,
         leader::is_held,
     },
 };
@@ -62,7 +63,7 @@ pub async fn permissions(client: &Client, engine: &Engine, reserved: &str) -> Re
             else {
                 continue;
             };
-            if !is_allowed(client, &user, &home, &need("watch", kind.names().group, &plural, "")).await? {
+            if !is_allowed(client, &user, &home, &permission("watch", kind.names().group, &plural, "")).await? {
                 unseen.push(format!("{plural}.{}", kind.names().group));
             }
         }
@@ -82,15 +83,10 @@ format!("{user} may not watch the templates {}, so a Work that lacks their lates
     Ok(found)
 }
 
-fn need(verb: &str, group: &str, resource: &str, namespace: &str) -> ResourceAttributes {
-    let [verb, group, resource, namespace] = [verb, group, resource, namespace].map(|text| Some(text.to_owned()));
-    ResourceAttributes { verb, group, resource, namespace, ..ResourceAttributes::default() }
-}
-
 fn needs(engine: &Engine, home: &str, reserved: &str, writes_workloads: bool) -> Vec<ResourceAttributes> {
     let on_kind = |verb: &str, kind: HubKind| {
         let namespace = if kind.role == Role::Workload { reserved } else { "" };
-        need(verb, kind.names.group, kind.names.plural, namespace)
+        permission(verb, kind.names.group, kind.names.plural, namespace)
     };
     let is_in_use =
         |kind: &HubKind| !matches!(engine.watch_states().of(*kind), WatchState::Unwatched | WatchState::NotInstalled);
@@ -116,10 +112,10 @@ fn needs(engine: &Engine, home: &str, reserved: &str, writes_workloads: bool) ->
     let is_present =
         |hub: &&dyn Hub| hub.info().kinds().any(|kind| kind.role == Role::Intent && engine.watch_states().has(kind));
     for names in engine.hubs().iter().filter(is_present).flat_map(|hub| hub.info().templates) {
-        needs.extend(["list", "watch"].map(|verb| need(verb, names.group, names.plural, "")));
+        needs.extend(["list", "watch"].map(|verb| permission(verb, names.group, names.plural, "")));
     }
-    needs.push(need("create", "events.k8s.io", "events", ""));
-    needs.extend(["get", "create", "update"].map(|verb| need(verb, "coordination.k8s.io", "leases", home)));
+    needs.push(permission("create", "events.k8s.io", "events", ""));
+    needs.extend(["get", "create", "update"].map(|verb| permission(verb, "coordination.k8s.io", "leases", home)));
     needs
 }
 

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::{
     board::Board,
     frame::Page,
-    parts::{application_link, badge, cluster_address, command, counted, prose, since, standing, time},
+    parts::{application_link, badge, cluster_address, command, prose, since, standing, time},
     server::Query,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
         status::{Health, PastRelease, ResourceId},
     },
     cli::{
-        outline::{FeedOutline, Group, Outline, describe_version, without_reason},
+        outline::{FeedOutline, Group, Outline, counted, describe_version, without_reason},
         overview::{Why, entries},
     },
     engine::{Picture, Replicas},

@@ -6,12 +6,15 @@ use maud::{Markup, html};
 use super::{
     board::Board,
     frame::Page,
-    parts::{Pages, application_address, application_link, badge, cluster_link, command, counted, prose},
+    parts::{Pages, application_address, application_link, badge, cluster_link, command, prose},
     server::Query,
 };
 use crate::{
     api::status::Health,
-    cli::{outline::describe_cause, overview::entries},
+    cli::{
+        outline::{counted, describe_cause},
+        overview::entries,
+    },
     engine::{ClusterPicture, HubId, Life, Placed},
     fold::Cause,
     report::Verdict,

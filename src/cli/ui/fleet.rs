@@ -11,12 +11,15 @@ use super::{
     cluster::{alive_count, outage_command},
     frame::Page,
     grid::grid,
-    parts::{badge, cluster_link, command, counted, notice, prose},
+    parts::{badge, cluster_link, command, notice, prose},
     server::Query,
 };
 use crate::{
     api::status::{Health, State},
-    cli::overview::{Entry, Standing, entries},
+    cli::{
+        outline::counted,
+        overview::{Entry, Standing, entries},
+    },
     engine::{ClusterPicture, Picture, Target, parse_selector, selector_from_text},
 };
 

@@ -62,10 +62,6 @@ pub fn standing(picture: &Picture) -> Markup {
     html! { (badge(health, word)) @if let Some(aside) = aside { " " small { (aside) } } }
 }
 
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 pub fn application_address(picture: &Picture) -> String {
     Query::default().with("namespace", &picture.id.namespace).with("name", picture.short_name()).at("/application")
 }

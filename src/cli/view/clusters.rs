@@ -2,14 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::layout::{Style, symbol, table, wrap};
+use super::{
+    MAX_CAUSE_BYTES,
+    layout::{Style, symbol, table, wrap},
+};
 use crate::{
     api::status::Health,
     engine::{ClusterPicture, Life, Placed},
     report::printable,
 };
-
-const MAX_CAUSE_BYTES: usize = 100;
 
 pub fn cluster_table(clusters: &[ClusterPicture], style: Style) -> String {
     if clusters.is_empty() {

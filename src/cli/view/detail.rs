@@ -7,7 +7,7 @@ use crate::{
         status::{Health, PastRelease, State, Version},
     },
     cli::{
-        outline::{FeedOutline, Group, Outline, describe_version, without_reason},
+        outline::{FeedOutline, Group, Outline, counted, describe_version, without_reason},
         overview::Standing,
     },
     engine::{Picture, Replicas, Since},
@@ -141,12 +141,9 @@ fn feed_lines(feed: &FeedOutline, picture: &Picture, style: Style) -> String {
     text
 }
 
-fn clusters(count: usize) -> String {
-    if count == 1 { "1 cluster".to_owned() } else { format!("{count} clusters") }
-}
-
 fn version_line(version: &Version, style: Style) -> String {
-    let line = format!("sent {} to {}", describe_version(version), clusters(version.clusters.try_into().unwrap_or(0)));
+    let clusters = counted(version.clusters.try_into().unwrap_or(0), "cluster");
+    let line = format!("sent {} to {clusters}", describe_version(version));
     wrap(&line, "  ", "    ", style.width)
 }
 
@@ -154,7 +151,8 @@ fn cause_lines(group: &Group, picture: &Picture, style: Style) -> String {
     let first = group.first;
     let health = group.health();
     let head = style.paint(health, &format!("{} {health}", symbol(health)));
-    let mut text = format!("  {head} in {}{}\n", clusters(group.clusters.len()), replicas(group.replicas, 10));
+    let mut text =
+        format!("  {head} in {}{}\n", counted(group.clusters.len(), "cluster"), replicas(group.replicas, 10));
     if first.reason != Reason::None || !first.message.is_empty() {
         let example = if group.has_one_message { "" } else { ", such as" };
         let since = match group.since {
