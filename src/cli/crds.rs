@@ -56,21 +56,21 @@ impl Crds {
             }
             Self::Install { dry_run } => dry_run,
         };
-        let hub = hub.connect().await?;
+        let client = hub.connect().await?;
         let subscriptions =
-            live_crd(&hub, &SUBSCRIPTIONS.to_string()).await.map_err(|error| for_administrators(error.into()))?;
+            live_crd(&client, &SUBSCRIPTIONS.to_string()).await.map_err(|error| for_administrators(error.into()))?;
         let mut plan: Vec<(Value, Additions)> = Vec::new();
         if let Some(subscriptions) = subscriptions {
             plan.push((subscriptions, |live, _| extension_patch(live)));
         }
         plan.extend(crds::ours().map(|crd| (crd, crds::upgrade_patch as Additions)));
         for (crd, additions) in &plan {
-            let done = install(&hub, crd, *additions, is_dry).await.map_err(for_administrators)?;
+            let done = install(&client, crd, *additions, is_dry).await.map_err(for_administrators)?;
             output::print(&format!("{} {done}{}\n", name_of(crd), if is_dry { " (dry run)" } else { "" }))?;
         }
         if !is_dry {
             for (crd, _) in &plan {
-                until_served(&hub, name_of(crd)).await?;
+                until_served(&client, name_of(crd)).await?;
             }
         }
         Ok(0)

@@ -52,7 +52,8 @@ pub struct Group<'a> {
     pub since: Option<Since>,
 }
 
-type Entry<'a> = (&'a ClusterRow, Option<Replicas>);
+/// A row with its replicas, if the source has reported them.
+type CountedRow<'a> = (&'a ClusterRow, Option<Replicas>);
 
 impl<'a> Outline<'a> {
     /// Unless `is_whole`, only the worst causes of each feed are kept.
@@ -64,15 +65,17 @@ impl<'a> Outline<'a> {
         {
             counts.entry((&row.cluster_name, &row.message)).or_insert((row, 0)).1 += 1;
         }
-        let shared: Vec<Entry> = counts
+        let shared: Vec<CountedRow> = counts
             .into_values()
             .filter(|(_, count)| *count > 1 && *count == all.len())
             .map(|(row, _)| (row, None))
             .collect();
         let failed: BTreeSet<&str> = shared.iter().map(|(row, _)| &*row.cluster_name).collect();
 
-        let feeds =
-            all.iter().zip(&picture.feeds).map(|(feed, more)| FeedOutline::of(feed, more, &failed, picture, is_whole));
+        let feeds = all
+            .iter()
+            .zip(&picture.feeds)
+            .map(|(feed, feed_picture)| FeedOutline::of(feed, feed_picture, &failed, picture, is_whole));
         let mut feeds: Vec<FeedOutline> = feeds.collect();
         feeds.sort_by_key(|feed| Reverse(feed.health));
         Self { remarks: remarks(picture), shared: group(&shared, true, picture), feeds }
@@ -82,34 +85,34 @@ impl<'a> Outline<'a> {
 impl<'a> FeedOutline<'a> {
     fn of(
         feed: &'a FeedStatus,
-        more: &'a FeedPicture,
+        feed_picture: &'a FeedPicture,
         failed: &BTreeSet<&str>,
         picture: &Picture,
         is_whole: bool,
     ) -> Self {
-        let counts = more.replicas.iter().copied().chain(std::iter::repeat(None));
-        let mut entries: Vec<Entry> = feed.feed_status_details.iter().zip(counts).collect();
-        let has_failed_apply = entries.iter().any(|(row, _)| row.reason.is_about_a_whole_delivery());
-        let replicas = if has_failed_apply { None } else { sum(&entries) };
-        entries.retain(|(row, _)| !failed.contains(&*row.cluster_name));
-        let mut groups = group(&entries, true, picture);
+        let counts = feed_picture.replicas.iter().copied().chain(std::iter::repeat(None));
+        let mut rows: Vec<CountedRow> = feed.feed_status_details.iter().zip(counts).collect();
+        let has_failed_apply = rows.iter().any(|(row, _)| row.reason.is_about_a_whole_delivery());
+        let replicas = if has_failed_apply { None } else { sum(&rows) };
+        rows.retain(|(row, _)| !failed.contains(&*row.cluster_name));
+        let mut groups = group(&rows, true, picture);
         let mut omitted_clusters = usize::try_from(feed.omitted_clusters).unwrap_or(0);
         if groups.len() > MAX_CAUSES && !is_whole {
-            groups = group(&entries, false, picture);
+            groups = group(&rows, false, picture);
             let rest = groups.split_off(groups.len().min(MAX_CAUSES + 1));
             omitted_clusters += rest.iter().map(|group| group.clusters.len()).sum::<usize>();
         }
         Self {
             id: &feed.id,
             health: feed.feed_status_summary.health.unwrap_or(Health::Unknown),
-            is_ignored: more.is_ignored,
+            is_ignored: feed_picture.is_ignored,
             replicas,
             versions: &feed.feed_status_summary.versions,
-            clusters_by_version: &more.clusters_by_version,
-            confirmed: &more.confirmed,
+            clusters_by_version: &feed_picture.clusters_by_version,
+            confirmed: &feed_picture.confirmed,
             groups,
             omitted_clusters,
-            has_remarks: entries.iter().any(|(row, _)| row.drift.is_some() || row.reason.is_a_remark()),
+            has_remarks: rows.iter().any(|(row, _)| row.drift.is_some() || row.reason.is_a_remark()),
         }
     }
 }
@@ -131,12 +134,12 @@ impl Group<'_> {
     }
 }
 
-/// For after the reason. A pod's message starts with its reason, since a condition quotes only the message.
+/// The message, to be shown after its reason. A pod's message starts with its reason, since a condition quotes only the message.
 pub fn without_reason<'a>(message: &'a str, reason: &Reason) -> &'a str {
     message.strip_prefix(reason.as_str()).and_then(|rest| rest.strip_prefix(": ")).unwrap_or(message)
 }
 
-/// In full, for after its reason.
+/// The cause in full, to be shown after its reason.
 pub fn describe_cause(cause: &Cause) -> String {
     let mut cause = cause.clone();
     cause.verdict.message = without_reason(&cause.verdict.message, &cause.verdict.reason).into();
@@ -156,30 +159,30 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-fn sum(entries: &[Entry]) -> Option<Replicas> {
-    entries.iter().filter_map(|(_, replicas)| *replicas).reduce(Replicas::plus)
+fn sum(rows: &[CountedRow]) -> Option<Replicas> {
+    rows.iter().filter_map(|(_, replicas)| *replicas).reduce(Replicas::plus)
 }
 
 /// Worst first, then largest first. Where messages differ too much, the reason alone makes the group.
-fn group<'a>(entries: &[Entry<'a>], by_message: bool, picture: &Picture) -> Vec<Group<'a>> {
-    let mut by_cause: BTreeMap<_, Vec<Entry>> = BTreeMap::new();
-    for &(row, replicas) in entries {
+fn group<'a>(rows: &[CountedRow<'a>], by_message: bool, picture: &Picture) -> Vec<Group<'a>> {
+    let mut by_cause: BTreeMap<_, Vec<CountedRow>> = BTreeMap::new();
+    for &(row, replicas) in rows {
         let detail = by_message.then(|| (&row.message, row.drift.as_ref().map(|drift| &drift.paths)));
         by_cause.entry((row.health, &row.reason, detail)).or_default().push((row, replicas));
     }
     let mut groups = Vec::new();
-    for entries in by_cause.into_values() {
-        let Some(&(first, _)) = entries.first() else { continue };
-        let replicas = sum(&entries);
+    for rows in by_cause.into_values() {
+        let Some(&(first, _)) = rows.first() else { continue };
+        let replicas = sum(&rows);
         let is_unapplied = first.reason.is_about_a_whole_delivery();
         let running = replicas.map(|replicas| replicas.running);
         groups.push(Group {
             first,
-            clusters: entries.iter().map(|(row, _)| &*row.cluster_name).collect(),
-            has_one_message: entries.iter().all(|(row, _)| row.message == first.message),
+            clusters: rows.iter().map(|(row, _)| &*row.cluster_name).collect(),
+            has_one_message: rows.iter().all(|(row, _)| row.message == first.message),
             replicas: replicas.filter(|_| !is_unapplied),
             left_running: running.filter(|running| is_unapplied && *running > 0),
-            since: entries.iter().filter_map(|(row, _)| row.since).min().map(|time| picture.since(time)),
+            since: rows.iter().filter_map(|(row, _)| row.since).min().map(|time| picture.since(time)),
         });
     }
     groups.sort_by_key(|group| Reverse((group.health(), group.clusters.len())));

@@ -106,7 +106,7 @@ struct EventArgs {
 impl Run {
     pub async fn execute(mut self, hub: &HubArgs) -> Result<u8, Failure> {
         let events = self.events.driver()?.map(Arc::new);
-        let hub = hub.connect().await?;
+        let client = hub.connect().await?;
         start_logging(self.log_format, self.log_level);
         self.watch_namespaces.sort();
         self.watch_namespaces.dedup();
@@ -117,28 +117,27 @@ impl Run {
         }
         let discovery = if self.discover { Discovery::On } else { Discovery::Off };
         let shard = is_shard.then(|| shard_name(&self.watch_namespaces));
-        let of_hubs = hubs::Options {
+        let hub_options = hubs::Options {
             workload_mode: self.workload_status,
             has_event_driver: events.is_some(),
             source_id: events.as_ref().map(|driver| driver.source_id.clone()),
             ..self.reserved.options()
         };
         let scope = WatchScope { namespaces: self.watch_namespaces, has_rollups, discovery, only: Vec::new() };
-        let mut setup = self.fold.setup(scope, of_hubs);
+        let mut setup = self.fold.setup(scope, hub_options);
         setup.config.settings.max_details = self.max_details;
         setup.config.shard = shard;
         setup.config.seed = uuid::Uuid::new_v4().as_u64_pair().0;
+        let lease_namespace = self.leader_election_namespace.unwrap_or_else(|| client.namespace().to_owned());
         let options = Options {
             access: self.members.open(&mut setup)?,
             setup,
             driver: events,
-            election_namespace: self
-                .leader_elect
-                .then(|| self.leader_election_namespace.unwrap_or_else(|| hub.namespace().to_owned())),
+            election_namespace: self.leader_elect.then_some(lease_namespace),
             metrics_address: self.metrics_bind_address,
             probe_address: self.health_probe_bind_address,
         };
-        run(hub, options).await?;
+        run(client, options).await?;
         Ok(0)
     }
 }

@@ -15,8 +15,8 @@ const FROZEN: &str = "no leader holds statusfold's Lease, so the stored status m
 
 pub enum Writers {
     All(Vec<Lease>),
-    /// Those of the default namespace. A shard may have its Lease elsewhere.
-    Some(Vec<Lease>),
+    /// Only the Leases in the namespace `statusfold`. A shard may have its Lease elsewhere.
+    InOurNamespace(Vec<Lease>),
     /// The caller may read no Lease.
     Unseen,
 }
@@ -34,11 +34,11 @@ impl Writers {
     pub async fn of(client: &Client) -> Self {
         match client.list_ours().await {
             Ok(leases) => Self::All(leases),
-            Err(_) => client.default_leases().await.map_or(Self::Unseen, Self::Some),
+            Err(_) => client.leases_in_our_namespace().await.map_or(Self::Unseen, Self::InOurNamespace),
         }
     }
 
-    /// Takes away a Ready that nobody keeps.
+    /// Takes Ready away from a stored status whose controller is gone.
     pub fn check(&self, picture: &mut Picture) {
         if self.writer_in(&picture.target.key().namespace) == Writer::Gone {
             picture.distrust(FROZEN);
@@ -52,13 +52,13 @@ impl Writers {
     }
 
     fn writer_in(&self, namespace: &str) -> Writer {
-        let (Self::All(leases) | Self::Some(leases)) = self else { return Writer::Unseen };
+        let (Self::All(leases) | Self::InOurNamespace(leases)) = self else { return Writer::Unseen };
         let covering: Vec<&Lease> = leases.iter().filter(|lease| covers(lease, namespace)).collect();
         if covering.iter().any(|lease| is_held(lease)) {
             Writer::Alive
         } else if leases.is_empty() {
             Writer::WithoutLease
-        } else if covering.is_empty() && matches!(self, Self::Some(_)) {
+        } else if covering.is_empty() && matches!(self, Self::InOurNamespace(_)) {
             Writer::Unseen
         } else {
             Writer::Gone

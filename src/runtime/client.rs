@@ -1,4 +1,4 @@
-//! The connection to the hub's API server: one request at a time, each with a deadline and no hidden retry.
+//! The connection to an API server, the hub's or a member's. Each request has a deadline and no hidden retry.
 
 use std::{path::Path, time::Duration};
 
@@ -26,8 +26,8 @@ use crate::{
 };
 
 /// On every Lease of ours, so that `doctor` finds them in any namespace.
-pub const LABEL: &str = "app.kubernetes.io/name";
-pub const JSON: &str = "application/json";
+pub(super) const LABEL: &str = "app.kubernetes.io/name";
+pub(super) const JSON: &str = "application/json";
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
 
@@ -59,7 +59,7 @@ impl From<KubeconfigError> for ConfigProblem {
 }
 
 /// From the `Status` object in a reply or a watch.
-pub fn refusal(code: u16, status: &Status) -> Refusal {
+pub(super) fn refusal(code: u16, status: &Status) -> Refusal {
     let message = match status.message.as_str() {
         "" => format!("the server answered {code}"),
         message => printable(message, 512),
@@ -100,7 +100,7 @@ impl Client {
         self.client.default_namespace()
     }
 
-    pub fn unreachable(&self, cause: impl AsRef<str>) -> HubError {
+    pub(super) fn unreachable(&self, cause: impl AsRef<str>) -> HubError {
         HubError::Unreachable { server: self.server.clone(), cause: printable(cause.as_ref(), 256) }
     }
 
@@ -108,7 +108,10 @@ impl Client {
         Api::all(self.client.clone())
     }
 
-    pub fn namespaced<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self, namespace: &str) -> Api<K> {
+    pub(super) fn namespaced<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(
+        &self,
+        namespace: &str,
+    ) -> Api<K> {
         Api::namespaced(self.client.clone(), namespace)
     }
 
@@ -134,13 +137,13 @@ impl Client {
         Ok(self.typed(CALL_TIMEOUT, self.all().list(&ours())).await?.items)
     }
 
-    /// Those in the default namespace, for a caller who may not list them everywhere.
-    pub async fn default_leases(&self) -> Result<Vec<Lease>, HubError> {
+    /// Our Leases in the namespace `statusfold`, for a caller who may not list them everywhere.
+    pub async fn leases_in_our_namespace(&self) -> Result<Vec<Lease>, HubError> {
         Ok(self.typed(CALL_TIMEOUT, self.namespaced(NAME).list(&ours())).await?.items)
     }
 
     /// A successful response whose body is still to be read.
-    pub async fn open(&self, call: Call<'_>) -> Result<Response<Body>, HubError> {
+    pub(super) async fn open(&self, call: Call<'_>) -> Result<Response<Body>, HubError> {
         let method = call.method.clone();
         let mut request = Request::builder().method(call.method).uri(call.path).header(header::ACCEPT, call.accept);
         for (name, value) in call.headers {

@@ -31,9 +31,13 @@ const LEASE_DURATION: Duration = Duration::from_secs(15);
 const MAY_WRITE_FOR: Duration = Duration::from_secs(LEASE_DURATION.as_secs() - WRITE_TIMEOUT.as_secs() - 1);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// How long a leader that cannot read the hub leaves the Lease free for a standby.
 const STANDBY_TAKES: Duration = Duration::from_secs(4);
+/// How long such a leader then keeps the Lease, if no standby took it, before it offers it again.
 const BLIND_TERM: Duration = Duration::from_secs(60);
-const CALL_TIMEOUT: Duration = Duration::from_secs(3);
+const LEASE_CALL_TIMEOUT: Duration = Duration::from_secs(3);
+/// For readers. It is twice the Lease's duration, since a reader's clock is not the leader's.
+const HELD_FOR: SignedDuration = SignedDuration::from_secs(2 * LEASE_DURATION.as_secs() as i64);
 
 pub struct Elector {
     client: Client,
@@ -161,7 +165,7 @@ impl Elector {
     }
 
     async fn read(&mut self) -> Result<(), HubError> {
-        let lease = self.client.typed(CALL_TIMEOUT, self.leases.get_opt(&self.name)).await?;
+        let lease = self.client.typed(LEASE_CALL_TIMEOUT, self.leases.get_opt(&self.name)).await?;
         let since = match (&lease, &self.seen) {
             (Some(lease), Some(seen)) if lease.metadata.resource_version == seen.lease.metadata.resource_version => {
                 seen.since
@@ -175,9 +179,9 @@ impl Elector {
     async fn store(&self, lease: &Lease) -> Result<Lease, HubError> {
         let parameters = PostParams::default();
         if lease.metadata.resource_version.is_some() {
-            self.client.typed(CALL_TIMEOUT, self.leases.replace(&self.name, &parameters, lease)).await
+            self.client.typed(LEASE_CALL_TIMEOUT, self.leases.replace(&self.name, &parameters, lease)).await
         } else {
-            self.client.typed(CALL_TIMEOUT, self.leases.create(&parameters, lease)).await
+            self.client.typed(LEASE_CALL_TIMEOUT, self.leases.create(&parameters, lease)).await
         }
     }
 }
@@ -194,7 +198,7 @@ fn holder_of(lease: &Lease) -> &str {
     lease.spec.as_ref().and_then(|spec| spec.holder_identity.as_deref()).unwrap_or_default()
 }
 
-/// Whether its holder writes the statuses in a namespace, or with none, those of rollups.
+/// Whether the Lease's holder writes the statuses in `namespace`. The empty namespace stands for the rollups.
 pub fn covers(lease: &Lease, namespace: &str) -> bool {
     let annotation = |name: &str| lease.annotations().get(name).map_or("", String::as_str);
     if namespace.is_empty() {
@@ -203,10 +207,9 @@ pub fn covers(lease: &Lease, namespace: &str) -> bool {
     annotation(NAMESPACES).is_empty() || annotation(NAMESPACES).split(',').any(|covered| covered == namespace)
 }
 
-/// By twice the Lease's duration, since this clock is not the leader's.
+/// Whether the Lease has a holder that has renewed it lately.
 pub fn is_held(lease: &Lease) -> bool {
     let renewed = lease.spec.as_ref().and_then(|spec| spec.renew_time.as_ref());
-    let is_recent =
-        renewed.is_some_and(|renewed| Timestamp::now().duration_since(renewed.0) < SignedDuration::from_secs(30));
+    let is_recent = renewed.is_some_and(|renewed| Timestamp::now().duration_since(renewed.0) < HELD_FOR);
     is_recent && !holder_of(lease).is_empty()
 }

@@ -1,4 +1,4 @@
-//! The engine's hands and clock: the API client, watches, writes, the Lease, metrics, probes and the event driver.
+//! What does the engine's I/O and tells it the time: the API client, watches, writes, the Lease, metrics, probes and the event driver.
 
 #![allow(
     clippy::disallowed_methods,

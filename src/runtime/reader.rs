@@ -23,8 +23,8 @@ const READS_OF_MEMBERS: usize = 32;
 /// Each takes a thread, and each thread a heap of its own.
 const ANSWERS_JUDGED_AT_ONCE: usize = 2;
 /// A read that takes longer gives up its place among those of all members, and keeps only its own member's.
-const PROMPT: Duration = Duration::from_millis(500);
-/// Of pods. A cause that is in none of so many is rare.
+const SHARED_TURN_LASTS: Duration = Duration::from_millis(500);
+/// Of pods or ReplicaSets. The cause of a failure is rarely missing from so many.
 const MAX_LISTED: &str = "200";
 
 #[derive(Clone)]
@@ -95,7 +95,7 @@ impl Reader {
         };
         let turn = self.member_turns.acquire().await;
         let mut answer = Box::pin(self.access.get(&self.hub, route, &path));
-        let early = tokio::time::timeout(PROMPT, &mut answer).await;
+        let early = tokio::time::timeout(SHARED_TURN_LASTS, &mut answer).await;
         drop(turn);
         match early {
             Ok(answer) => answer,

@@ -69,7 +69,7 @@ impl Reporter {
                     folded.insert(target);
                 }
             }
-            Note::Gauges(target, standing) => metrics.applications().set(&target, standing.as_deref()),
+            Note::Gauges(target, gauges) => metrics.applications().set(&target, gauges.as_deref()),
             Note::BecameReady(kind, duration) => metrics.observe_rollout(&kind, duration),
             Note::WatchIsCurrent(kind, is_current) => metrics.set_watch_stale(&kind, !is_current),
             Note::WatchFailed(kind) => metrics.count_watch_error(&kind),

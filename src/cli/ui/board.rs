@@ -54,7 +54,7 @@ pub struct Staleness {
 }
 
 /// What one look at the hub has shown of one object.
-pub enum Sight {
+pub enum News {
     Changed(Box<Picture>),
     Unchanged,
     /// With a picture from old data, for when there is no earlier one.
@@ -83,18 +83,18 @@ impl Board {
     }
 
     /// Takes in one look at the hub. `lapse` says why that look was not whole.
-    pub fn refresh(&mut self, sights: Vec<(Target, Sight)>, lapse: Option<String>, now: Timestamp) {
-        for (target, sight) in sights {
+    pub fn refresh(&mut self, all_news: Vec<(Target, News)>, lapse: Option<String>, now: Timestamp) {
+        for (target, news) in all_news {
             let known = self.pictures.remove(&target);
-            let picture = match sight {
-                Sight::Changed(picture) => Some(*picture),
-                Sight::Unchanged => known.map(|picture| Picture { old_since: None, ..picture }),
-                Sight::Unseen(fallback) => {
+            let picture = match news {
+                News::Changed(picture) => Some(*picture),
+                News::Unchanged => known.map(|picture| Picture { old_since: None, ..picture }),
+                News::Unseen(fallback) => {
                     let last = known.or(fallback.map(|picture| *picture));
                     last.map(|picture| Picture { old_since: picture.old_since.or(Some(self.refreshed_at)), ..picture })
                 }
-                Sight::Unlisted => None,
-                Sight::Deleted => {
+                News::Unlisted => None,
+                News::Deleted => {
                     self.deletions.extend(known.map(|gone| (gone.id.namespace.to_string(), gone.short_name(), now)));
                     None
                 }

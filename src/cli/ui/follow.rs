@@ -10,7 +10,7 @@ use std::{
 
 use jiff::Timestamp;
 
-use super::board::{Board, Origin, Sight};
+use super::board::{Board, News, Origin};
 use crate::{
     api::HubError,
     cli::{live::Live, stored},
@@ -93,8 +93,8 @@ impl Follower<'_> {
                 Ok(listing) => self.show_stored(listing, namespace),
                 Err(error) => {
                     let mut board = self.board.borrow_mut();
-                    let sights = board.pictures.keys().map(|target| (target.clone(), Sight::Unseen(None))).collect();
-                    board.refresh(sights, Some(error.to_string()), Timestamp::now());
+                    let all_news = board.pictures.keys().map(|target| (target.clone(), News::Unseen(None))).collect();
+                    board.refresh(all_news, Some(error.to_string()), Timestamp::now());
                 }
             }
         }
@@ -102,15 +102,15 @@ impl Follower<'_> {
 
     fn show_stored(&self, listing: stored::Listing, namespace: Option<&str>) {
         let mut board = self.board.borrow_mut();
-        let mut sights = BTreeMap::new();
+        let mut all_news = BTreeMap::new();
         let mut unseen_kinds = BTreeSet::new();
         for target in board.pictures.keys() {
             let failed = listing.failures.iter().find(|(kind, _)| Some(*kind) == target.kind());
             unseen_kinds.extend(failed.map(|(kind, _)| *kind));
-            sights.insert(target.clone(), if failed.is_some() { Sight::Unseen(None) } else { Sight::Deleted });
+            all_news.insert(target.clone(), if failed.is_some() { News::Unseen(None) } else { News::Deleted });
         }
         for picture in listing.pictures {
-            sights.insert(picture.target.clone(), Sight::Changed(Box::new(picture)));
+            all_news.insert(picture.target.clone(), News::Changed(Box::new(picture)));
         }
         let mut lapse = None;
         board.forbidden.clear();
@@ -123,7 +123,7 @@ impl Follower<'_> {
         }
         board.origin = Origin::Stored;
         board.namespace = namespace.map(str::to_owned);
-        board.refresh(sights.into_iter().collect(), lapse, Timestamp::now());
+        board.refresh(all_news.into_iter().collect(), lapse, Timestamp::now());
     }
 
     async fn fold(&self, mut live: Live, namespace: Option<&str>) -> Infallible {
@@ -161,28 +161,28 @@ fn refresh(live: &mut Live, last_lapses: &mut BTreeMap<WatchedKind, Lapse>, boar
     });
 
     let subjects: BTreeSet<Target> = engine.subjects().into_iter().collect();
-    let mut sights = Vec::new();
+    let mut all_news = Vec::new();
     for target in board.pictures.keys().filter(|target| !subjects.contains(target)) {
-        let sight = if engine.exists(target) {
-            Sight::Unlisted
+        let news = if engine.exists(target) {
+            News::Unlisted
         } else if lapse.is_some() {
-            Sight::Unseen(None)
+            News::Unseen(None)
         } else {
-            Sight::Deleted
+            News::Deleted
         };
-        sights.push((target.clone(), sight));
+        all_news.push((target.clone(), news));
     }
     for target in subjects {
         let known = board.pictures.get(&target);
         let is_due = is_all_due || folded.contains(&target) || known.is_none_or(|known| known.old_since.is_some());
-        let sight = if !engine.sees(&target) {
-            Sight::Unseen(if known.is_none() { live.last_picture(&target).map(Box::new) } else { None })
+        let news = if !engine.sees(&target) {
+            News::Unseen(if known.is_none() { live.last_picture(&target).map(Box::new) } else { None })
         } else if !is_due {
-            Sight::Unchanged
+            News::Unchanged
         } else {
-            live.last_picture(&target).map_or(Sight::Unseen(None), |picture| Sight::Changed(Box::new(picture)))
+            live.last_picture(&target).map_or(News::Unseen(None), |picture| News::Changed(Box::new(picture)))
         };
-        sights.push((target, sight));
+        all_news.push((target, news));
     }
 
     let forbidden = lapses.iter().filter(|(_, lapse)| **lapse == Lapse::Forbidden);
@@ -190,6 +190,6 @@ fn refresh(live: &mut Live, last_lapses: &mut BTreeMap<WatchedKind, Lapse>, boar
     board.origin = Origin::Folded;
     board.is_no_hub = engine.is_no_hub();
     board.known_clusters = engine.known_clusters();
-    board.refresh(sights, lapse, now);
+    board.refresh(all_news, lapse, now);
     *last_lapses = lapses;
 }

@@ -1,4 +1,4 @@
-//! The page's HTTP: who may ask, the embedded assets, and the hand-over to the loop that owns the engine.
+//! The page's HTTP: who may ask, the embedded assets, and the hand-over to the loop that draws the views.
 
 use std::{collections::BTreeMap, net::IpAddr};
 
@@ -59,7 +59,7 @@ pub fn start(listener: TcpListener) -> (AbortOnDropHandle<()>, mpsc::Receiver<Re
     (crate::runtime::server::serve(listener, Router::new().fallback(get(respond)).with_state(sender)), requests)
 }
 
-async fn respond(State(engine): State<mpsc::Sender<Request>>, uri: Uri, headers: HeaderMap) -> Response {
+async fn respond(State(requests): State<mpsc::Sender<Request>>, uri: Uri, headers: HeaderMap) -> Response {
     // Another site could point its own name at this machine, and then read the page from a visitor's browser.
     if !headers.get(header::HOST).and_then(|host| host.to_str().ok()).is_some_and(is_loopback) {
         return (StatusCode::FORBIDDEN, "this page answers only to localhost").into_response();
@@ -71,7 +71,7 @@ async fn respond(State(engine): State<mpsc::Sender<Request>>, uri: Uri, headers:
             let query =
                 Query(form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned().collect());
             // A failure to send shows as a missing answer.
-            let _ = engine.send(Request { path: uri.path().to_owned(), query, reply }).await;
+            let _ = requests.send(Request { path: uri.path().to_owned(), query, reply }).await;
             match answer.await {
                 Ok(Reply::Html(code, body)) => (code, "text/html; charset=utf-8", body),
                 Ok(Reply::Json(code, body)) => (code, "application/json", body),

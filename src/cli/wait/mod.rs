@@ -12,9 +12,9 @@ use jiff::SignedDuration;
 use serde_json::Value;
 
 use self::{
-    progress::{Progress, Standing},
+    progress::{Judged, Progress},
     reader::{Look, READ_STORED_EVERY, Reader},
-    verdict::{Ending, Judge, Terms},
+    verdict::{Demands, Ending, Judge},
 };
 use super::{
     args::{Failure, FoldArgs, HubArgs, MemberArgs, ReservedNamespace, namespace},
@@ -96,18 +96,18 @@ impl Wait {
         let mut readers = opened.map_err(|_| unseen(&format!("it was not listed in {} s", patience.as_secs())))??;
         let [soak, progress_deadline] =
             [self.soak, self.progress_deadline].map(|span| span.map(SignedDuration::unsigned_abs));
-        let judge = |_| Judge::new(Terms { revision: self.revision.clone(), soak, progress_deadline });
+        let judge = |_| Judge::new(Demands { revision: self.revision.clone(), soak, progress_deadline });
         let mut judges: Vec<Judge> = readers.iter().map(judge).collect();
         let mut progress = Progress::new(Commands::new(hub, &self.fold, &self.reserved, &self.members));
         loop {
             let is_late = Instant::now() >= deadline;
-            let mut standings = Vec::new();
+            let mut all_judged = Vec::new();
             let mut is_whole = true;
             for (reader, judge) in readers.iter().zip(&mut judges) {
                 match reader.look(&client).await? {
                     Look::Picture(picture, asked) => {
                         let (ending, remark) = judge.look(&picture, asked.as_ref(), started.elapsed(), is_late);
-                        standings.push(Standing { picture, ending, remark });
+                        all_judged.push(Judged { picture, ending, remark });
                     }
                     Look::Judging if is_late && !self.timeout.is_zero() => {
                         output::print(&format!(
@@ -130,8 +130,8 @@ impl Wait {
                 }
             }
             if is_whole {
-                progress.show(&standings)?;
-                if let Some(code) = self.end(&standings, is_late, &progress)? {
+                progress.show(&all_judged)?;
+                if let Some(code) = self.end(&all_judged, is_late, &progress)? {
                     return Ok(code);
                 }
             }
@@ -141,14 +141,14 @@ impl Wait {
     }
 
     /// It passes when all do at one moment, and fails when one does.
-    fn end(&self, standings: &[Standing], is_late: bool, progress: &Progress) -> Result<Option<u8>, Failure> {
-        for Standing { picture, ending, .. } in standings {
+    fn end(&self, all_judged: &[Judged], is_late: bool, progress: &Progress) -> Result<Option<u8>, Failure> {
+        for Judged { picture, ending, .. } in all_judged {
             if let Some(Ending::Failed(words)) = ending {
                 progress.end(words, picture)?;
                 return Ok(Some(EXIT_FAILED));
             }
         }
-        match standings.iter().find(|standing| standing.ending != Some(Ending::Passed)) {
+        match all_judged.iter().find(|judged| judged.ending != Some(Ending::Passed)) {
             None => Ok(Some(0)),
             Some(waiting) if is_late => {
                 progress.end(&format!("Timed out after {:#}.", self.timeout), &waiting.picture)?;

@@ -17,7 +17,8 @@ use crate::{
     engine::Picture,
 };
 
-pub struct Standing {
+/// One application, after one look at it.
+pub struct Judged {
     pub picture: Box<Picture>,
     pub ending: Option<Ending>,
     /// What holds it up, if the picture does not say it all.
@@ -46,13 +47,13 @@ impl Progress {
         Ok(())
     }
 
-    pub fn show(&mut self, standings: &[Standing]) -> Result<(), Failure> {
-        let gists: Vec<Gist> = standings.iter().map(Standing::gist).collect();
+    pub fn show(&mut self, all_judged: &[Judged]) -> Result<(), Failure> {
+        let gists: Vec<Gist> = all_judged.iter().map(Judged::gist).collect();
         let mut text = String::new();
-        for (position, standing) in standings.iter().enumerate() {
+        for (position, judged) in all_judged.iter().enumerate() {
             if self.screen.is_live || self.logged.get(position) != Some(&gists[position]) {
-                text += &view::progress(&standing.picture, standing.state(), self.screen.is_live, self.style);
-                text += &standing.remark;
+                text += &view::progress(&judged.picture, judged.state(), self.screen.is_live, self.style);
+                text += &judged.remark;
             }
         }
         self.logged = gists;
@@ -70,7 +71,7 @@ impl Progress {
     }
 }
 
-impl Standing {
+impl Judged {
     /// What is Ready, but must soak or is at another revision, is not called so.
     fn state(&self) -> State {
         if self.remark.is_empty() { self.picture.state() } else { State::Reconciling }

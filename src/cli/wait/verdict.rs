@@ -15,7 +15,8 @@ use crate::{
 /// On some hubs an edit shows in no object that we watch until a controller has noticed it.
 const HUB_NOTICES_AN_EDIT: Duration = Duration::from_millis(1500);
 
-pub struct Terms {
+/// From the flags.
+pub struct Demands {
     pub revision: Option<Text>,
     pub soak: Option<Duration>,
     pub progress_deadline: Option<Duration>,
@@ -28,7 +29,7 @@ pub enum Ending {
 }
 
 pub struct Judge {
-    terms: Terms,
+    demands: Demands,
     /// The revision has been seen to be the one that is asked for, or to be sent.
     has_seen_revision: bool,
     /// A look has found it nowhere.
@@ -38,8 +39,8 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub fn new(terms: Terms) -> Self {
-        Self { terms, has_seen_revision: false, has_missed_revision: false, ready_since: None }
+    pub fn new(demands: Demands) -> Self {
+        Self { demands, has_seen_revision: false, has_missed_revision: false, ready_since: None }
     }
 
     pub fn lose_sight(&mut self) {
@@ -55,7 +56,7 @@ impl Judge {
         is_last: bool,
     ) -> (Option<Ending>, String) {
         // With no flag, the wait is for the revision that the gate names when it starts.
-        self.terms.revision = self.terms.revision.take().or(asked.cloned());
+        self.demands.revision = self.demands.revision.take().or(asked.cloned());
         if let Some(later) = self.overtaken_by(picture, asked) {
             return (
                 Some(Ending::Failed(format!("Overtaken: a later push asks for the revision {later}."))),
@@ -63,7 +64,7 @@ impl Judge {
             );
         }
         let mut remark = String::new();
-        let state = match &self.terms.revision {
+        let state = match &self.demands.revision {
             Some(wanted) if !is_about(picture, wanted) => {
                 remark = format!("  waiting for a status on the revision {wanted}\n");
                 State::Reconciling
@@ -76,8 +77,8 @@ impl Judge {
             let unbroken = self.ready_since.filter(|(_, known)| known.is_none() || *known == turned_at);
             let since = unbroken.map_or(elapsed, |(since, _)| since);
             self.ready_since = Some((since, turned_at));
-            let may_lack_an_edit = self.terms.revision.is_none() && picture.may_lack_an_edit;
-            if let Some(soak) = self.terms.soak.filter(|soak| elapsed < since + *soak) {
+            let may_lack_an_edit = self.demands.revision.is_none() && picture.may_lack_an_edit;
+            if let Some(soak) = self.demands.soak.filter(|soak| elapsed < since + *soak) {
                 remark = format!("  soaking for {} s\n", soak.as_secs());
             } else if !may_lack_an_edit || is_last || elapsed >= HUB_NOTICES_AN_EDIT {
                 return (Some(Ending::Passed), remark);
@@ -88,7 +89,7 @@ impl Judge {
         } else {
             self.ready_since = None;
         }
-        let ending = match self.terms.progress_deadline {
+        let ending = match self.demands.progress_deadline {
             _ if state == State::Stalled => Some("Stalled.".to_owned()),
             Some(deadline) if elapsed >= deadline => {
                 Some(format!("Stalled: ProgressDeadlineExceeded after {} s.", deadline.as_secs()))
@@ -99,7 +100,7 @@ impl Judge {
     }
 
     fn overtaken_by(&mut self, picture: &Picture, asked: Option<&Text>) -> Option<Text> {
-        let wanted = self.terms.revision.as_ref()?;
+        let wanted = self.demands.revision.as_ref()?;
         // The gate's spec says best what is asked for, then the templates, and then the copies.
         let mut current: Vec<&Text> = asked.into_iter().collect();
         if current.is_empty() {
@@ -145,7 +146,7 @@ fn a_rollback_is_not_overtaken_by_the_edit_that_it_undoes() {
 
     let endings = |looks: &[[&str; 2]]| {
         let mut hub = MemoryHub::subscribed(&[config_map("1")], &["a", "b"], Setup::default());
-        let mut judge = Judge::new(Terms { revision: Some("1".into()), soak: None, progress_deadline: None });
+        let mut judge = Judge::new(Demands { revision: Some("1".into()), soak: None, progress_deadline: None });
         let mut last = None;
         for revisions in looks {
             for (cluster, revision) in ["a", "b"].into_iter().zip(revisions) {
