@@ -77,18 +77,23 @@ pub fn not_found(wanted: &(Target, ResourceId), known: &[(Target, ResourceId)]) 
         let edits = strsim::damerau_levenshtein(&typed, &other_id.name);
         if edits <= typed.len().div_ceil(3) || (typed.len() >= 3 && other_id.name.contains(&typed)) {
             let flag = if is_elsewhere { format!(" with -n {}", other_id.namespace) } else { String::new() };
-            near.push((
-                edits,
-                is_elsewhere,
-                strsim::damerau_levenshtein(&typed_in_full, &name),
-                format!("{name:?}{flag}"),
-            ));
+            let edits_with_kind = strsim::damerau_levenshtein(&typed_in_full, &name);
+            near.push(Suggestion { edits, is_elsewhere, edits_with_kind, text: format!("{name:?}{flag}") });
         }
     }
     match near.into_iter().min() {
-        Some((.., suggestion)) => format!("{message}; did you mean {suggestion}?"),
+        Some(nearest) => format!("{message}; did you mean {}?", nearest.text),
         None => message,
     }
+}
+
+/// The least is the best, so the order of the fields matters.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Suggestion {
+    edits: usize,
+    is_elsewhere: bool,
+    edits_with_kind: usize,
+    text: String,
 }
 
 #[cfg(test)]

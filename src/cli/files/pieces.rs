@@ -14,16 +14,17 @@ pub struct Piece {
     pub lines_before: u64,
     /// An item of the document that follows it.
     pub is_item: bool,
-    /// Where a document's items were taken out: after which of its lines, and how many lines they had.
-    gap: (u64, u64),
+    /// After which of a document's lines its items were taken out.
+    gap_after: u64,
+    /// How many lines those items had.
+    gap_lines: u64,
     /// Counted only in JSON, since the YAML parser has a limit of its own.
     nodes: usize,
 }
 
 impl Piece {
     pub fn line_in_file(&self, line: u64) -> u64 {
-        let (gap_after, gap_lines) = self.gap;
-        self.lines_before + line + if line > gap_after { gap_lines } else { 0 }
+        self.lines_before + line + if line > self.gap_after { self.gap_lines } else { 0 }
     }
 
     fn is_blank(&self) -> bool {
@@ -58,7 +59,7 @@ enum YamlPlace {
     BeforeItems,
     InItems {
         indent: usize,
-        /// Later items may refer to it, so they stay in one piece.
+        /// An item has set an anchor. Later items may refer to that, so from there on all stay in one piece.
         has_anchor: bool,
     },
 }
@@ -124,11 +125,10 @@ impl Cutter {
 
     fn end_item(&mut self) {
         let Some(item) = self.item.take() else { return };
-        let (gap_after, gap_lines) = &mut self.document.gap;
-        if *gap_lines == 0 {
-            *gap_after = item.lines_before - self.document.lines_before;
+        if self.document.gap_lines == 0 {
+            self.document.gap_after = item.lines_before - self.document.lines_before;
         }
-        *gap_lines += self.lines - item.lines_before;
+        self.document.gap_lines += self.lines - item.lines_before;
         if !item.is_blank() {
             self.done.push_back(item);
         }
@@ -235,7 +235,9 @@ fn documents_and_items_are_cut_apart() {
         ("- a: 1\n- b: &x 1\n- c: *x\n", "- a: 1|- b: &x 1\n- c: *x"),
     ] {
         let mut cutter = Cutter::default();
-        text.split_inclusive('\n').for_each(|line| cutter.push(line.as_bytes()).unwrap());
+        for line in text.split_inclusive('\n') {
+            cutter.push(line.as_bytes()).unwrap();
+        }
         cutter.end_document();
         let pieces = cutter.done.iter().map(|piece| std::str::from_utf8(piece.text.trim_ascii()).unwrap());
         assert_eq!(Vec::from_iter(pieces).join("|"), expected);

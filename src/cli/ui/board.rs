@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    api::HubError,
+    api::{HubError, Text},
     cli::{next::Commands, overview::Entry},
     engine::{ClusterPicture, KnownCluster, Life, Picture, Target, by_cluster},
 };
@@ -32,8 +32,15 @@ pub struct Board {
     heard_at: Timestamp,
     /// Why the last probe failed.
     silence: Option<HubError>,
-    /// The namespace and name of each object that we saw go, oldest first.
-    deletions: VecDeque<(String, String, Timestamp)>,
+    /// Oldest first.
+    deletions: VecDeque<Deletion>,
+}
+
+/// An object that we saw go.
+struct Deletion {
+    namespace: Text,
+    short_name: String,
+    seen_at: Timestamp,
 }
 
 pub enum Origin {
@@ -95,7 +102,10 @@ impl Board {
                 }
                 News::Unlisted => None,
                 News::Deleted => {
-                    self.deletions.extend(known.map(|gone| (gone.id.namespace.to_string(), gone.short_name(), now)));
+                    if let Some(gone) = known {
+                        let short_name = gone.short_name();
+                        self.deletions.push_back(Deletion { namespace: gone.id.namespace, short_name, seen_at: now });
+                    }
                     None
                 }
             };
@@ -151,7 +161,8 @@ impl Board {
     }
 
     pub fn deleted_at(&self, namespace: &str, name: &str) -> Option<Timestamp> {
-        self.deletions.iter().rev().find(|gone| gone.0 == namespace && gone.1 == name).map(|gone| gone.2)
+        let latest = self.deletions.iter().rfind(|gone| *gone.namespace == *namespace && gone.short_name == name)?;
+        Some(latest.seen_at)
     }
 
     /// Gates are left out, so that each application counts once.

@@ -45,10 +45,10 @@ pub struct Wait {
     names: Vec<String>,
     /// In place of names: the applications with these labels, such as app=shop
     #[arg(short = 'l', long, conflicts_with = "names", value_parser = selector)]
-    selector: Option<(String, Value)>,
+    selector: Option<TypedSelector>,
     /// Judge only the clusters with these labels, such as stage=canary
     #[arg(long, value_parser = selector, value_name = "SELECTOR")]
-    cluster_selector: Option<(String, Value)>,
+    cluster_selector: Option<TypedSelector>,
     /// Feeds that do not count, as Kind/namespace/name or Kind/name. Each part may be *
     #[arg(long, value_delimiter = ',', value_name = "FEEDS")]
     ignore_health: Vec<String>,
@@ -82,8 +82,17 @@ fn revision(text: &str) -> Result<Text, &'static str> {
     revision_text(text).ok_or("expected a revision, and got nothing; is a variable unset?")
 }
 
-fn selector(text: &str) -> Result<(String, Value), String> {
-    selector_from_text(text).map(|selector| (text.to_owned(), selector)).map_err(|error| error.to_string())
+/// A label selector from the command line.
+#[derive(Clone)]
+struct TypedSelector {
+    text: String,
+    /// In the form of an object's field.
+    field: Value,
+}
+
+fn selector(text: &str) -> Result<TypedSelector, String> {
+    let field = selector_from_text(text).map_err(|error| error.to_string())?;
+    Ok(TypedSelector { text: text.to_owned(), field })
 }
 
 impl Wait {
@@ -94,10 +103,7 @@ impl Wait {
         let patience = if self.timeout.is_zero() { Duration::MAX } else { self.timeout.unsigned_abs().max(FIRST_LOOK) };
         let opened = tokio::time::timeout(patience, self.open(&client)).await;
         let mut readers = opened.map_err(|_| unseen(&format!("it was not listed in {} s", patience.as_secs())))??;
-        let [soak, progress_deadline] =
-            [self.soak, self.progress_deadline].map(|span| span.map(SignedDuration::unsigned_abs));
-        let judge = |_| Judge::new(Demands { revision: self.revision.clone(), soak, progress_deadline });
-        let mut judges: Vec<Judge> = readers.iter().map(judge).collect();
+        let mut judges: Vec<Judge> = readers.iter().map(|_| Judge::new(self.demands())).collect();
         let mut progress = Progress::new(Commands::new(hub, &self.fold, &self.reserved, &self.members));
         loop {
             let is_late = Instant::now() >= deadline;
@@ -140,7 +146,15 @@ impl Wait {
         }
     }
 
-    /// It passes when all do at one moment, and fails when one does.
+    fn demands(&self) -> Demands {
+        Demands {
+            revision: self.revision.clone(),
+            soak: self.soak.map(SignedDuration::unsigned_abs),
+            progress_deadline: self.progress_deadline.map(SignedDuration::unsigned_abs),
+        }
+    }
+
+    /// The exit code, once there is one. The wait passes when all applications do at one moment, and fails when one fails.
     fn end(&self, all_judged: &[Judged], is_late: bool, progress: &Progress) -> Result<Option<u8>, Failure> {
         for Judged { picture, ending, .. } in all_judged {
             if let Some(Ending::Failed(words)) = ending {
@@ -165,18 +179,13 @@ impl Wait {
             revision: self.revision.clone(),
             is_overview: false,
             must_confirm: self.confirm,
-            cluster_selector: self
-                .cluster_selector
-                .as_ref()
-                .map(|(_, selector)| parse_selector(selector))
-                .transpose()?,
+            cluster_selector: self.cluster_selector.as_ref().map(|typed| parse_selector(&typed.field)).transpose()?,
             ignore_health: (!self.ignore_health.is_empty()).then(|| self.ignore_health.join(",")),
         };
         let access = self.members.open(&mut setup)?;
-        if let Some((text, selector)) = &self.selector {
-            return Ok(vec![
-                Reader::of_selector(client, Target::of_selector(namespace, text), selector, &setup, &access).await?,
-            ]);
+        if let Some(TypedSelector { text, field }) = &self.selector {
+            let target = Target::of_selector(namespace, text);
+            return Ok(vec![Reader::of_selector(client, target, field, &setup, &access).await?]);
         }
         try_join_all(self.names.iter().map(|name| Reader::of_name(client, name, namespace, &setup, &access))).await
     }

@@ -26,7 +26,13 @@ pub struct Judged {
 }
 
 /// What a line in a log is about, without the counts that move in between.
-type Gist = (State, Option<Reason>, BTreeSet<Reason>, String);
+#[derive(PartialEq)]
+struct Gist {
+    state: State,
+    ready_reason: Option<Reason>,
+    causes: BTreeSet<Reason>,
+    remark: String,
+}
 
 pub struct Progress {
     screen: Screen,
@@ -72,7 +78,7 @@ impl Progress {
 }
 
 impl Judged {
-    /// What is Ready, but must soak or is at another revision, is not called so.
+    /// An application that must still soak, or is at another revision, is not called Ready.
     fn state(&self) -> State {
         if self.remark.is_empty() { self.picture.state() } else { State::Reconciling }
     }
@@ -86,9 +92,12 @@ impl Judged {
                     Reason::RollingOut | Reason::ReplicasUnavailable | Reason::ReplicasSurplus | Reason::NotDelivered
                 )
         };
-        let causes =
-            self.picture.clusters.iter().filter_map(|cluster| Some(cluster.cause.as_ref()?.verdict.reason.clone()));
-        let overall = self.picture.status.condition(READY).map(|ready| ready.reason.clone());
-        (self.state(), overall, causes.filter(|reason| !is_routine(reason)).collect(), self.remark.clone())
+        let causes = self.picture.clusters.iter().filter_map(|cluster| cluster.cause.as_ref());
+        Gist {
+            state: self.state(),
+            ready_reason: self.picture.status.condition(READY).map(|ready| ready.reason.clone()),
+            causes: causes.map(|cause| cause.verdict.reason.clone()).filter(|reason| !is_routine(reason)).collect(),
+            remark: self.remark.clone(),
+        }
     }
 }

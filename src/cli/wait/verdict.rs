@@ -32,19 +32,27 @@ pub struct Judge {
     demands: Demands,
     /// The revision has been seen to be the one that is asked for, or to be sent.
     has_seen_revision: bool,
-    /// A look has found it nowhere.
+    /// Some look has found the revision nowhere.
     has_missed_revision: bool,
-    /// When we first saw the present run of Ready, and the condition's own time, which shows a break between two looks.
-    ready_since: Option<(Duration, Option<Timestamp>)>,
+    soak: Option<Soak>,
+}
+
+/// The present unbroken run of Ready.
+#[derive(Clone, Copy)]
+struct Soak {
+    /// How far into the wait we first saw it.
+    since: Duration,
+    /// The Ready condition's own time, which shows a break between two looks. `None` accepts any.
+    turned_at: Option<Timestamp>,
 }
 
 impl Judge {
     pub fn new(demands: Demands) -> Self {
-        Self { demands, has_seen_revision: false, has_missed_revision: false, ready_since: None }
+        Self { demands, has_seen_revision: false, has_missed_revision: false, soak: None }
     }
 
     pub fn lose_sight(&mut self) {
-        self.ready_since = None;
+        self.soak = None;
     }
 
     /// `asked` is the revision in a gate's spec. Also returns a line to show, if the picture does not say it all.
@@ -74,9 +82,9 @@ impl Judge {
 
         if state == State::Ready {
             let turned_at = picture.status.condition(READY).map(|ready| ready.last_transition_time);
-            let unbroken = self.ready_since.filter(|(_, known)| known.is_none() || *known == turned_at);
-            let since = unbroken.map_or(elapsed, |(since, _)| since);
-            self.ready_since = Some((since, turned_at));
+            let unbroken = self.soak.filter(|soak| soak.turned_at.is_none() || soak.turned_at == turned_at);
+            let since = unbroken.map_or(elapsed, |soak| soak.since);
+            self.soak = Some(Soak { since, turned_at });
             let may_lack_an_edit = self.demands.revision.is_none() && picture.may_lack_an_edit;
             if let Some(soak) = self.demands.soak.filter(|soak| elapsed < since + *soak) {
                 remark = format!("  soaking for {} s\n", soak.as_secs());
@@ -85,9 +93,9 @@ impl Judge {
             }
         } else if picture.is_only_scaling {
             // The condition's time will move, and that is no break.
-            self.ready_since = self.ready_since.map(|(since, _)| (since, None));
+            self.soak = self.soak.map(|soak| Soak { turned_at: None, ..soak });
         } else {
-            self.ready_since = None;
+            self.soak = None;
         }
         let ending = match self.demands.progress_deadline {
             _ if state == State::Stalled => Some("Stalled.".to_owned()),
@@ -123,13 +131,14 @@ impl Judge {
     }
 }
 
-/// Of the feeds that have a stamp anywhere.
+/// The revision of each version that was sent, of the feeds that are stamped in at least one cluster.
 fn sent_revisions(picture: &Picture) -> impl Iterator<Item = Option<&Text>> {
     let feeds = picture.status.aggregated_statuses.iter().map(|feed| &feed.feed_status_summary.versions);
     let stamped = feeds.filter(|versions| versions.iter().any(|version| version.revision.is_some()));
     stamped.flatten().map(|version| version.revision.as_ref())
 }
 
+/// Whether the status speaks of the revision `wanted`.
 fn is_about(picture: &Picture, wanted: &Text) -> bool {
     match &picture.status.revision {
         Some(revision) => revision == wanted,
