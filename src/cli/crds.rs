@@ -24,6 +24,8 @@ use crate::{
     runtime::client::{CALL_TIMEOUT, Client},
 };
 
+const RETRIES_OF_A_CONFLICT: usize = 4;
+
 #[derive(Subcommand)]
 #[command(after_help = "Examples:
   statusfold crds install --dry-run
@@ -43,13 +45,16 @@ pub enum Crds {
     },
 }
 
-/// The additions that a CRD which exists already needs.
+/// The JSON Patch operations that bring a CRD that is already on the hub up to date.
 type Additions = fn(live: &Value, wanted: &Value) -> Vec<Value>;
 
 impl Crds {
     pub async fn execute(self, hub: &HubArgs) -> Result<u8, Failure> {
         let is_dry = match self {
-            Self::Print { extension: true } => return Ok(output::print(STOCK_EXTENSION).map(|_| 0)?),
+            Self::Print { extension: true } => {
+                output::print(STOCK_EXTENSION)?;
+                return Ok(0);
+            }
             Self::Print { extension: false } => {
                 output::print(&serde_saphyr::to_string_multiple(&crds::ours())?)?;
                 return Ok(0);
@@ -106,7 +111,7 @@ async fn install(
     additions: Additions,
     is_dry: bool,
 ) -> Result<&'static str, InstallError> {
-    for _ in 0..4 {
+    for _ in 0..RETRIES_OF_A_CONFLICT {
         match try_install(client, wanted, additions, is_dry).await {
             Err(InstallError::Hub(error)) if error.code() == Some(409) => {}
             other => return other,

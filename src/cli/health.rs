@@ -79,12 +79,10 @@ impl Health {
 
 fn line(object: &Value, rules: &Rules) -> Line {
     let verdict = judge_saved(object, rules);
-    let kind = object["kind"].text().to_owned();
-    let name = object["metadata"]["name"].text().to_owned();
     Line {
-        kind,
+        kind: object["kind"].text().to_owned(),
         namespace: object["metadata"]["namespace"].text().to_owned(),
-        name,
+        name: object["metadata"]["name"].text().to_owned(),
         health: verdict.health,
         reason: verdict.reason.to_string(),
         message: verdict.message.to_string(),
@@ -97,9 +95,8 @@ pub fn read_rules(paths: &[PathBuf]) -> Result<Rules, Failure> {
         return Ok(rules);
     }
     for (file, object) in files::objects(paths)? {
-        if (group_of(object["apiVersion"].text()), object["kind"].text())
-            != (ours::RULES.names.group, ours::RULES.names.kind)
-        {
+        let names = ours::RULES.names;
+        if group_of(object["apiVersion"].text()) != names.group || object["kind"].text() != names.kind {
             continue;
         }
         let name = object["metadata"]["name"].text();

@@ -16,6 +16,8 @@ use crate::{
     },
 };
 
+const MAX_UNSEEN_SPANS: usize = 32;
+
 #[derive(Debug, thiserror::Error)]
 pub enum LiveError {
     #[error(transparent)]
@@ -39,8 +41,6 @@ pub struct Live {
     /// Set until everything has been listed and folded, at the start and after each failure.
     behind_since: Option<Timestamp>,
 }
-
-const MAX_UNSEEN_SPANS: usize = 32;
 
 impl Live {
     /// Returns once everything has been listed.
@@ -68,7 +68,7 @@ impl Live {
         Ok(Self { session, unseen: Vec::new(), behind_since: Some(started) })
     }
 
-    /// Reads only what the first of `targets` that exists needs.
+    /// Finds the first of `targets` that exists, and reads no more of the hub than that one needs.
     pub async fn open_one(
         client: &Client,
         targets: &[Target],
@@ -83,7 +83,8 @@ impl Live {
             let engine = live.engine();
             if engine.exists(target) {
                 return Ok((live, target.clone()));
-            } else if let Some((_, error)) = engine.start_errors().next() {
+            }
+            if let Some((_, error)) = engine.start_errors().next() {
                 return Err(error.clone().into());
             }
             let unserved = target.kind().filter(|kind| *engine.watch_states().of(*kind) == WatchState::NotInstalled);
@@ -91,7 +92,7 @@ impl Live {
         }
         let Some((target, id, unserved)) = wanted else { return Err(LiveError::NotFound("no name was given".into())) };
 
-        // Only a mistake pays for a look at everything else.
+        // The whole hub is read only now that the name is not found, to suggest another.
         let mut setup = setup.clone();
         setup.config.scope.has_rollups = true;
         setup.config.scope.discovery = Discovery::On;

@@ -38,7 +38,8 @@ pub fn targets(text: &str, namespace: &str) -> Result<Vec<Target>, InvalidName> 
     let is_called = |names: [&str; 2]| singulars(kind).iter().any(|kind| names.contains(&kind.as_str()));
     if is_called(["rollup", "statusrollup"]) {
         return Ok(vec![Target::Gate(Key::new("", name))]);
-    } else if is_called(["gate", "statusgate"]) {
+    }
+    if is_called(["gate", "statusgate"]) {
         return Ok(vec![Target::Gate(Key::new(namespace, name))]);
     }
     // kubectl also takes `subscriptions.v1alpha1.apps.clusternet.io` and `subscriptions.apps`.
@@ -52,13 +53,15 @@ pub fn targets(text: &str, namespace: &str) -> Result<Vec<Target>, InvalidName> 
         Some((_, kind)) => vec![(*kind).to_owned()],
         None => singulars(kind),
     };
-    let scopes = [namespace, ""].into_iter().flat_map(|namespace| kinds.iter().map(move |kind| (kind, namespace)));
-    let target = |(kind, namespace): (&String, &str)| TargetRef {
-        group: None,
-        kind: kind.as_str().into(),
-        key: Key::new(namespace, name),
-    };
-    Ok(scopes.filter_map(|scope| hubs.resolve_any_kind(&target(scope))).map(Target::Application).collect())
+    let mut targets = Vec::new();
+    // The template may be cluster-scoped.
+    for namespace in [namespace, ""] {
+        for kind in &kinds {
+            let template = TargetRef { group: None, kind: kind.as_str().into(), key: Key::new(namespace, name) };
+            targets.extend(hubs.resolve_any_kind(&template).map(Target::Application));
+        }
+    }
+    Ok(targets)
 }
 
 /// Names the nearest of the applications that do exist, if one is near enough to have been meant.

@@ -193,14 +193,12 @@ fn group<'a>(rows: &[CountedRow<'a>], by_message: bool, picture: &Picture) -> Ve
 fn remarks(picture: &Picture) -> Vec<String> {
     let status = &picture.status;
     let is_about_rows = status.condition(READY).is_some_and(|ready| ready.reason.is_a_health());
-    let has_all_rows = status
-        .summary
-        .as_ref()
-        .is_some_and(|summary| usize::try_from(summary.total) == Ok(picture.clusters.len() + picture.lost.len()));
+    let shown = picture.clusters.len() + picture.lost.len();
+    let has_all_rows = status.summary.as_ref().is_some_and(|summary| usize::try_from(summary.total) == Ok(shown));
     let needs_message = !is_about_rows
         || picture.clusters.is_empty()
         || (!has_all_rows && !status.is_true(READY))
-        || picture.required.is_some_and(|required| required != picture.clusters.len() + picture.lost.len());
+        || picture.required.is_some_and(|required| required != shown);
     let hold = status.condition(WORKLOAD_SYNCED).filter(|synced| !synced.is_true());
     let remarks = [
         needs_message.then(|| picture.message().to_owned()),

@@ -112,7 +112,7 @@ impl Harm {
     }
 }
 
-/// The clusters that are up, but in which it is not Healthy.
+/// The clusters that are up, but in which the application is not Healthy.
 fn own_faults(picture: &Picture) -> impl Iterator<Item = &MemberPicture> {
     picture.clusters.iter().filter(|member| member.health != Health::Healthy && member.outage().is_none())
 }
@@ -140,7 +140,7 @@ fn serves_nowhere(picture: &Picture) -> bool {
             || matches!(reason, Some(Reason::NoReplicasAvailable | Reason::NotScheduled))
     };
     match running_by_feed.into_iter().min() {
-        // With no memory of better times, a fold calls this Progressing.
+        // Progressing counts too: a fold that never saw replicas run cannot tell an outage from a first rollout.
         Some(0) => picture.clusters.iter().all(|member| member.health > Health::Suspended),
         // A release that fails everywhere is no outage while the pods from before still serve.
         Some(_) => false,
@@ -191,9 +191,7 @@ impl<'a> Why<'a> {
         let is_failing = own.as_ref().and_then(|own| own.member).is_some_and(|it| it.health == Health::Degraded);
         let reason = picture.status.condition(READY).map(|ready| &ready.reason);
         let is_about_rows = reason.is_some_and(Reason::is_a_health);
-        if is_failing {
-            return own;
-        } else if !is_about_rows {
+        if !is_failing && !is_about_rows {
             return Some(Self::of_whole(picture));
         }
         if own.is_some() {

@@ -48,12 +48,7 @@ impl RulesCommand {
         }
         let mut text = String::new();
         let names = ours::RULES.names;
-        let named = scripts.iter().flat_map(|((groups, kinds), script)| {
-            alternatives(groups).into_iter().flat_map(move |group| {
-                alternatives(kinds).into_iter().map(move |kind| (group.clone(), kind, script.clone()))
-            })
-        });
-        for (group, kind, script) in named {
+        for (group, kind, script) in with_each_kind(&scripts) {
             if format!("{group}{kind}").contains(['[', '?', '{']) {
                 output::note(&format!(
                     "{group}/{kind} is left out: a HealthRule's only wildcard is *, so write a rule for each kind"
@@ -75,6 +70,19 @@ impl RulesCommand {
     }
 }
 
+/// Each group, kind and script, with the alternatives in braces spelt out.
+fn with_each_kind(scripts: &Scripts) -> Vec<(String, String, String)> {
+    let mut spelt_out = Vec::new();
+    for ((groups, kinds), script) in scripts {
+        for group in alternatives(groups) {
+            for kind in alternatives(kinds) {
+                spelt_out.push((group.clone(), kind, script.clone()));
+            }
+        }
+    }
+    spelt_out
+}
+
 fn name_for(group: &str, kind: &str) -> String {
     format!("{kind}.{group}").trim_end_matches('.').replace('*', "any").to_lowercase()
 }
@@ -94,10 +102,14 @@ fn scripts_in_config_maps(path: &Path) -> Result<Scripts, Failure> {
         let older = syntax::parse(object["data"]["resource.customizations"].text())
             .map_err(|error| format!("{file}: in resource.customizations: {error}"))?;
         for (name, settings) in older.iter().filter_map(Value::as_object).flatten() {
-            scripts.extend(settings[SCRIPT_FILE].as_str().map(|script| (split(name, '/'), script.to_owned())));
+            if let Some(script) = settings[SCRIPT_FILE].as_str() {
+                scripts.insert(split(name, '/'), script.to_owned());
+            }
         }
         for (key, script) in object["data"].as_object().into_iter().flatten() {
-            scripts.extend(key.strip_prefix(KEY_PREFIX).map(|name| (split(name, '_'), script.text().to_owned())));
+            if let Some(name) = key.strip_prefix(KEY_PREFIX) {
+                scripts.insert(split(name, '_'), script.text().to_owned());
+            }
         }
     }
     Ok(scripts)

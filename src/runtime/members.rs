@@ -143,10 +143,8 @@ impl Access {
             }
             Way::Gateway => {
                 headers.push(("authorization".to_owned(), self.token_for(&route.cluster, "Bearer ")?));
-                (
-                    self.gateway.clone().ok_or_else(|| refused("there is no --cluster-proxy-url"))?,
-                    format!("/{}", route.cluster),
-                )
+                let gateway = self.gateway.clone().ok_or_else(|| refused("there is no --cluster-proxy-url"))?;
+                (gateway, format!("/{}", route.cluster))
             }
         };
         let path = format!("{prefix}{path}");
@@ -165,7 +163,11 @@ impl Access {
         let mut known = self.may_use_proxy.lock().await;
         let is_allowed = match *known {
             Some((is_allowed, asked_at)) if asked_at.elapsed() < RIGHT_IS_ASKED_EVERY => is_allowed,
-            _ => known.insert((hub.may("get", group, resource, "").await.unwrap_or(false), Instant::now())).0,
+            _ => {
+                let is_allowed = hub.may("get", group, resource, "").await.unwrap_or(false);
+                *known = Some((is_allowed, Instant::now()));
+                is_allowed
+            }
         };
         if is_allowed {
             Ok(())

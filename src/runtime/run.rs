@@ -109,15 +109,13 @@ impl Controller {
         self.session.settle().await;
         let engine = &self.session.engine;
         // The trouble of another hub's kinds is reported on the rollups that need them.
-        for (_, error) in
-            engine.start_errors().filter(|(kind, _)| engine.always_watches(kind) && is_essential(kind.spec))
-        {
-            if matches!(error.code(), Some(401 | 403)) || (error.code().is_none() && !engine.has_reached_hub()) {
-                return Err(if error.code() == Some(403) {
-                    RunError::Forbidden(error.clone())
-                } else {
-                    error.clone().into()
-                });
+        let errors = engine.start_errors().filter(|(kind, _)| engine.always_watches(kind) && is_essential(kind.spec));
+        for (_, error) in errors {
+            match error.code() {
+                Some(403) => return Err(RunError::Forbidden(error.clone())),
+                Some(401) => return Err(error.clone().into()),
+                None if !engine.has_reached_hub() => return Err(error.clone().into()),
+                Some(_) | None => {}
             }
         }
         Ok(())

@@ -45,12 +45,8 @@ pub async fn send(client: &Client, write: &Write, manager: &str) -> Result<Versi
         timeout: WRITE_TIMEOUT,
     };
     let response = client.open(call).await?;
-    if response
-        .headers()
-        .get_all(header::WARNING)
-        .iter()
-        .any(|warning| warning.to_str().is_ok_and(|text| text.contains("unknown field")))
-    {
+    let mut warnings = response.headers().get_all(header::WARNING).iter();
+    if warnings.any(|warning| warning.to_str().is_ok_and(|text| text.contains("unknown field"))) {
         static WARNED: Once = Once::new();
         WARNED.call_once(|| {
             tracing::warn!("the CRD {} drops fields of our status; run `statusfold crds install`", write.kind)

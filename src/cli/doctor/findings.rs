@@ -1,18 +1,18 @@
 //! What `doctor` can tell from the hub's objects alone.
 
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     api::{
         Reason,
-        status::{READY, WORKLOAD_SYNCED},
+        status::{READY, ResourceId, WORKLOAD_SYNCED},
     },
     engine::{Engine, Finding, Target, ours},
     hubs::clusternet::doctor,
 };
 
-/// For a caller who may not read CRDs.
+/// Finds a stock Subscription CRD by the statuses that it has stored, for a caller who may not read CRDs.
 pub fn unextended(engine: &Engine) -> Option<Finding> {
     let is_stock = |target: &Target| engine.stored(target).is_some_and(|stored| !stored.is_extended());
     engine.subjects().iter().any(is_stock).then(doctor::stock_crd)
@@ -37,24 +37,31 @@ pub fn of_objects(engine: &Engine, now: Timestamp) -> Vec<Finding> {
 
 fn of_subject(engine: &Engine, target: &Target, now: Timestamp) -> Vec<Finding> {
     let about = |message: &str| format!("{}: {message}.", engine.id_of(target));
+    let Some(picture) = engine.picture(target, now) else { return Vec::new() };
     let mut found = Vec::new();
-    if let Some(picture) = engine.picture(target, now) {
-        for fault in [READY, WORKLOAD_SYNCED].into_iter().filter_map(|name| picture.status.condition(name)) {
-            found.extend(fix_for(&fault.reason).map(|fix| Finding::new(about(&fault.message), fix)));
+    for condition in [READY, WORKLOAD_SYNCED].into_iter().filter_map(|name| picture.status.condition(name)) {
+        if let Some(fix) = fix_for(&condition.reason) {
+            found.push(Finding::new(about(&condition.message), fix));
         }
-        for feed in &picture.status.aggregated_statuses {
-            if let Some(row) = feed.feed_status_details.iter().find(|row| row.reason == Reason::NoRule) {
-                let spec =
-                    json!({"group": feed.id.group(), "kind": feed.id.kind, "current": "status.phase == 'Ready'"});
-                let rule = json!({"apiVersion": ours::RULES.names.api_version(), "kind": "HealthRule", "metadata": {"name": feed.id.kind.to_lowercase()}, "spec": spec});
-                found.push(Finding::new(
-                    about(&format!("{}: {}", feed.id, row.message)),
-                    format!("Put the test of a healthy status in place of `current`, and apply: {rule}"),
-                ));
-            }
+    }
+    for feed in &picture.status.aggregated_statuses {
+        if let Some(row) = feed.feed_status_details.iter().find(|row| row.reason == Reason::NoRule) {
+            found.push(Finding::new(
+                about(&format!("{}: {}", feed.id, row.message)),
+                format!("Put the test of a healthy status in place of `current`, and apply: {}", sample_rule(&feed.id)),
+            ));
         }
     }
     found
+}
+
+fn sample_rule(id: &ResourceId) -> Value {
+    json!({
+        "apiVersion": ours::RULES.names.api_version(),
+        "kind": "HealthRule",
+        "metadata": {"name": id.kind.to_lowercase()},
+        "spec": {"group": id.group(), "kind": id.kind, "current": "status.phase == 'Ready'"},
+    })
 }
 
 fn fix_for(reason: &Reason) -> Option<&'static str> {

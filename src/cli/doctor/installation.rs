@@ -51,27 +51,16 @@ pub async fn permissions(client: &Client, engine: &Engine, reserved: &str) -> Re
         let mut denied = Vec::new();
         for need in needs(engine, &home, reserved, writes_workloads) {
             if !is_allowed(client, &user, &home, &need).await? {
-                let [verb, resource, subresource] =
-                    [need.verb, need.resource, need.subresource].map(Option::unwrap_or_default);
-                denied.push(format!("{verb} {resource}/{subresource}").trim_end_matches('/').to_owned());
+                denied.push(in_words(&need));
             }
         }
-        let mut unseen = Vec::new();
-        for kind in engine.watch_states().templates() {
-            let (Kind::Custom, Some(plural)) =
-                (Kind::named(kind.names().group, kind.names().kind), client.plural_of(&kind.names()).await?)
-            else {
-                continue;
-            };
-            if !is_allowed(client, &user, &home, &permission("watch", kind.names().group, &plural, "")).await? {
-                unseen.push(format!("{plural}.{}", kind.names().group));
-            }
-        }
+        let unseen = unwatchable_templates(client, engine, &user, &home).await?;
         if !unseen.is_empty() {
+            let unseen = unseen.join(", ");
             found.push(Finding::new(
-format!("{user} may not watch the templates {}, so a Work that lacks their latest edit goes unseen.", unseen.join(", ")),
-"Grant list and watch on them in a ClusterRole with the label statusfold.io/aggregate-to-controller=true.",
-));
+                format!("{user} may not watch the templates {unseen}, so a Work that lacks their latest edit goes unseen."),
+                "Grant list and watch on them in a ClusterRole with the label statusfold.io/aggregate-to-controller=true.",
+            ));
         }
         if !denied.is_empty() {
             found.push(Finding::new(
@@ -83,6 +72,36 @@ format!("{user} may not watch the templates {}, so a Work that lacks their lates
     Ok(found)
 }
 
+/// The custom kinds of templates that the hub serves, and that `user` may not watch.
+async fn unwatchable_templates(
+    client: &Client,
+    engine: &Engine,
+    user: &str,
+    home: &str,
+) -> Result<Vec<String>, HubError> {
+    let mut unwatchable = Vec::new();
+    for kind in engine.watch_states().templates() {
+        let names = kind.names();
+        let Some(plural) = client.plural_of(&names).await? else { continue };
+        let is_custom = Kind::named(names.group, names.kind) == Kind::Custom;
+        if is_custom && !is_allowed(client, user, home, &permission("watch", names.group, &plural, "")).await? {
+            unwatchable.push(format!("{plural}.{}", names.group));
+        }
+    }
+    Ok(unwatchable)
+}
+
+/// Such as `update statusgates/status`.
+fn in_words(need: &ResourceAttributes) -> String {
+    let verb = need.verb.as_deref().unwrap_or_default();
+    let resource = need.resource.as_deref().unwrap_or_default();
+    match need.subresource.as_deref().unwrap_or_default() {
+        "" => format!("{verb} {resource}"),
+        subresource => format!("{verb} {resource}/{subresource}"),
+    }
+}
+
+/// What a controller that runs in the namespace `home` must be allowed on this hub.
 fn needs(engine: &Engine, home: &str, reserved: &str, writes_workloads: bool) -> Vec<ResourceAttributes> {
     let on_kind = |verb: &str, kind: HubKind| {
         let namespace = if kind.role == Role::Workload { reserved } else { "" };
@@ -169,25 +188,26 @@ fn runs_no_pods(engine: &Engine) -> bool {
 
 /// A shard's Lease is named after its namespaces, so only different shards may lead side by side.
 fn twins(held: &[&Lease]) -> Option<Finding> {
-    let name = |lease: &Lease| lease.metadata.name.clone().unwrap_or_default();
-    let has_twin = |lease: &Lease| {
-        held.iter()
-            .filter(|other| name(other) == name(lease) || [name(other), name(lease)].contains(&NAME.to_owned()))
-            .count()
-            > 1
-    };
-    let twins: Vec<String> = held
-        .iter()
-        .filter(|lease| has_twin(lease))
-        .map(|lease| format!("{}/{}", lease.metadata.namespace.as_deref().unwrap_or_default(), name(lease)))
-        .collect();
-    (!twins.is_empty()).then(|| {
-        Finding::new(
-            format!(
-                "More than one controller leads, under the Leases {}. They write the same statuses.",
-                name_some(&twins)
-            ),
-            "Stop one, such as a `statusfold run` on a laptop, or give both the same --leader-election-namespace.",
-        )
-    })
+    let mut twins = Vec::new();
+    for lease in held {
+        let name = lease.metadata.name.as_deref().unwrap_or_default();
+        // The Lease that is named after the program is for the whole hub. Every Lease overlaps with itself.
+        let overlapping = held.iter().filter(|other| {
+            let other_name = other.metadata.name.as_deref().unwrap_or_default();
+            other_name == name || other_name == NAME || name == NAME
+        });
+        if overlapping.count() > 1 {
+            twins.push(format!("{}/{name}", lease.metadata.namespace.as_deref().unwrap_or_default()));
+        }
+    }
+    if twins.is_empty() {
+        return None;
+    }
+    Some(Finding::new(
+        format!(
+            "More than one controller leads, under the Leases {}. They write the same statuses.",
+            name_some(&twins)
+        ),
+        "Stop one, such as a `statusfold run` on a laptop, or give both the same --leader-election-namespace.",
+    ))
 }

@@ -17,13 +17,14 @@ use crate::{
 pub async fn findings(session: &Session, has_kubeconfig: bool) -> Vec<Finding> {
     let now = Timestamp::now();
     let trials = session.engine.trial_reads(now).into_iter().map(|(route, read)| async move {
-        let answer: Answer = session.reader.run(read).await?.0.take().ok()?;
+        let (change, _) = session.reader.run(read).await?;
+        let answer: Answer = change.take().ok()?;
         Some((route, answer.result.err()?))
     });
     let mut by_fix: BTreeMap<&str, (Text, Vec<Text>)> = BTreeMap::new();
     let mut has_closed_proxy = false;
     for (route, failure) in join_all(trials).await.into_iter().flatten() {
-        // Nobody has asked for the hub's proxy until they have granted it.
+        // The hub's proxy is tried unasked, so it is no finding that the right to use it was never granted.
         if matches!(route.way, Way::Proxy { .. }) && !failure.is_silence && !failure.cause.contains("forbidden") {
             has_closed_proxy = true;
             continue;
@@ -35,10 +36,10 @@ pub async fn findings(session: &Session, has_kubeconfig: bool) -> Vec<Finding> {
     if has_closed_proxy {
         output::note("members are not read, so no row has a pod's cause; deploy/members opens the hub's proxy");
     }
-    let finding = |(fix, (cause, clusters)): (&str, (Text, Vec<Text>))| {
-        Finding::new(format!("{} cannot be read: {cause}.", name_some(&clusters)), fix)
-    };
-    let mut found: Vec<Finding> = by_fix.into_iter().map(finding).collect();
+    let mut found = Vec::new();
+    for (fix, (cause, clusters)) in by_fix {
+        found.push(Finding::new(format!("{} cannot be read: {cause}.", name_some(&clusters)), fix));
+    }
     let unrouted = Vec::from_iter(session.engine.unrouted_members(now));
     if has_kubeconfig && !unrouted.is_empty() {
         let problem = format!("The members' kubeconfig has no context for {}.", name_some(&unrouted));
@@ -50,7 +51,7 @@ pub async fn findings(session: &Session, has_kubeconfig: bool) -> Vec<Finding> {
     found
 }
 
-/// Proxies tell their steps apart only in words.
+/// Only the words of a proxy's answer show whether the hub or the member has refused.
 fn fix(cause: &str, is_silence: bool) -> &'static str {
     if cause.contains("impersonat") || cause.contains("/proxy") {
         "The hub refuses. Apply this hub's file of deploy/members there."

@@ -56,14 +56,10 @@ impl Doctor {
             Some(of_crds) => found.extend(of_crds),
             None => found.extend(findings::unextended(engine)),
         }
-        found.extend(
-            optional(
-                "the controller's permissions",
-                installation::permissions(&client, engine, &self.reserved.reserved_namespace).await,
-            )?
-            .unwrap_or_default(),
-        );
-        found.extend(optional("the Leases", installation::leadership(&client, engine).await)?.unwrap_or_default());
+        let permissions = installation::permissions(&client, engine, &self.reserved.reserved_namespace).await;
+        found.extend(optional("the controller's permissions", permissions)?.unwrap_or_default());
+        let leadership = installation::leadership(&client, engine).await;
+        found.extend(optional("the Leases", leadership)?.unwrap_or_default());
         found.extend(findings::of_objects(engine, Timestamp::now()));
         found.extend(members::findings(&session, self.members.member_kubeconfig.is_some()).await);
         output::print(&view::findings(&found, output::style(None)))?;
@@ -71,7 +67,7 @@ impl Doctor {
     }
 }
 
-/// The controller itself may not read these, so being refused is no fault of the hub.
+/// `None` if the caller was refused. That is no finding, since even the controller's own role lacks some of these rights.
 fn optional<T>(what: &str, result: Result<T, HubError>) -> Result<Option<T>, HubError> {
     match result {
         Err(error) if error.code() == Some(403) => {

@@ -39,7 +39,6 @@ enum Problem {
     Unreadable(#[from] std::io::Error),
     #[error("no Kubernetes object found")]
     Empty,
-
     #[error("line {0}: one object is larger than the limit of {mib} MiB or {MAX_NODES} values; leave it out", mib = MAX_OBJECT_BYTES >> 20)]
     TooLarge(u64),
     #[error("it is not text in UTF-8, or in UTF-16 with a byte-order mark; unpack it, or save it as UTF-8")]
@@ -81,7 +80,7 @@ pub fn objects(paths: &[PathBuf]) -> Result<Vec<(String, Value)>, FileError> {
     Ok(found)
 }
 
-/// The same one at a time, with any other documents that `is_wanted`.
+/// Hands `take` one object at a time, and also any document that is no Kubernetes object but `is_wanted`.
 pub fn each_object(
     paths: &[PathBuf],
     is_wanted: fn(&Value) -> bool,
@@ -95,7 +94,7 @@ pub fn each_object(
                 is_empty = false;
                 take(&name, object)
             };
-            let mut unpacker = Unpacker { skips_others: path.is_dir(), is_wanted, documents: 0, nameless: None, take };
+            let mut unpacker = Unpacker { skips_others: path.is_dir(), is_wanted, documents: 0, kindless: None, take };
             unpacker.read(&file).map_err(|problem| FileError::new(&file, problem))?;
         }
     }
@@ -172,8 +171,8 @@ struct Unpacker<'a> {
     skips_others: bool,
     is_wanted: fn(&Value) -> bool,
     documents: usize,
-    /// Items whose kind only their list can tell, and which it may tell after them.
-    nameless: Option<Spool>,
+    /// Items with no kind of their own. They wait for their list's kind, which may come after them.
+    kindless: Option<Spool>,
     take: &'a mut dyn FnMut(Value) -> io::Result<()>,
 }
 
@@ -217,7 +216,7 @@ impl Unpacker<'_> {
         if item["kind"].is_string() && item["apiVersion"].is_string() {
             return self.unpack(item);
         }
-        Ok(self.nameless.get_or_insert_default().push(&item)?)
+        Ok(self.kindless.get_or_insert_default().push(&item)?)
     }
 
     fn end_document(&mut self, mut document: Value) -> Result<(), Problem> {
@@ -225,7 +224,7 @@ impl Unpacker<'_> {
         if let Some(items) = document.get_mut("items").filter(|items| items.is_null()) {
             *items = json!([]);
         }
-        for item in self.nameless.take().map(Spool::drain).transpose()?.into_iter().flatten() {
+        for item in self.kindless.take().map(Spool::drain).transpose()?.into_iter().flatten() {
             let item: Value = serde_json::from_str(&item?).map_err(io::Error::from)?;
             match document.get_mut("items").and_then(Value::as_array_mut) {
                 Some(_) if is_a_list => {

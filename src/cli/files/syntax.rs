@@ -128,17 +128,22 @@ fn quote_overflows(text: &str) -> String {
 
 #[cfg(test)]
 proptest::proptest! {
-#![proptest_config(crate::fixtures::seeded(200))]
+    #![proptest_config(crate::fixtures::seeded(200))]
 
-#[test]
-fn a_damaged_file_is_read_or_refused_without_being_quoted(at in 0..120usize, cut in 0..20usize, with in r#"[-a-z0-9 \n\t\r:,'"&*!|>#%?<{}\[\]é]{0,24}"#, is_json: bool) {
-let whole = if is_json {
-r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"key": "hunter2"}, "list": [1, 2.5, null]}"#
-} else {
-"apiVersion: v1\nkind: Secret\nmetadata: &own\n  name: db\nstringData:\n  key: hunter2\n---\nlist:\n- 1\n- text: |\n    two lines\n    here\n"
-};
-let damaged = format!("{}{with}{}", &whole[..at.min(whole.len())], &whole[whole.len().min(at + cut)..]);
-let refusal = parse(&damaged).err().map(|error| error.to_string()).unwrap_or_default();
-proptest::prop_assert!(!refusal.contains("hunter2"), "{refusal}");
-}
+    #[test]
+    fn a_damaged_file_is_read_or_refused_without_being_quoted(
+        at in 0..120usize,
+        cut in 0..20usize,
+        with in r#"[-a-z0-9 \n\t\r:,'"&*!|>#%?<{}\[\]é]{0,24}"#,
+        is_json: bool
+    ) {
+        let whole = if is_json {
+            r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "stringData": {"key": "hunter2"}, "list": [1, 2.5, null]}"#
+        } else {
+            "apiVersion: v1\nkind: Secret\nmetadata: &own\n  name: db\nstringData:\n  key: hunter2\n---\nlist:\n- 1\n- text: |\n    two lines\n    here\n"
+        };
+        let damaged = format!("{}{with}{}", &whole[..at.min(whole.len())], &whole[whole.len().min(at + cut)..]);
+        let refusal = parse(&damaged).err().map(|error| error.to_string()).unwrap_or_default();
+        proptest::prop_assert!(!refusal.contains("hunter2"), "{refusal}");
+    }
 }

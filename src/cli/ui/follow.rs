@@ -46,7 +46,7 @@ pub struct Follower<'a> {
     pub client: &'a Client,
     pub setup: Setup,
     pub access: Arc<Access>,
-    /// The one that was asked for.
+    /// From `--namespace`.
     pub namespace: Option<&'a str>,
     pub board: &'a RefCell<Board>,
 }
@@ -75,6 +75,11 @@ impl Follower<'_> {
                 Err(error) => return Err(error),
             }
         }
+        self.follow_stored().await
+    }
+
+    /// Of the whole hub, unless more kinds can be listed in the context's namespace. Only the first list can fail it.
+    async fn follow_stored(&self) -> Result<Infallible, HubError> {
         let mut namespace = self.namespace;
         let mut listing = stored::list(self.client, namespace.unwrap_or_default()).await;
         if namespace.is_none() {

@@ -21,29 +21,7 @@ const MAX_FEEDS: usize = 20;
 const INDENT: &str = "      ";
 
 pub fn detail(picture: &Picture, style: Style) -> String {
-    let status = &picture.status;
-    let summary = picture.status.summary.clone().unwrap_or_default();
-    let name = printable(&picture.id.to_string(), 512);
-    let standing = Standing::of(picture);
-    let state = picture.state().as_str();
-    let head = if picture.state() == State::Ready && standing.health != Health::Healthy {
-        format!("{}, though {state}", style.paint(standing.health, standing.word))
-    } else {
-        style.paint(standing.health, state)
-    };
-    let mut text = format!("{name}: {head}\n");
-    let counts =
-        Health::WORST_FIRST.into_iter().filter(|health| *health != Health::Healthy && summary.count(*health) > 0);
-    let counts: String =
-        counts.map(|health| format!(", {} {}", summary.count(health), health.as_str().to_lowercase())).collect();
-    let confirmed = if summary.confirmed > 0 { format!("; {} confirmed", summary.confirmed) } else { String::new() };
-    let revision = status.revision.as_ref().map(|revision| format!("; revision {revision}")).unwrap_or_default();
-    text += &wrap(
-        &format!("{}/{} clusters healthy{counts}{confirmed}{revision}", summary.healthy, summary.total),
-        "",
-        "  ",
-        style.width,
-    );
+    let mut text = heading(picture, style);
     let outline = Outline::of(picture, style.is_wide);
     for remark in &outline.remarks {
         text += &wrap(remark, "! ", "  ", style.width);
@@ -66,13 +44,43 @@ pub fn detail(picture: &Picture, style: Style) -> String {
     for feed in outline.feeds.iter().take(shown) {
         let lines = feed_lines(feed, picture, style);
         let has_detail = lines.lines().count() > 1;
-        text += if std::mem::replace(&mut follows_detail, has_detail) || has_detail { "\n" } else { "" };
+        // Only feeds of one line each stand together with no blank line between them.
+        if follows_detail || has_detail {
+            text.push('\n');
+        }
+        follows_detail = has_detail;
         text += &lines;
     }
     if outline.feeds.len() > shown {
         text += &format!("\nand {} more feeds, none of them worse (-o wide shows all)\n", outline.feeds.len() - shown);
     }
-    text + &history(&status.history, style)
+    text + &history(&picture.status.history, style)
+}
+
+/// The name and state, and under them the counts of clusters.
+fn heading(picture: &Picture, style: Style) -> String {
+    let name = printable(&picture.id.to_string(), 512);
+    let standing = Standing::of(picture);
+    let state = picture.state().as_str();
+    let head = if picture.state() == State::Ready && standing.health != Health::Healthy {
+        format!("{}, though {state}", style.paint(standing.health, standing.word))
+    } else {
+        style.paint(standing.health, state)
+    };
+    let summary = picture.status.summary.clone().unwrap_or_default();
+    let mut counts = format!("{}/{} clusters healthy", summary.healthy, summary.total);
+    for health in Health::WORST_FIRST {
+        if health != Health::Healthy && summary.count(health) > 0 {
+            counts += &format!(", {} {}", summary.count(health), health.as_str().to_lowercase());
+        }
+    }
+    if summary.confirmed > 0 {
+        counts += &format!("; {} confirmed", summary.confirmed);
+    }
+    if let Some(revision) = &picture.status.revision {
+        counts += &format!("; revision {revision}");
+    }
+    format!("{name}: {head}\n{}", wrap(&counts, "", "  ", style.width))
 }
 
 fn history(releases: &[PastRelease], style: Style) -> String {

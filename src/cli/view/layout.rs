@@ -5,6 +5,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::{api::status::Health, report::printable};
 
+const COLUMN_GAP: usize = 3;
+
 #[derive(Clone, Copy)]
 pub struct Style {
     pub width: usize,
@@ -56,23 +58,33 @@ pub fn wrap(text: &str, first: &str, rest: &str, width: usize) -> String {
 
 /// A column named HEALTH is coloured.
 pub fn table(header: &[&str], rows: Vec<Vec<String>>, style: Style) -> String {
-    let keep_indent = |cell: &String| {
-        let indent = cell.len() - cell.trim_start_matches(' ').len();
-        " ".repeat(indent) + &printable(cell, 4096)
-    };
-    let clean = |row: Vec<String>| row.iter().map(keep_indent).collect::<Vec<_>>();
-    let rows: Vec<Vec<String>> =
-        std::iter::once(header.iter().map(|name| (*name).to_owned()).collect()).chain(rows).map(clean).collect();
-    let widths: Vec<usize> = (0..header.len())
-        .map(|column| rows.iter().filter_map(|row| Some(row.get(column)?.width())).max().unwrap_or(0))
-        .collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).zip(header).map(|((cell, width), name)| {
-            let health = Health::WORST_FIRST.into_iter().find(|health| *name == "HEALTH" && health.as_str() == cell);
-            health.map_or_else(|| cell.clone(), |health| style.paint(health, cell))
-                + &" ".repeat(width - cell.width() + 3)
-        });
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    };
-    rows.iter().map(line).collect()
+    let mut lines: Vec<Vec<String>> = vec![header.iter().map(|name| (*name).to_owned()).collect()];
+    for row in rows {
+        lines.push(row.iter().map(|cell| printable_with_indent(cell)).collect());
+    }
+    let mut widths = vec![0; header.len()];
+    for cells in &lines {
+        for (width, cell) in widths.iter_mut().zip(cells) {
+            *width = cell.width().max(*width);
+        }
+    }
+    let mut text = String::new();
+    for cells in &lines {
+        let mut line = String::new();
+        for ((cell, width), name) in cells.iter().zip(&widths).zip(header) {
+            match Health::WORST_FIRST.into_iter().find(|health| *name == "HEALTH" && health.as_str() == cell) {
+                Some(health) => line += &style.paint(health, cell),
+                None => line += cell,
+            }
+            line += &" ".repeat(width - cell.width() + COLUMN_GAP);
+        }
+        text += line.trim_end();
+        text.push('\n');
+    }
+    text
+}
+
+fn printable_with_indent(cell: &str) -> String {
+    let indent = cell.len() - cell.trim_start_matches(' ').len();
+    " ".repeat(indent) + &printable(cell, 4096)
 }

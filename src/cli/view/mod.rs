@@ -75,13 +75,14 @@ pub fn next_step(picture: &Picture, commands: &Commands, style: Style) -> String
         (None, Some(lost)) if why.is_only_outage => commands.cluster(lost),
         (None, _) => commands.describe(picture),
     };
-    let unread = why
-        .member
-        .filter(|member| member.cause.as_ref().is_some_and(|cause| cause.verdict.reason != Reason::MemberUnreadable));
-    let unread = unread.and_then(|member| {
-        Some(format!("{} was asked why, and cannot be read: {}", member.name, member.unread.as_ref()?))
-    });
-    let note = unread.map(|note| wrap(&note, "Note: ", "  ", style.width)).unwrap_or_default();
+    let mut note = String::new();
+    if let Some(member) = why.member
+        && let Some(unread) = &member.unread
+        && member.cause.as_ref().is_some_and(|cause| cause.verdict.reason != Reason::MemberUnreadable)
+    {
+        note =
+            wrap(&format!("{} was asked why, and cannot be read: {unread}", member.name), "Note: ", "  ", style.width);
+    }
     format!("\n{}{note}Next: {command}\n", wrap(&why.to_string(), "Cause: ", "  ", style.width))
 }
 
@@ -115,16 +116,15 @@ pub fn progress(picture: &Picture, state: State, is_live: bool, style: Style) ->
 
 pub fn differences(rows: &[Difference], unread: usize, style: Style) -> String {
     let mut text = String::new();
+    let max_value_bytes = if style.is_wide { 4096 } else { 120 };
     for group in rows.chunk_by(|a, b| a.cluster == b.cluster && a.resource == b.resource) {
         let shown = if style.is_wide { group.len() } else { 5 };
-        for (position, Difference { cluster, resource, path, in_member, in_hub }) in
-            group.iter().take(shown).enumerate()
-        {
-            if position == 0 {
-                text += &format!("\n{}", wrap(&format!("{resource} differs in {cluster}"), "", "  ", style.width));
-            }
-            let [in_member, in_hub] =
-                [in_member, in_hub].map(|value| printable(value, if style.is_wide { 4096 } else { 120 }));
+        if let Some(Difference { cluster, resource, .. }) = group.first() {
+            text += &format!("\n{}", wrap(&format!("{resource} differs in {cluster}"), "", "  ", style.width));
+        }
+        for Difference { path, in_member, in_hub, .. } in group.iter().take(shown) {
+            let in_member = printable(in_member, max_value_bytes);
+            let in_hub = printable(in_hub, max_value_bytes);
             text +=
                 &wrap(&format!("{path}: {in_member} in the cluster, {in_hub} on the hub"), "  ", "    ", style.width);
         }

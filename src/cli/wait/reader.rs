@@ -34,7 +34,8 @@ pub enum Look {
     Unseen(String),
 }
 
-/// Only the controller is connected to events. A rollup's `confirm` is met through its routes, unless we were given some.
+/// Only the controller is connected to events. A rollup's `confirm` needs the controller's routes to the members, unless
+/// this command was given routes of its own, or `--confirm`.
 fn needs_the_controller(engine: &Engine, target: &Target) -> bool {
     let config = engine.config();
     let must_confirm = engine.gate(target).is_some_and(|gate| gate.release.must_confirm);
@@ -51,21 +52,29 @@ impl Reader {
         access: &Arc<Access>,
     ) -> Result<Self, Failure> {
         let targets = name::targets(name, namespace)?;
-        let stored_target = match &targets[..] {
-            [target @ Target::Gate(key)] if !key.namespace.is_empty() => target,
-            _ => match (Live::open_one(client, &targets, setup, access).await, &targets[..]) {
-                (Ok((live, target)), _) if !needs_the_controller(live.engine(), &target) => {
-                    return Ok(Self::following(live, target).await);
-                }
-                (Err(error), _) if !error.is_forbidden() => return Err(error.into()),
-                (_, [target @ Target::Gate(_)]) => target,
-                (Err(error), _) => {
-                    let advice = "a pipeline needs no such right: add a StatusGate for the application, and run `statusfold wait gate/NAME`";
-                    return Err(format!("{error}; {advice}").into());
-                }
-                (Ok(_), _) => return Err("only a StatusRollup can read events".into()),
-            },
+        let gate = match &targets[..] {
+            [target @ Target::Gate(_)] => Some(target),
+            _ => None,
         };
+        if let Some(gate) = gate.filter(|gate| !gate.key().namespace.is_empty()) {
+            return Self::of_stored(client, name, gate, setup).await;
+        }
+        // A gate with no namespace is a rollup, which is folded here where that is possible.
+        match (Live::open_one(client, &targets, setup, access).await, gate) {
+            (Ok((live, target)), _) if !needs_the_controller(live.engine(), &target) => {
+                Ok(Self::following(live, target).await)
+            }
+            (Err(error), _) if !error.is_forbidden() => Err(error.into()),
+            (_, Some(rollup)) => Self::of_stored(client, name, rollup, setup).await,
+            (Err(error), None) => {
+                let advice = "a pipeline needs no such right: add a StatusGate for the application, and run `statusfold wait gate/NAME`";
+                Err(format!("{error}; {advice}").into())
+            }
+            (Ok(_), None) => Err("only a StatusRollup can read events".into()),
+        }
+    }
+
+    async fn of_stored(client: &Client, name: &str, target: &Target, setup: &Setup) -> Result<Self, Failure> {
         let asked = &setup.config.asked;
         if asked.must_confirm || asked.cluster_selector.is_some() || asked.ignore_health.is_some() {
             let flags = "--confirm, --cluster-selector or --ignore-health";
@@ -73,9 +82,10 @@ impl Reader {
                 format!("the controller judges {name}, so set that on the object rather than with {flags}").into()
             );
         }
-        stored::read(client, stored_target).await?;
-        Writers::of(client).await.warn_if_frozen(&stored_target.key().namespace);
-        Ok(Self::Stored(stored_target.clone()))
+        // An object that is missing or forbidden is an error now, rather than at the timeout.
+        stored::read(client, target).await?;
+        Writers::of(client).await.warn_if_frozen(&target.key().namespace);
+        Ok(Self::Stored(target.clone()))
     }
 
     /// `selector` is in the form of an object's field.

@@ -43,16 +43,7 @@ impl ApplicationSeries {
         self.waiting.remove(target);
         self.remove(target);
         let Some(gauges) = gauges else {
-            let has_room = self.shown.len() < MAX_APPLICATIONS;
-            let next = self
-                .waiting
-                .iter()
-                .filter(|_| has_room)
-                .min_by_key(|(_, gauges)| gauges.is_ready)
-                .map(|(next, _)| next.clone());
-            if let Some((next, gauges)) = next.and_then(|next| self.waiting.remove_entry(&next)) {
-                self.show(&next, &gauges);
-            }
+            self.fill_room();
             return;
         };
         if self.shown.len() >= MAX_APPLICATIONS
@@ -68,7 +59,20 @@ impl ApplicationSeries {
         }
     }
 
-    /// One of the namespace that has the most, if that has more than its share, or if it is Ready and the new one is not.
+    /// Shows one of the applications that wait, if there is room. One that is not Ready comes first.
+    fn fill_room(&mut self) {
+        if self.shown.len() >= MAX_APPLICATIONS {
+            return;
+        }
+        let Some((next, _)) = self.waiting.iter().min_by_key(|(_, gauges)| gauges.is_ready) else { return };
+        let next = next.clone();
+        if let Some(gauges) = self.waiting.remove(&next) {
+            self.show(&next, &gauges);
+        }
+    }
+
+    /// The last application of the namespace that has the most series. It gives way if that namespace has more than
+    /// its share, or if it is Ready and the new application is not.
     fn giving_way_to(&self, new: &Gauges) -> Option<Target> {
         let largest = self.by_namespace.values().max_by_key(|targets| targets.len())?;
         let own = self.by_namespace.get(&new.id.namespace).map_or(0, BTreeSet::len);
@@ -100,13 +104,11 @@ impl ApplicationSeries {
 
     fn remove(&mut self, target: &Target) -> Option<Gauges> {
         let Shown { gauges, application, troubled } = self.shown.remove(target)?;
-        let listed = (gauges.is_ready, target.clone());
-        if self
-            .by_namespace
-            .get_mut(&gauges.id.namespace)
-            .is_some_and(|targets| targets.remove(&listed) && targets.is_empty())
-        {
-            self.by_namespace.remove(&gauges.id.namespace);
+        if let Some(targets) = self.by_namespace.get_mut(&gauges.id.namespace) {
+            targets.remove(&(gauges.is_ready, target.clone()));
+            if targets.is_empty() {
+                self.by_namespace.remove(&gauges.id.namespace);
+            }
         }
         self.ready.remove(&application);
         for health in Health::WORST_FIRST {
