@@ -45,6 +45,10 @@ impl HubError {
         self.refusal().map(|refusal| refusal.code)
     }
 
+    pub fn is_forbidden(&self) -> bool {
+        self.code() == Some(403)
+    }
+
     /// The object has changed or gone. That is routine, and the watch is about to show it.
     pub fn is_conflict(&self) -> bool {
         matches!(self.code(), Some(404 | 409))

@@ -92,7 +92,7 @@ enum InstallError {
 
 fn for_administrators(error: InstallError) -> Failure {
     match error {
-        InstallError::Hub(error) if error.code() == Some(403) => {
+        InstallError::Hub(error) if error.is_forbidden() => {
             format!("{error}; this step needs a cluster administrator").into()
         }
         other => other.into(),

@@ -3,8 +3,9 @@
 use std::{ops::RangeInclusive, sync::Arc, time::Duration};
 
 use jiff::Timestamp;
+use tokio::time::Instant;
 
-use super::name;
+use super::{name, writers::Writers};
 use crate::{
     api::{HubError, status::whole_second},
     engine::{Discovery, Engine, HubKind, Input, Lapse, Mode, Picture, Target, WatchState, WatchedKind, ours},
@@ -17,6 +18,7 @@ use crate::{
 };
 
 const MAX_UNSEEN_SPANS: usize = 32;
+const READ_LEASES_EVERY: Duration = Duration::from_secs(3);
 
 #[derive(Debug, thiserror::Error)]
 pub enum LiveError {
@@ -30,7 +32,7 @@ pub enum LiveError {
 
 impl LiveError {
     pub fn is_forbidden(&self) -> bool {
-        matches!(self, Self::Hub(error) if error.code() == Some(403))
+        matches!(self, Self::Hub(error) if error.is_forbidden())
     }
 }
 
@@ -40,6 +42,9 @@ pub struct Live {
     unseen: Vec<RangeInclusive<Timestamp>>,
     /// Set until everything has been listed and folded, at the start and after each failure.
     behind_since: Option<Timestamp>,
+    client: Client,
+    /// With the time of their read. `None` until a stored status is shown.
+    writers: Option<(Writers, Instant)>,
 }
 
 impl Live {
@@ -65,7 +70,18 @@ impl Live {
         if let Some((_, error)) = engine.start_errors().find(|(kind, _)| is_needed(kind)) {
             return Err(error.clone());
         }
-        Ok(Self { session, unseen: Vec::new(), behind_since: Some(started) })
+        let mut live =
+            Self { session, unseen: Vec::new(), behind_since: Some(started), client: client.clone(), writers: None };
+        live.read_writers().await;
+        Ok(live)
+    }
+
+    /// A stored status is only as fresh as its writer.
+    async fn read_writers(&mut self) {
+        let is_due = self.writers.as_ref().is_none_or(|(_, read_at)| read_at.elapsed() >= READ_LEASES_EVERY);
+        if is_due && self.engine().shows_a_stored_status() {
+            self.writers = Some((Writers::of(&self.client).await, Instant::now()));
+        }
     }
 
     /// Finds the first of `targets` that exists, and reads no more of the hub than that one needs.
@@ -131,7 +147,9 @@ impl Live {
     /// From what we hold, whether or not that is current.
     pub fn last_picture(&self, target: &Target) -> Option<Picture> {
         let mut picture = self.engine().picture(target, Timestamp::now())?;
-        if !picture.is_stored {
+        if picture.is_stored {
+            self.writers.as_ref().map_or(&Writers::Unseen, |(writers, _)| writers).check(&mut picture);
+        } else {
             picture.unseen.clone_from(&self.unseen);
             picture.unseen.extend(self.behind_since.map(|since| since..=Timestamp::MAX));
         }
@@ -178,6 +196,7 @@ impl Live {
             }
         };
         let _: Result<(), _> = tokio::time::timeout(Duration::from_millis(100), burst).await;
+        self.read_writers().await;
         self.note_sight(false);
     }
 }

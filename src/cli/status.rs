@@ -123,7 +123,7 @@ impl Status {
             setup.config.scope.discovery = if self.discover { Discovery::On } else { Discovery::AsFallback };
             match Live::open(client, &setup, &access).await {
                 Ok(live) => Reader::All(live),
-                Err(error) if error.code() == Some(403) && !self.by_cluster && self.name.is_none() => Reader::StoredAll,
+                Err(error) if error.is_forbidden() && !self.by_cluster && self.name.is_none() => Reader::StoredAll,
                 Err(error) => return Err(error.into()),
             }
         };
@@ -146,7 +146,7 @@ impl Status {
                 if live.engine().is_no_hub() {
                     output::note(NO_HUB);
                 }
-                live.engine().has_gate_on_events()
+                live.engine().shows_a_stored_status()
             }
         };
         if shows_stored {
@@ -183,7 +183,11 @@ impl Status {
             Reader::All(live) if self.by_cluster || self.name.is_some() => self.clusters(live)?,
             Reader::All(live) => self.all(&live.pictures(), client, is_live)?,
             Reader::StoredAll => {
-                self.all(&stored::list(client, self.listed_namespace(client)).await?.pictures, client, is_live)?
+                let listing = stored::list(client, self.listed_namespace(client)).await?;
+                if let Some((_, error)) = listing.failures.into_iter().find(|(_, error)| !error.is_forbidden()) {
+                    return Err(error.into());
+                }
+                self.all(&listing.pictures, client, is_live)?
             }
         }))
     }

@@ -25,7 +25,7 @@ pub async fn read(client: &Client, target: &Target) -> Result<(Picture, Option<T
     let collection = target.kind().ok_or_else(not_found)?.names.path(&key.namespace);
     // A Role may grant either verb.
     let object = match client.get(&format!("{collection}/{}", key.name)).await {
-        Err(error) if error.code() == Some(403) => client.find(&collection, &key.name).await.map_err(|_| error)?,
+        Err(error) if error.is_forbidden() => client.find(&collection, &key.name).await.map_err(|_| error)?,
         other => other?,
     };
     let object = object.ok_or_else(not_found)?;

@@ -4,6 +4,7 @@ use k8s_openapi::api::coordination::v1::Lease;
 
 use super::output;
 use crate::{
+    api::HubError,
     engine::Picture,
     runtime::{
         client::Client,
@@ -19,6 +20,8 @@ pub enum Writers {
     InOurNamespace(Vec<Lease>),
     /// The caller may read no Lease.
     Unseen,
+    /// The caller may read them, and the read failed.
+    Unreadable(HubError),
 }
 
 #[derive(Debug, PartialEq)]
@@ -34,20 +37,33 @@ impl Writers {
     pub async fn of(client: &Client) -> Self {
         match client.list_ours().await {
             Ok(leases) => Self::All(leases),
-            Err(_) => client.leases_in_our_namespace().await.map_or(Self::Unseen, Self::InOurNamespace),
+            Err(error) if !error.is_forbidden() => Self::Unreadable(error),
+            Err(_) => match client.leases_in_our_namespace().await {
+                Ok(leases) => Self::InOurNamespace(leases),
+                Err(error) if error.is_forbidden() => Self::Unseen,
+                Err(error) => Self::Unreadable(error),
+            },
         }
     }
 
     /// Takes Ready away from a stored status whose controller is gone.
     pub fn check(&self, picture: &mut Picture) {
-        if self.writer_in(&picture.target.key().namespace) == Writer::Gone {
+        if let Self::Unreadable(error) = self {
+            picture.distrust(&format!(
+                "the stored status may be frozen, since statusfold's Lease cannot be read ({error})"
+            ));
+        } else if self.writer_in(&picture.target.key().namespace) == Writer::Gone {
             picture.distrust(FROZEN);
         }
     }
 
     pub fn warn_if_frozen(&self, namespace: &str) {
-        if matches!(self.writer_in(namespace), Writer::Gone | Writer::WithoutLease) {
-            output::note(FROZEN);
+        match self.writer_in(namespace) {
+            Writer::Gone => output::note(&format!(
+                "{FROZEN}. If the controller runs with no election, delete the Lease that it left; else check it, and this machine's clock"
+            )),
+            Writer::WithoutLease => output::note(FROZEN),
+            Writer::Alive | Writer::Unseen => {}
         }
     }
 

@@ -76,8 +76,21 @@ impl Engine {
     }
 
     /// Whether some rollup is about an event source, to which only the controller is connected.
-    pub fn has_gate_on_events(&self) -> bool {
-        self.gates.iter().any(|(_, entry)| entry.reads_events(&self.hubs))
+    /// Whether only its stored status can be shown. Events reach only the controller, and `confirm` needs its routes to
+    /// the members, unless this reader was given routes of its own, or asks them itself.
+    pub fn needs_the_controller(&self, target: &Target) -> bool {
+        let Some(application) = self.applications_behind(target).into_iter().next() else { return false };
+        let is_out_of_sight = application.has_stored_status() && !self.config.scope.covers(&application.key.namespace);
+        let is_unread = self.hubs.of(application).is_some_and(|hub| !self.reads(hub.info().id));
+        let routes = &self.config.routes;
+        // A dump has no routes at all, and is folded as it is.
+        let lacks_routes = routes.uses_proxy && routes.contexts.is_empty() && !routes.has_token;
+        let must_confirm = self.gate(target).is_some_and(|gate| gate.release.must_confirm);
+        is_out_of_sight || is_unread || (must_confirm && lacks_routes && !self.config.asked.must_confirm)
+    }
+
+    pub fn shows_a_stored_status(&self) -> bool {
+        self.gates.iter().any(|(key, _)| self.needs_the_controller(&Target::Gate(key.clone())))
     }
 
     pub fn id_of(&self, target: &Target) -> ResourceId {

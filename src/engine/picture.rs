@@ -194,10 +194,7 @@ impl Engine {
             Target::Gate(_) | Target::Object(..) | Target::Rule(_) => self.stored(target)?.created_at,
         };
         let hub = application.and_then(|application| self.hubs.of(application)).map(|hub| hub.info());
-        let is_out_of_sight = application.is_some_and(|application| {
-            application.has_stored_status() && !self.config.scope.covers(&application.key.namespace)
-        });
-        if is_out_of_sight || hub.is_some_and(|hub| !self.reads(hub.id)) {
+        if self.needs_the_controller(target) {
             return Some(Picture { hub, applications, ..Picture::of_stored(target, self.stored(target)?) });
         }
 
@@ -248,7 +245,7 @@ impl Engine {
     }
 
     /// Only the controller is connected to an event source, unless a dump holds events.
-    fn reads(&self, hub: HubId) -> bool {
+    pub(super) fn reads(&self, hub: HubId) -> bool {
         let mut kinds = self.hubs.get(hub).into_iter().flat_map(|hub| hub.info().kinds());
         kinds.all(|kind| kind.is_from_api() || self.watch_states.of(kind).is_current())
     }

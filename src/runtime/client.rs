@@ -3,6 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use http::{Method, Request, Response, header};
+use http_body_util::{BodyExt, Collected, Limited};
 use hyper_util::{
     client::legacy::connect::HttpConnector,
     rt::{TokioExecutor, TokioTimer},
@@ -29,6 +30,8 @@ use crate::{
 pub(super) const LABEL: &str = "app.kubernetes.io/name";
 pub(super) const JSON: &str = "application/json";
 pub const CALL_TIMEOUT: Duration = Duration::from_secs(10);
+/// The refusal of a status can quote each of its rows.
+const MAX_REFUSAL_BYTES: usize = 2 << 20;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Debug, thiserror::Error)]
@@ -158,7 +161,9 @@ impl Client {
         let code = response.status().as_u16();
         let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
         let retry_after = Duration::from_secs(seconds.unwrap_or(0)).min(MAX_RETRY_AFTER);
-        let body = self.typed(call.timeout, response.into_body().collect_bytes()).await.unwrap_or_default();
+        let body =
+            tokio::time::timeout(call.timeout, Limited::new(response.into_body(), MAX_REFUSAL_BYTES).collect()).await;
+        let body = body.ok().and_then(Result::ok).map(Collected::to_bytes).unwrap_or_default();
         let mut status: Status = serde_json::from_slice(&body).unwrap_or_default();
         if status.message.is_empty() {
             status.message =

@@ -1,6 +1,6 @@
 //! Keeps credentials out of errors. The client library quotes a credential plugin's output, which can be a token.
 
-use std::{error::Error, panic};
+use std::{cell::Cell, error::Error, panic, sync::Once};
 
 use kube::client::AuthError;
 
@@ -24,9 +24,19 @@ pub fn problem_in(error: &(dyn Error + 'static)) -> Option<String> {
 /// The library panics on a token that is no valid header. A plugin's token never passes through our hands, so it
 /// cannot be checked first.
 pub fn guarded<T>(build: impl FnOnce() -> T) -> Result<T, &'static str> {
-    let hook = panic::take_hook();
-    panic::set_hook(Box::new(|_| {}));
+    static QUIET_HOOK: Once = Once::new();
+    thread_local! { static IS_GUARDED: Cell<bool> = const { Cell::new(false) }; }
+    // Clients are built on several threads at once, and only these panics are to go untold.
+    QUIET_HOOK.call_once(|| {
+        let tell = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_GUARDED.get() {
+                tell(info);
+            }
+        }));
+    });
+    IS_GUARDED.set(true);
     let built = panic::catch_unwind(panic::AssertUnwindSafe(build));
-    panic::set_hook(hook);
+    IS_GUARDED.set(false);
     built.map_err(|_| UNFIT_TOKEN)
 }

@@ -2,11 +2,13 @@
 
 use std::{
     collections::{HashMap, VecDeque},
+    fmt::Display,
     path::{Path, PathBuf},
     sync::{Arc, Mutex, PoisonError},
     time::{Duration, Instant},
 };
 
+use futures::future::{BoxFuture, FutureExt, Shared};
 use http::{HeaderValue, Uri};
 use http_body_util::{BodyExt, Limited};
 use kube::{
@@ -15,7 +17,7 @@ use kube::{
 };
 use rustls::pki_types::{CertificateDer, pem::PemObject};
 use serde_json::Value;
-use tokio::sync::Semaphore;
+use tokio::{sync::Semaphore, task::spawn_blocking};
 
 use super::client::{Call, Client, ConfigProblem};
 use crate::{
@@ -56,21 +58,25 @@ pub struct Access {
     may_use_proxy: tokio::sync::Mutex<Option<(bool, Instant)>>,
 }
 
+/// A client, or the one attempt to make it that all reads of its member wait for.
+type Making = Shared<BoxFuture<'static, Result<Client, HubError>>>;
+
 /// By their contexts.
 #[derive(Default)]
 struct Clients {
     /// Making one of these runs a credential plugin, or reads the system's certificates.
-    costly: HashMap<Text, Client>,
-    latest: VecDeque<(Text, Client)>,
+    costly: HashMap<Text, Making>,
+    latest: VecDeque<(Text, Making)>,
 }
 
 impl Clients {
-    fn get(&self, context: &Text) -> Option<Client> {
+    fn get(&self, context: &Text) -> Option<Making> {
         let latest = self.latest.iter().find(|(known, _)| known == context).map(|(_, client)| client);
-        latest.or(self.costly.get(context)).cloned()
+        let has_failed = |making: &&Making| making.peek().is_some_and(Result::is_err);
+        latest.or(self.costly.get(context)).filter(|making| !has_failed(making)).cloned()
     }
 
-    fn put(&mut self, context: Text, client: Client, is_costly: bool) {
+    fn put(&mut self, context: Text, client: Making, is_costly: bool) {
         if is_costly {
             self.costly.insert(context, client);
         } else {
@@ -164,7 +170,7 @@ impl Access {
         let is_allowed = match *known {
             Some((is_allowed, asked_at)) if asked_at.elapsed() < RIGHT_IS_ASKED_EVERY => is_allowed,
             _ => {
-                let is_allowed = hub.may("get", group, resource, "").await.unwrap_or(false);
+                let is_allowed = hub.may("get", group, resource, "").await?;
                 *known = Some((is_allowed, Instant::now()));
                 is_allowed
             }
@@ -178,18 +184,38 @@ impl Access {
 
     async fn client_of(&self, context: &Text) -> Result<Client, HubError> {
         let clients = || self.clients.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(client) = clients().get(context) {
-            return Ok(client);
-        }
-        let unusable = |problem: ConfigProblem| refused(&format!("the context {context}: {problem}"));
-        let part = self.kubeconfig.as_ref().map(|file| part_for(file, context)).unwrap_or_default();
+        let known = clients().get(context);
+        let making = match known {
+            Some(making) => making,
+            None => {
+                let (making, is_costly) = self.make_client(context.clone()).await?;
+                clients().put(context.clone(), making.clone(), is_costly);
+                making
+            }
+        };
+        let late =
+            |_| unusable(context, format!("its credential plugin gave no answer in {} s", READ_TIMEOUT.as_secs()));
+        tokio::time::timeout(READ_TIMEOUT, making).await.map_err(late)?
+    }
+
+    /// Also says whether it is costly to make.
+    async fn make_client(&self, context: Text) -> Result<(Making, bool), HubError> {
+        let part = self.kubeconfig.as_ref().map(|file| part_for(file, &context)).unwrap_or_default();
         let options = KubeConfigOptions { context: Some(context.to_string()), ..KubeConfigOptions::default() };
-        let config = Config::from_custom_kubeconfig(part, &options).await.map_err(|error| unusable(error.into()))?;
-        let user = &config.auth_info;
-        let is_costly = user.exec.is_some() || user.auth_provider.is_some() || config.root_cert.is_none();
-        let client = Client::of(config).map_err(unusable)?;
-        clients().put(context.clone(), client.clone(), is_costly);
-        Ok(client)
+        let config = Config::from_custom_kubeconfig(part, &options).await;
+        let config = config.map_err(|error| unusable(&context, ConfigProblem::from(error)))?;
+        let runs_a_plugin = config.auth_info.exec.is_some() || config.auth_info.auth_provider.is_some();
+        let is_costly = runs_a_plugin || config.root_cert.is_none();
+        let making = async move {
+            // The library waits for a plugin without yielding, which would stop every other task.
+            let made = if runs_a_plugin {
+                spawn_blocking(|| Client::of(config)).await.map_err(|error| unusable(&context, error))?
+            } else {
+                Client::of(config)
+            };
+            made.map_err(|problem| unusable(&context, problem))
+        };
+        Ok((making.boxed().shared(), is_costly))
     }
 
     fn token_for(&self, cluster: &str, scheme: &str) -> Result<HeaderValue, HubError> {
@@ -203,6 +229,10 @@ impl Access {
         header.set_sensitive(true);
         Ok(header)
     }
+}
+
+fn unusable(context: &str, problem: impl Display) -> HubError {
+    refused(&format!("the context {context}: {problem}"))
 }
 
 fn refused(cause: &str) -> HubError {

@@ -46,8 +46,10 @@ pub async fn permissions(client: &Client, engine: &Engine, reserved: &str) -> Re
         let home = deployment.metadata.namespace.unwrap_or_default();
         let pod = deployment.spec.and_then(|spec| spec.template.spec).unwrap_or_default();
         let user = format!("system:serviceaccount:{home}:{}", pod.service_account_name.as_deref().unwrap_or("default"));
-        let mut arguments = pod.containers.iter().flat_map(|container| container.args.iter().flatten());
-        let writes_workloads = !arguments.any(|argument| argument == "--workload-status=off");
+        let arguments: Vec<&String> =
+            pod.containers.iter().flat_map(|container| container.args.iter().flatten()).collect();
+        let writes_workloads = !arguments.iter().any(|argument| *argument == "--workload-status=off")
+            && !arguments.windows(2).any(|pair| pair == ["--workload-status", "off"]);
         let mut denied = Vec::new();
         for need in needs(engine, &home, reserved, writes_workloads) {
             if !is_allowed(client, &user, &home, &need).await? {

@@ -70,7 +70,7 @@ impl Doctor {
 /// `None` if the caller was refused. That is no finding, since even the controller's own role lacks some of these rights.
 fn optional<T>(what: &str, result: Result<T, HubError>) -> Result<Option<T>, HubError> {
     match result {
-        Err(error) if error.code() == Some(403) => {
+        Err(error) if error.is_forbidden() => {
             output::note(&format!("you may not read {what}, so they were not checked"));
             Ok(None)
         }

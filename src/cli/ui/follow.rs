@@ -71,7 +71,7 @@ impl Follower<'_> {
             setup.config.scope.namespaces.extend(namespace.map(str::to_owned));
             match Live::open(self.client, &setup, &self.access).await {
                 Ok(live) => return Ok(self.fold(live, *namespace).await),
-                Err(error) if error.code() == Some(403) => {}
+                Err(error) if error.is_forbidden() => {}
                 Err(error) => return Err(error),
             }
         }

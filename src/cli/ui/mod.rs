@@ -139,7 +139,7 @@ fn data(board: &Board, now: Timestamp) -> Reply {
 fn page(board: &Board, path: &str, query: &Query, now: Timestamp) -> Page {
     match (&board.origin, path) {
         (Origin::Loading, _) => Page::notice("Reading the hub", "The first list of a large hub takes some seconds."),
-        (Origin::Failed(error), _) if error.code() == Some(403) => {
+        (Origin::Failed(error), _) if error.is_forbidden() => {
             let advice = format!("{error}. If you have rights in one namespace, start the page with `-n NAMESPACE`.");
             Page::notice("You may not read this hub", &advice).with_code(StatusCode::FORBIDDEN)
         }

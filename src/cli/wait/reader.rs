@@ -13,7 +13,7 @@ use crate::{
         name, stored,
         writers::Writers,
     },
-    engine::{Engine, Mode, Picture, Target},
+    engine::{Mode, Picture, Target},
     hubs::Setup,
     runtime::{client::Client, members::Access},
 };
@@ -34,15 +34,6 @@ pub enum Look {
     Unseen(String),
 }
 
-/// Only the controller is connected to events. A rollup's `confirm` needs the controller's routes to the members, unless
-/// this command was given routes of its own, or `--confirm`.
-fn needs_the_controller(engine: &Engine, target: &Target) -> bool {
-    let config = engine.config();
-    let must_confirm = engine.gate(target).is_some_and(|gate| gate.release.must_confirm);
-    let has_routes = !config.routes.contexts.is_empty() || config.routes.has_token;
-    engine.has_gate_on_events() || (must_confirm && !has_routes && !config.asked.must_confirm)
-}
-
 impl Reader {
     pub async fn of_name(
         client: &Client,
@@ -61,7 +52,7 @@ impl Reader {
         }
         // A gate with no namespace is a rollup, which is folded here where that is possible.
         match (Live::open_one(client, &targets, setup, access).await, gate) {
-            (Ok((live, target)), _) if !needs_the_controller(live.engine(), &target) => {
+            (Ok((live, target)), _) if !live.engine().needs_the_controller(&target) => {
                 Ok(Self::following(live, target).await)
             }
             (Err(error), _) if !error.is_forbidden() => Err(error.into()),

@@ -24,7 +24,8 @@ pub struct ApplicationSeries {
     by_namespace: BTreeMap<Text, BTreeSet<(bool, Target)>>,
     /// Those for which there is no room.
     waiting: BTreeMap<Target, Gauges>,
-    troubled_count: usize,
+    /// How many series of troubled clusters each namespace has.
+    troubled_counts: HashMap<Text, usize>,
 }
 
 struct Shown {
@@ -92,14 +93,44 @@ impl ApplicationSeries {
                 .set(gauges.summary.count(health).into());
         }
         let mut troubled = Vec::new();
-        for (cluster, health, reason) in gauges.troubled.iter().take(MAX_TROUBLED_CLUSTERS - self.troubled_count) {
+        for (cluster, health, reason) in
+            gauges.troubled.iter().take(self.make_room(&id.namespace, gauges.troubled.len()))
+        {
             let [kind, namespace, name, health] = with_health(application.clone(), *health);
             let labels = [kind, namespace, name, ("cluster", escaped(cluster)), health, ("reason", reason.to_string())];
             self.troubled.get_or_create(&labels).set(1);
             troubled.push(labels);
         }
-        self.troubled_count += troubled.len();
+        self.count_troubled(&id.namespace, |count| count + troubled.len());
         self.shown.insert(target.clone(), Shown { gauges: gauges.clone(), application, troubled });
+    }
+
+    /// For this many series of troubled clusters, at the cost of namespaces that have more. Returns how many now fit.
+    fn make_room(&mut self, namespace: &Text, wanted: usize) -> usize {
+        let own = self.troubled_counts.get(namespace).copied().unwrap_or(0);
+        let mut room = MAX_TROUBLED_CLUSTERS - self.troubled_counts.values().sum::<usize>();
+        while room < wanted {
+            let Some((largest, count)) = self.troubled_counts.iter().max_by_key(|(_, count)| **count) else { break };
+            if *count <= own + room + 1 {
+                break;
+            }
+            let largest = largest.clone();
+            let mut targets = self.by_namespace.get(&largest).into_iter().flatten();
+            let Some(labels) = targets.find_map(|(_, target)| self.shown.get_mut(target)?.troubled.pop()) else {
+                break;
+            };
+            self.troubled.remove(&labels);
+            self.count_troubled(&largest, |count| count - 1);
+            room += 1;
+        }
+        room
+    }
+
+    fn count_troubled(&mut self, namespace: &Text, change: impl FnOnce(usize) -> usize) {
+        let count = change(self.troubled_counts.remove(namespace).unwrap_or(0));
+        if count > 0 {
+            self.troubled_counts.insert(namespace.clone(), count);
+        }
     }
 
     fn remove(&mut self, target: &Target) -> Option<Gauges> {
@@ -117,7 +148,7 @@ impl ApplicationSeries {
         for labels in &troubled {
             self.troubled.remove(labels);
         }
-        self.troubled_count -= troubled.len();
+        self.count_troubled(&gauges.id.namespace, |count| count - troubled.len());
         Some(gauges)
     }
 
