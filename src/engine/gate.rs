@@ -99,6 +99,8 @@ impl Gate {
         let placeholder = (revision.as_deref() == Some(PLACEHOLDER)).then(|| {
             invalid("revision is the placeholder \"revision\"; Kustomize rewrites it only in the generator's namespace")
         });
+        let is_blank = revision.is_none() && spec["revision"].as_str().is_some_and(|text| !text.is_empty());
+        let blank = is_blank.then(|| invalid("revision is blank; name one, or leave the field out"));
         let parts = TARGET_FIELDS.iter().map(|field| Digest::of_json(&spec[field]));
         Self {
             subject,
@@ -106,7 +108,7 @@ impl Gate {
             clusters: clusters.map(Into::into).collect(),
             cluster_selector: stage.clone().unwrap_or_default(),
             annotations: annotations_of(object, spec),
-            invalid: placeholder.or(soak.clone().err()).or(deadline.clone().err()).or(stage.err()),
+            invalid: placeholder.or(blank).or(soak.clone().err()).or(deadline.clone().err()).or(stage.err()),
             release: Release {
                 revision,
                 must_confirm: spec["confirm"] == true,

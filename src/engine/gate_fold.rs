@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     api::{Reason, annotations::Annotations, object::Key},
-    fold::{self, Folded, Ledger, Problem, Rows, Terms},
+    fold::{self, Folded, Ledger, Policy, Problem, Rows, Terms},
 };
 
 /// More names than this are not stored.
@@ -75,7 +75,12 @@ impl Gates {
             Inputs::Current => all.fleet.blocker = None,
         }
         for application in entry.applications() {
-            all.absorb(&hubs.of(application)?.id_of(application), rows_of(application, &[])?);
+            let hub = hubs.of(application)?;
+            let mut rows = rows_of(application, &[])?;
+            if let Some(found) = hub.find(application, world) {
+                apply_own_terms(&mut rows, found.annotations, &entry.gate.annotations);
+            }
+            all.absorb(&hub.id_of(application), rows);
         }
         Some(all)
     }
@@ -150,16 +155,23 @@ impl Gates {
     }
 }
 
-/// A gate inherits from its application each annotation that it lacks. A gate with a selector inherits only
-/// `ignore-health`, since the others cannot be combined.
+/// A gate on one application inherits each annotation that it lacks.
 fn annotations(entry: &Entry, hubs: &Hubs, world: World) -> Annotations {
     let own = entry.gate.annotations.clone();
-    let mut inherited =
-        entry.applications().iter().filter_map(|application| hubs.of(application)?.find(application, world));
-    if entry.sole_application().is_some() {
-        return inherited.next().map_or(own.clone(), |found| own.or(&found.annotations));
+    match entry.sole_application().and_then(|application| hubs.of(application)?.find(application, world)) {
+        Some(found) => own.or(&found.annotations),
+        None => own,
     }
-    inherited.fold(own, |all, found| all.also_ignoring(found.annotations.ignore_health.as_deref()))
+}
+
+/// Under a selector, what an application ignores or trusts excuses only its own rows. Minimums cannot be combined.
+fn apply_own_terms(rows: &mut Rows, own: Annotations, of_gate: &Annotations) {
+    let trust_source = own.trust_source.filter(|_| of_gate.trust_source.is_none());
+    let policy = Policy::parse(&Annotations { min_healthy: None, ignore_health: own.ignore_health, trust_source });
+    for feed in &mut rows.feeds {
+        policy.apply_to(feed);
+    }
+    rows.fleet.blocker = rows.fleet.blocker.take().or_else(|| policy.problem(&rows.feeds));
 }
 
 /// A hub may accept a target of any kind, by its name alone. Says why such a target turns out not to be the hub's.

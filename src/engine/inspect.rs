@@ -147,7 +147,7 @@ impl Inspection {
             if let Some(next) = self.parts.pop() {
                 return Step::Read(start(Self { sent: Arc::new(Sent::named(next)), ..self }));
             }
-            sight = Sight::Has(self.worst, Counters::default());
+            sight = Sight::Has { verdict: self.worst, counters: Counters::default(), is_exact: true };
         }
         Step::Done(Change::new(Answer { question: self.question, result: Ok(Some(sight)) }))
     }
@@ -256,10 +256,10 @@ impl Inspection {
             Some(cause) => appearance.verdict.adding(&cause.message),
             None => appearance.verdict,
         };
-        self.see(if appearance.likeness == Likeness::Same {
-            Sight::Has(verdict, appearance.counters)
-        } else {
-            Sight::HasSimilar(verdict)
+        self.see(match appearance.likeness {
+            Likeness::Same => Sight::Has { verdict, counters: appearance.counters, is_exact: true },
+            Likeness::Wider => Sight::Has { verdict, counters: appearance.counters, is_exact: false },
+            Likeness::Unsure | Likeness::Different => Sight::HasSimilar(verdict),
         })
     }
 }

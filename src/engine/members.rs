@@ -27,6 +27,8 @@ const ROLLOUT_TAKES: Duration = Duration::from_mins(10);
 const LONGEST_PAUSE: Duration = Duration::from_mins(1);
 /// An answer that nobody has asked for in this long is dropped.
 const KEPT_FOR: Duration = Duration::from_mins(3);
+/// Of each member.
+const MAX_KEPT_FAILURES: usize = 1000;
 
 /// The ways to members that the user has given.
 #[derive(Clone, Default)]
@@ -58,12 +60,12 @@ impl Routes {
 #[derive(Default)]
 pub struct Members {
     pub sightings: Sightings,
-    /// By the member and the key of the object.
+    /// By the member and the copy.
     inquiries: HashMap<(Arc<Route>, Digest), Inquiry>,
     swept_at: Duration,
 }
 
-/// The state of the reads of one object in one member.
+/// The state of the reads of one copy in one member.
 struct Inquiry {
     occasion: Occasion,
     askers: BTreeSet<Application>,
@@ -87,7 +89,7 @@ impl Inquiry {
 
 /// A question about the member itself, and about no object, has the default digest.
 fn key_of(question: &Question) -> (Arc<Route>, Digest) {
-    (question.route.clone(), question.about.as_ref().map(|(sent, _)| sent.key).unwrap_or_default())
+    (question.route.clone(), question.about.as_ref().map(|(_, occasion)| occasion.copy).unwrap_or_default())
 }
 
 impl Members {
@@ -134,14 +136,15 @@ impl Members {
     }
 
     pub fn on_answer(&mut self, Answer { question, result }: Answer, now: Duration, dirty: &mut Dirty) {
-        let (route, object) = key_of(&question);
-        let Some(inquiry) = self.inquiries.get_mut(&(route.clone(), object)) else { return };
+        let (route, copy) = key_of(&question);
+        let object = question.about.as_ref().map(|(sent, _)| sent.key).unwrap_or_default();
+        let Some(inquiry) = self.inquiries.get_mut(&(route.clone(), copy)) else { return };
         let member = self.sightings.0.entry(route).or_default();
-        let seen_before = member.seen.get(&object).cloned();
+        let seen_before = member.seen.get(&copy).cloned();
         let failure_before = member.failures.get(&object).cloned();
         let silence_before = member.silence.clone();
         inquiry.is_calm = match &result {
-            Ok(Some(Sight::Has(verdict, _) | Sight::HasSimilar(verdict))) => verdict.is_healthy(),
+            Ok(Some(Sight::Has { verdict, .. } | Sight::HasSimilar(verdict))) => verdict.is_healthy(),
             Ok(Some(Sight::Lacks(_) | Sight::MayHaveExpired(_))) | Err(_) => false,
             Ok(None) => true,
         };
@@ -149,7 +152,7 @@ impl Members {
             Ok(None) => member.silence = None,
             Ok(Some(sight)) => {
                 member.failures.remove(&object);
-                member.seen.insert(object, Sighting { occasion: inquiry.occasion, sight, is_fresh: true });
+                member.seen.insert(copy, Sighting { occasion: inquiry.occasion, sight, is_fresh: true });
             }
             // The first cause stays, so that a status that quotes it is written once.
             Err(failure) if question.about.is_none() => {
@@ -158,14 +161,14 @@ impl Members {
             }
             Err(failure) => {
                 member.failures.entry(object).or_insert(failure.cause);
-                if let Some(sighting) = member.seen.get_mut(&object) {
+                if let Some(sighting) = member.seen.get_mut(&copy) {
                     sighting.is_fresh = false;
                 }
             }
         }
         inquiry.is_reading = false;
         inquiry.answered_at = Some(now);
-        let is_news = seen_before.as_ref() != member.seen.get(&object)
+        let is_news = seen_before.as_ref() != member.seen.get(&copy)
             || failure_before.as_ref() != member.failures.get(&object)
             || silence_before != member.silence;
         if is_news {
@@ -184,11 +187,14 @@ impl Members {
         self.swept_at = now;
         let unwanted =
             self.inquiries.extract_if(|_, inquiry| !inquiry.is_reading && now > inquiry.wanted_at + KEPT_FOR);
-        for ((route, object), _) in unwanted {
+        for ((route, copy), _) in unwanted {
             let Some(member) = self.sightings.0.get_mut(&route) else { continue };
-            // A failure is kept, or a member that nobody may read would hold up each release anew.
-            member.seen.remove(&object);
-            if object == Digest::default() {
+            member.seen.remove(&copy);
+            // Failures are kept while they are few, or a member that nobody may read would hold up each release anew.
+            if member.failures.len() > MAX_KEPT_FAILURES {
+                member.failures.clear();
+            }
+            if copy == Digest::default() {
                 member.silence = None;
             }
         }

@@ -246,7 +246,11 @@ impl Memory {
         let clusters: Vec<Text> =
             folded.fleet.members.iter().map(|member| &member.name).chain(&folded.fleet.lost).cloned().collect();
         if clusters != self.clusters && folded.fleet.blocker.is_none() {
-            self.departed.extend(transitions::departed(&self.clusters, &clusters));
+            for name in transitions::departed(&self.clusters, &clusters) {
+                if !self.departed.contains(&name) {
+                    self.departed.push(name);
+                }
+            }
             self.clusters = clusters;
         }
         effects.push(Effect::Note(Note::Folded(target.clone())));

@@ -228,7 +228,7 @@ impl Watches {
         let mut lapses = BTreeMap::new();
         for watch in self.of_the_api().filter(|watch| !watch.state.is_current()) {
             let lapse = match &watch.failure {
-                Some(failure) if !watch.has_listed && failure.last.code() == Some(403) => Lapse::Forbidden,
+                Some(failure) if !watch.has_listed && failure.last.is_forbidden() => Lapse::Forbidden,
                 Some(failure) => Lapse::Failing(failure.last.clone()),
                 None => Lapse::Listing,
             };
@@ -317,7 +317,7 @@ impl Watch {
                 WatchState::Lost(cause)
             }
             known @ (WatchState::Failing(_) | WatchState::Refused(_) | WatchState::Lost(_)) => known,
-            _ if error.code() == Some(403) => WatchState::Refused(error.to_string()),
+            _ if error.is_forbidden() => WatchState::Refused(error.to_string()),
             _ if count >= FAILING_AFTER => WatchState::Failing(error.to_string()),
             _ => WatchState::Syncing,
         };

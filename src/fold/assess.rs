@@ -2,12 +2,12 @@
 
 use super::{
     AssessedFeed, Confirmation, Content, Delivery, Feed, Freshness, GRACE, MarkKey, Occasion, Row, Rows, Sightings,
-    Tracker, View, canary, progress, sighting,
+    Slot, Tracker, View, canary, progress, sighting,
 };
 use crate::{
     api::{Reason, status::Health},
     health::{self, Rules},
-    report::{Digest, Evidence, Outcome, Verdict},
+    report::{Evidence, Outcome, Verdict},
 };
 
 /// `tracker` is the one that the view was built with.
@@ -25,29 +25,31 @@ fn assess_feed(feed: &Feed, view: &View, tracker: &mut Tracker, rules: &Rules, s
     let fleet = &view.fleet;
     let mut deliveries = feed.slots.iter().filter_map(|slot| slot.delivery());
     let has_status_somewhere = deliveries.any(|delivery| delivery.resource.observation.status().is_some());
-    let mut rows = Vec::new();
-    for slots in feed.slots.chunk_by(|a, b| a.member == b.member) {
-        let mut parts = Vec::with_capacity(slots.len());
-        for slot in slots {
-            // A dead cluster's copy is judged too, so that its marks are right when it returns.
-            let mut row = match &slot.content {
-                Content::Absent(verdict) => Row::without_report(slot.member, verdict.clone()),
-                Content::Delivered(delivery) => row_of(slot.member, delivery, has_status_somewhere, tracker, rules),
-            };
-            if let Some(lag) = canary::lag(slot, &view.feeds, tracker) {
-                row.verdict = lag;
-            }
-            if let (Some(delivery), Some(route)) = (slot.delivery(), &fleet.members[slot.member].route) {
-                sighting::weigh(&mut row, delivery, sightings.0.get(route), tracker);
-            }
-            if let Some(outage) = &fleet.members[slot.member].outage {
-                row = Row { desired: row.desired, sent: row.sent, ..Row::without_report(slot.member, outage.clone()) };
-            }
-            parts.push((slot.delivery().map(|delivery| delivery.resource.sent().key), row));
+    let mut rows = Vec::with_capacity(feed.slots.len());
+    for slot in &feed.slots {
+        // A dead cluster's copy is judged too, so that its marks are right when it returns.
+        let mut row = match &slot.content {
+            Content::Absent(verdict) => Row::without_report(slot.member, verdict.clone()),
+            Content::Delivered(delivery) => row_of(slot.member, delivery, has_status_somewhere, tracker, rules),
+        };
+        if let Some(lag) = canary::lag(slot, &view.feeds, tracker)
+            && !has_failed_to_apply(slot)
+        {
+            row.verdict = lag;
         }
-        rows.extend(merge(parts));
+        if let (Some(delivery), Some(route)) = (slot.delivery(), &fleet.members[slot.member].route) {
+            sighting::weigh(&mut row, delivery, sightings.0.get(route), tracker);
+        }
+        if let Some(outage) = &fleet.members[slot.member].outage {
+            row = Row { desired: row.desired, sent: row.sent, ..Row::without_report(slot.member, outage.clone()) };
+        }
+        rows.push(row);
     }
     AssessedFeed { id: feed.id.clone(), revision: feed.revision.clone(), rows, is_ignored: false }
+}
+
+fn has_failed_to_apply(slot: &Slot) -> bool {
+    slot.delivery().is_some_and(|delivery| matches!(delivery.resource.outcome, Outcome::Failed(_)))
 }
 
 fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracker: &mut Tracker, rules: &Rules) -> Row {
@@ -87,7 +89,7 @@ fn row_of(member: usize, delivery: &Delivery, has_status_somewhere: bool, tracke
         is_current,
         is_only_unverified,
         sent: Some(observation.sent.clone()),
-        has_mixed_revisions: false,
+
         is_behind: false,
         unapplied: delivery.is_applied.objection().cloned(),
         is_only_scaling,
@@ -141,33 +143,5 @@ fn status_may_still_come(delivery: &Delivery, tracker: &mut Tracker) -> bool {
         let awaited_since = since.filter(|since| timer.is_within(GRACE, *since));
         after.freshness = Freshness::Silent { spec, awaited_since };
         awaited_since.is_some()
-    })
-}
-
-/// The worst part speaks for the row. Two deliveries of one object count once; different objects add up.
-fn merge(mut parts: Vec<(Option<Digest>, Row)>) -> Option<Row> {
-    if parts.len() == 1 {
-        return parts.pop().map(|(_, row)| row);
-    }
-    let mut copies = parts.iter().filter_map(|(_, row)| row.sent.as_ref());
-    let first = copies.next().cloned();
-    let has_mixed_revisions = copies.any(|copy| first.as_ref().is_some_and(|first| first.revision != copy.revision));
-    let is_only_unverified = parts.iter().all(|(_, row)| row.is_only_unverified || row.verdict.is_healthy());
-
-    parts.sort_by(|(a_object, a), (b_object, b)| a_object.cmp(b_object).then_with(|| b.verdict.cmp(&a.verdict)));
-    parts.dedup_by_key(|(object, _)| *object);
-    let worst = parts.into_iter().map(|(_, row)| row).reduce(|a, b| Row {
-        available: a.available && b.available,
-        counters: a.counters.plus(b.counters),
-        unapplied: a.unapplied.clone().or(b.unapplied.clone()),
-        written_at: a.written_at.max(b.written_at),
-        desired: a.desired.into_iter().chain(b.desired).reduce(i32::saturating_add),
-        ..if b.verdict > a.verdict { b } else { a }
-    })?;
-    Some(Row {
-        has_mixed_revisions,
-        is_only_unverified: is_only_unverified && worst.is_only_unverified,
-        sent: worst.sent.clone().or(first),
-        ..worst
     })
 }

@@ -12,9 +12,11 @@ impl Rows {
     /// Takes in the rows of the application `id`. A copy that both have counts once.
     pub fn absorb(&mut self, id: &ResourceId, other: Self) {
         let Self { fleet, feeds, ledger, timer } = other;
-        let is_idle = (fleet.total() == 0 || feeds.is_empty()) && !fleet.is_scaled_to_zero;
+        let is_idle = (fleet.total() == 0 || feeds.is_empty()) && !fleet.is_scaled_to_zero && fleet.blocker.is_none();
         let idle = is_idle.then(|| Problem::new(Reason::NotScheduled, format!("{id} is sent to no cluster")));
-        self.fleet.blocker = self.fleet.blocker.take().or(fleet.blocker).or(idle);
+        // A stage passes over an unfinished rollout, so that must not hide another blocker.
+        let blockers = [self.fleet.blocker.take(), fleet.blocker, idle].into_iter().flatten();
+        self.fleet.blocker = blockers.min_by_key(|blocker| blocker.reason == Reason::AwaitingRollout);
         self.fleet.unnamed = self.fleet.unnamed.max(fleet.unnamed);
         self.fleet.idle_revisions.extend(fleet.idle_revisions);
         self.ledger.marks.extend(ledger.marks);
@@ -41,13 +43,16 @@ impl Rows {
                 row.member = positions[row.member];
             }
             match self.feeds.iter_mut().find(|ours| ours.id == feed.id) {
-                Some(ours) => ours.rows.extend(feed.rows),
+                Some(ours) => {
+                    ours.rows.extend(feed.rows);
+                    ours.is_ignored &= feed.is_ignored;
+                    ours.revision = ours.revision.take().or(feed.revision);
+                }
                 None => self.feeds.push(feed),
             }
         }
         for feed in &mut self.feeds {
-            feed.rows.sort_by(|a, b| a.member.cmp(&b.member).then_with(|| b.verdict.cmp(&a.verdict)));
-            feed.rows.dedup_by_key(|row| row.member);
+            feed.rows.sort_by_key(|row| row.member);
         }
     }
 

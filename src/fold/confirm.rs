@@ -64,6 +64,7 @@ fn objection(row: &Row) -> Option<Verdict> {
         Confirmation::NotAsked => unreadable("there is no route to it; give --member-kubeconfig a context of its name"),
         Confirmation::Unreadable(cause) => unreadable(cause),
         Confirmation::Awaited => awaited(),
+        Confirmation::Undated => Verdict::awaiting_life(),
         Confirmation::Differs => {
             let message =
                 "the member's object lacks a value that was sent. If a webhook changes that, send what it makes";

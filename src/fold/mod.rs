@@ -94,10 +94,14 @@ pub fn conclude(rows: Rows, terms: &Terms, basis: Basis) -> Folded {
     let unstamped = terms.release.require_revision(&fleet, &mut feeds);
     let problem =
         terms.invalid.clone().or(fleet.blocker.clone()).or_else(|| terms.policy.problem(&feeds)).or(unstamped);
+    let confirmed = confirm::count(&fleet, &feeds);
+    for feed in &mut feeds {
+        feed.merge_parts();
+    }
     since::date_rows(&fleet, &mut feeds, basis);
 
     let mut tally = Tally::new(&fleet, &feeds, terms, problem, basis, &mut ledger, &mut timer);
-    tally.summary.confirmed = int32(confirm::count(&fleet, &feeds));
+    tally.summary.confirmed = int32(confirmed);
     ledger.release = basis.ledger.release;
     let course = soak::Course::of(&fleet, &feeds, &tally, terms, basis);
     if let Some((state, problem)) = soak::time(&terms.release, course, &mut ledger.release, &mut timer) {

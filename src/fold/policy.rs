@@ -125,7 +125,7 @@ impl Policy {
 
     /// Marks an ignored feed, and takes the source's word for the rows that are trusted.
     pub fn apply_to(&self, feed: &mut AssessedFeed) {
-        feed.is_ignored = self.ignores(&feed.id);
+        feed.is_ignored |= self.ignores(&feed.id);
         let is_excused = |id: &ResourceId| self.trust.covers(&id.kind) || self.ignores(id);
         let has_only_excused_parts = |row: &Row| {
             let comparison = row.sent.as_ref().and_then(|sent| sent.comparison.as_ref());

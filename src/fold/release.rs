@@ -73,7 +73,6 @@ impl Release {
 
 fn awaiting_revision(row: &Row, wanted: &str) -> Verdict {
     let mut message = match row.revision() {
-        _ if row.has_mixed_revisions => format!("was sent several revisions, not only {wanted}"),
         Some(sent) => format!("was sent revision {sent}, not {wanted}"),
         None => format!("was sent no revision, not {wanted}"),
     };

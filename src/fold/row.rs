@@ -27,6 +27,7 @@ pub struct AssessedFeed {
     pub id: ResourceId,
     /// The stamp on its template.
     pub revision: Option<Text>,
+    /// Ordered by member. Until `merge_parts`, a member has one for each copy that it was sent.
     pub rows: Vec<Row>,
     /// Its health does not count towards its clusters'.
     pub is_ignored: bool,
@@ -50,8 +51,6 @@ pub struct Row {
     pub is_only_unverified: bool,
     /// What the cluster was sent, whether or not it is alive.
     pub sent: Option<Arc<Sent>>,
-    /// It was sent several copies, with different stamps.
-    pub has_mixed_revisions: bool,
     /// It was not sent the revision that a gate asks for.
     pub is_behind: bool,
     /// Why the cluster is not known to have applied its copy.
@@ -91,9 +90,16 @@ impl AssessedFeed {
         !self.is_ignored || row.is_behind
     }
 
+    /// Leaves one row for each member. Terms and proofs are applied before this, since each copy must meet them.
+    pub fn merge_parts(&mut self) {
+        if self.rows.is_sorted_by(|a, b| a.member < b.member) {
+            return;
+        }
+        self.rows = self.rows.chunk_by(|a, b| a.member == b.member).filter_map(merged).collect();
+    }
+
     pub fn is_stamped(&self) -> bool {
-        self.revision.is_some()
-            || self.rows.iter().any(|row| row.revision().is_some() || row.has_mixed_revisions || row.is_unresolved())
+        self.revision.is_some() || self.rows.iter().any(|row| row.revision().is_some() || row.is_unresolved())
     }
 }
 
@@ -107,7 +113,7 @@ impl Row {
     }
 
     pub fn is_sent_revision(&self, wanted: &Text) -> bool {
-        self.sent.as_ref().is_some_and(|sent| sent.is_at(wanted)) && !self.has_mixed_revisions
+        self.sent.as_ref().is_some_and(|sent| sent.is_at(wanted))
     }
 
     pub(super) fn without_report(member: usize, verdict: Verdict) -> Self {
@@ -122,7 +128,7 @@ impl Row {
             is_current: false,
             is_only_unverified: false,
             sent: None,
-            has_mixed_revisions: false,
+
             is_behind: false,
             unapplied: None,
             is_only_scaling: false,
@@ -135,6 +141,29 @@ impl Row {
     }
 }
 
+/// The worst part speaks for the row. Two deliveries of one object count once; different objects add up.
+fn merged(parts: &[Row]) -> Option<Row> {
+    let object_of = |row: &Row| row.sent.as_ref().map(|sent| sent.key);
+    let mut objects = parts.to_vec();
+    objects.sort_by(|a, b| object_of(a).cmp(&object_of(b)).then_with(|| b.verdict.cmp(&a.verdict)));
+    objects.dedup_by_key(|row| object_of(row));
+    let worst = objects.into_iter().reduce(|a, b| Row {
+        available: a.available && b.available,
+        counters: a.counters.plus(b.counters),
+        written_at: a.written_at.max(b.written_at),
+        desired: a.desired.into_iter().chain(b.desired).reduce(i32::saturating_add),
+        ..if b.verdict > a.verdict { b } else { a }
+    })?;
+    let all_but_the_healthy = |has: fn(&Row) -> bool| parts.iter().all(|row| has(row) || row.verdict.is_healthy());
+    Some(Row {
+        is_behind: parts.iter().any(|row| row.is_behind),
+        is_only_unverified: worst.is_only_unverified && all_but_the_healthy(|row| row.is_only_unverified),
+        is_only_scaling: worst.is_only_scaling && all_but_the_healthy(|row| row.is_only_scaling),
+        sent: worst.sent.clone().or_else(|| parts.iter().find_map(|row| row.sent.clone())),
+        ..worst
+    })
+}
+
 /// Whether the member itself has been seen to have a copy.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Confirmation {
@@ -143,6 +172,8 @@ pub enum Confirmation {
     Awaited,
     Unreadable(Text),
     Differs,
+    /// It has all that was sent, but so may the copy before.
+    Undated,
     Confirmed {
         /// The hub has been told something newer since the member was read.
         is_outdated: bool,
@@ -155,11 +186,13 @@ impl Confirmation {
     }
 }
 
-/// What a member is asked about. A change of either digest makes a new question.
+/// What a member is asked about. A change of any part makes a new question.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Occasion {
     /// Of the copy and its delivery's generation, since a rollback sends an earlier copy again.
     pub copy: Digest,
     /// Of what the hub has been told of it.
     pub report: Digest,
+    /// The hub has some sign that the copy was applied.
+    pub is_after_the_apply: bool,
 }

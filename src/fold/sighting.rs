@@ -7,7 +7,7 @@ use super::{
     ledger::{Confirmed, MarkKey},
     row::{Confirmation, Occasion, Row},
     tracker::Tracker,
-    view::Delivery,
+    view::{Delivery, Proof},
 };
 use crate::{
     api::{
@@ -21,7 +21,12 @@ use crate::{
 #[derive(Clone, Debug, PartialEq)]
 pub enum Sight {
     /// The verdict is on the object there, with its pods' cause.
-    Has(Verdict, Counters),
+    Has {
+        verdict: Verdict,
+        counters: Counters,
+        /// It has no item or key that an earlier copy may have left.
+        is_exact: bool,
+    },
     /// It has the object, with a value that a webhook may have changed. The verdict is on that object.
     HasSimilar(Verdict),
     Lacks(Verdict),
@@ -32,7 +37,7 @@ pub enum Sight {
 impl Sight {
     pub fn verdict(&self) -> &Verdict {
         match self {
-            Self::Has(verdict, _)
+            Self::Has { verdict, .. }
             | Self::HasSimilar(verdict)
             | Self::Lacks(verdict)
             | Self::MayHaveExpired(verdict) => verdict,
@@ -53,7 +58,7 @@ pub struct Sightings(pub HashMap<Arc<Route>, OfMember>);
 
 #[derive(Default)]
 pub struct OfMember {
-    /// By the key of the object.
+    /// By the copy, since two applications may each send their own of one object.
     pub seen: HashMap<Digest, Sighting>,
     /// Why the last read of each object failed.
     pub failures: HashMap<Digest, Text>,
@@ -85,26 +90,31 @@ pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, trac
     }
     let marker = delivery.resource.observation.status().and_then(|status| status.marker).unwrap_or_default();
     let report = marker.and(row.verdict.health.as_str());
-    let copy = sent.digest().and_number(delivery.report.generation);
-    let sighting =
-        member.and_then(|member| member.seen.get(&sent.key)).filter(|sighting| sighting.occasion.copy == copy);
+    let copy = sent.digest().and_digest(sent.key).and_number(delivery.report.generation);
+    let sighting = member.and_then(|member| member.seen.get(&copy));
+    let is_dated = sighting.is_some_and(|sighting| is_of_this_copy(sighting, delivery));
     let trusts_ledger = !tracker.must_read_again;
     let failure = member.and_then(|member| member.failures.get(&sent.key));
     let confirmed = tracker.check(MarkKey::of(delivery.report, delivery.resource), |before, after, _| {
         after.proofs.confirmed = match sighting {
-            Some(Sighting { sight: Sight::Has(..), occasion, .. }) => {
+            Some(Sighting { occasion, .. }) if is_dated => {
                 Some(Confirmed { copy: copy.short(), report: occasion.report.short() })
             }
-            Some(_) => None,
-            None => before.proofs.confirmed.filter(|confirmed| trusts_ledger && confirmed.copy == copy.short()),
+            Some(Sighting { sight: Sight::HasSimilar(_) | Sight::Lacks(_) | Sight::MayHaveExpired(_), .. }) => None,
+            Some(_) | None => {
+                before.proofs.confirmed.filter(|confirmed| trusts_ledger && confirmed.copy == copy.short())
+            }
         };
         after.proofs.confirmed
     });
-    row.occasion = Occasion { copy, report };
+    row.occasion = Occasion { copy, report, is_after_the_apply: is_applied(delivery) };
+    let is_undated =
+        confirmed.is_none() && sighting.is_some_and(|sighting| matches!(sighting.sight, Sight::Has { .. }));
     row.is_in_doubt = !row.verdict.is_healthy() || (row.unapplied.is_some() && confirmed.is_none());
     row.confirmation = match (confirmed, failure, sighting) {
         (Some(confirmed), ..) => Confirmation::Confirmed { is_outdated: confirmed.report != report.short() },
         (None, Some(failure), _) => Confirmation::Unreadable(failure.clone()),
+        (None, None, Some(_)) if is_undated => Confirmation::Undated,
         (None, None, Some(_)) => Confirmation::Differs,
         (None, None, None) => Confirmation::Awaited,
     };
@@ -126,9 +136,12 @@ pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, trac
             lower(row, verdict)
         }
         Sight::Lacks(_) | Sight::MayHaveExpired(_) => {}
-        Sight::Has(verdict, _) | Sight::HasSimilar(verdict) if is_worse(verdict, row) => lower(row, verdict),
-        Sight::Has(verdict, counters)
-            if sighting.is_fresh && sighting.occasion.report == report && may_replace(verdict, row, delivery) =>
+        Sight::Has { verdict, .. } | Sight::HasSimilar(verdict) if is_worse(verdict, row) => lower(row, verdict),
+        Sight::Has { verdict, counters, .. }
+            if is_dated
+                && sighting.is_fresh
+                && sighting.occasion.report == report
+                && may_replace(verdict, row, delivery) =>
         {
             row.verdict = verdict.clone();
             row.counters = *counters;
@@ -136,8 +149,31 @@ pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, trac
             row.is_current = true;
             row.is_only_unverified = false;
         }
-        Sight::Has(..) | Sight::HasSimilar(_) => {}
+        Sight::Has { .. } | Sight::HasSimilar(_) => {}
     }
+}
+
+/// By what the hub knows, the member no longer has an earlier copy.
+fn is_applied(delivery: &Delivery) -> bool {
+    let is_shown = delivery.is_applied == Proof::Shown && !matches!(delivery.resource.outcome, Outcome::Outdated(_));
+    is_shown || delivery.report.generation <= 1 || delivery.is_unedited
+}
+
+/// An edit may only take a value away, and the earlier copy then has every value of this one. So likeness alone does
+/// not show which of them the member has.
+fn is_of_this_copy(sighting: &Sighting, delivery: &Delivery) -> bool {
+    let Sight::Has { counters, is_exact, .. } = sighting.sight else { return false };
+    let resource = delivery.resource;
+    let has_seen_a_newer_spec = resource
+        .observation
+        .status()
+        .is_some_and(|status| counters.observed_generation > status.counters.observed_generation);
+    let is_telling = match (resource.sent().revision.is_some(), resource.has_counter()) {
+        (true, false) => true,
+        (true, true) | (false, false) => is_exact,
+        (false, true) => false,
+    };
+    sighting.occasion.is_after_the_apply || has_seen_a_newer_spec || is_telling
 }
 
 fn lower(row: &mut Row, verdict: &Verdict) {
@@ -165,11 +201,11 @@ fn may_replace(seen: &Verdict, row: &Row, delivery: &Delivery) -> bool {
         Outcome::Applied | Outcome::Pending(_) | Outcome::Outdated(_) => false,
     };
     // Where only the object's name is known, the member cannot show which copy it has.
-    let is_dated = sent.leaves.is_some() || (row.is_only_unverified && sent.comparison.is_none());
+    let is_comparable = sent.leaves.is_some() || (row.is_only_unverified && sent.comparison.is_none());
     let is_held_back = delivery.unverifiable.as_ref().is_some_and(|limit| !limit.reason.is_lack_of_proof())
         || row.verdict.health == Health::Suspended
         || matches!(row.verdict.reason, Reason::Terminating | Reason::AwaitingSchedule)
         // A member does not remember that the workload once ran, or how long it has stood still.
         || (row.verdict.health == Health::Degraded && !seen.is_healthy());
-    !row.verdict.is_healthy() && is_dated && !says_nothing && !hub_knows_better && !is_held_back
+    !row.verdict.is_healthy() && is_comparable && !says_nothing && !hub_knows_better && !is_held_back
 }

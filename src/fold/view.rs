@@ -102,6 +102,8 @@ pub struct Delivery<'a> {
     pub is_applied: Proof,
     /// The report is about it.
     pub is_reported: Proof,
+    /// Its template was last edited before the report was made, so a later send was for another feed.
+    pub is_unedited: bool,
     /// Its failure to apply is about an earlier spec, and may be about to clear.
     pub is_old_failure: bool,
     /// Why good news in its report cannot be believed, though bad news can.

@@ -34,11 +34,15 @@ pub struct Leaves {
     /// Images and a ConfigMap's data, which nothing but another release changes.
     telling: Box<[u32]>,
     others: Box<[u32]>,
+    /// Of its lists' items, its keys of data and its `resources`, in any order.
+    outline: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Likeness {
     Same,
+    /// It has every value, and also items that were not sent or other `resources`. So it may be an earlier copy.
+    Wider,
     /// A value differs that a webhook may have changed.
     Unsure,
     Different,
@@ -52,7 +56,7 @@ impl Leaves {
         }
         found.telling.sort_unstable();
         found.others.sort_unstable();
-        Self { telling: found.telling.into(), others: found.others.into() }
+        Self { telling: found.telling.into(), others: found.others.into(), outline: found.outline }
     }
 
     pub fn likeness(&self, found: &Self) -> Likeness {
@@ -60,12 +64,17 @@ impl Leaves {
         match (are_among(&self.telling, &found.telling), are_among(&self.others, &found.others)) {
             (false, _) => Likeness::Different,
             (true, false) => Likeness::Unsure,
+            (true, true) if self.outline != found.outline => Likeness::Wider,
             (true, true) => Likeness::Same,
         }
     }
 
     pub(super) fn fingerprint(&self) -> Digest {
-        self.telling.iter().chain(&self.others).fold(Digest::default(), |all, leaf| all.and(leaf.to_le_bytes()))
+        self.telling
+            .iter()
+            .chain(&self.others)
+            .chain([&self.outline])
+            .fold(Digest::default(), |all, leaf| all.and(leaf.to_le_bytes()))
     }
 }
 
@@ -73,12 +82,24 @@ impl Leaves {
 struct Unsorted {
     telling: Vec<u32>,
     others: Vec<u32>,
+    outline: u32,
+}
+
+impl Unsorted {
+    fn add_to_outline(&mut self, part: Digest) {
+        self.outline = self.outline.wrapping_add(part.tiny());
+    }
 }
 
 /// An item of a list is known by its name and not by its place, since a sidecar may come first.
 fn collect(value: &Value, path: Digest, is_data: bool, found: &mut Unsorted) {
     match value {
         Value::Object(members) => {
+            if let Some(Value::Object(resources)) = members.get("resources").filter(|_| !is_data) {
+                for (name, amounts) in resources {
+                    found.add_to_outline(path.and(name).and_digest(Digest::of_json(amounts)));
+                }
+            }
             for (key, member) in members.iter().filter(|(key, _)| is_data || !NOT_COMPARED.contains(&key.as_str())) {
                 match member.as_str().filter(|_| key == "image" && !is_data) {
                     Some(image) => found.telling.push(path.and(bare_image(image)).tiny()),
@@ -88,10 +109,15 @@ fn collect(value: &Value, path: Digest, is_data: bool, found: &mut Unsorted) {
         }
         Value::Array(items) => {
             for item in items {
-                collect(item, path.and(item["name"].as_str().unwrap_or_default()), is_data, found);
+                let path = path.and(item["name"].as_str().unwrap_or_default());
+                found.add_to_outline(path);
+                collect(item, path, is_data, found);
             }
         }
-        Value::String(text) if is_data => found.telling.push(path.and(text).tiny()),
+        Value::String(text) if is_data => {
+            found.add_to_outline(path);
+            found.telling.push(path.and(text).tiny());
+        }
         Value::String(text) if !text.is_empty() => found.others.push(path.and(text).tiny()),
         Value::Number(number) if number.as_f64() != Some(0.0) => found.others.push(path.and(number.to_string()).tiny()),
         Value::Bool(true) => found.others.push(path.tiny()),
@@ -115,7 +141,16 @@ fn what_a_member_adds_is_no_difference() {
     for (found, likeness) in [
         (
             json!([{"name": "proxy", "image": "envoy"}, {"name": "web", "image": "mirror.example/web:2@sha256:1", "args": ["-v"], "tty": true}]),
+            Likeness::Wider,
+        ),
+        (
+            json!([{"name": "web", "image": "web:2", "args": ["-v"], "resources": {"cpu": "0.5"}, "tty": true}]),
             Likeness::Same,
+        ),
+        (json!([{"name": "web", "image": "web:2", "args": ["-v"], "resources": {"cpu": "1"}}]), Likeness::Wider),
+        (
+            json!([{"name": "web", "image": "web:2", "args": ["-v", "-q"], "resources": {"cpu": "0.5"}}]),
+            Likeness::Wider,
         ),
         (json!([{"name": "web", "image": "team/web:2"}]), Likeness::Unsure),
         (json!([{"name": "web", "image": "team/web:1", "args": ["-v"]}]), Likeness::Different),
@@ -124,4 +159,5 @@ fn what_a_member_adds_is_no_difference() {
     }
     let data = |value: &str| Leaves::of(&json!({"data": {"replicas": value}}));
     assert_eq!(data("2").likeness(&data("1")), Likeness::Different);
+    assert_eq!(data("2").likeness(&Leaves::of(&json!({"data": {"replicas": "2", "old": ""}}))), Likeness::Wider);
 }

@@ -10,7 +10,7 @@
 //! The header and a mark are numbers joined by dots. A later release may append numbers, and never moves one.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -76,7 +76,12 @@ impl Ledger {
             let [report] = split(str::from_utf8(digits).ok()?)?;
             reports.push(ShortDigest::new(report)?);
         }
+        let mut resources = HashSet::new();
         for column in sections {
+            // With a column repeated, a small ledger could take for ever.
+            if !resources.insert(split::<1>(column.split('=').next()?)?) {
+                return None;
+            }
             decode_column(column, &reports, &mut ledger.marks)?;
         }
         Some(ledger)

@@ -292,6 +292,7 @@ impl<'a> Builder<'a> {
             is_sent: Proof::unless(unsent),
             is_applied,
             is_reported: Proof::unless(old_report.or_else(|| self.old_schedule.clone())),
+            is_unedited: edited_at.is_some() && edited_at < checks.report.reported_at,
             is_old_failure: false,
             unverifiable: None,
             advice: None,

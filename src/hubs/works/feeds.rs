@@ -132,6 +132,7 @@ impl<'a> Feeds<'_, 'a> {
             unverifiable: limit.cloned().or(unverifiable),
             advice: None,
             may_lose_a_report: false,
+            is_unedited: false,
         }
     }
 

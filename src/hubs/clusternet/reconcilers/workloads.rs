@@ -190,7 +190,7 @@ impl Workloads {
     }
 
     pub fn refused(&mut self, key: &Key, is_removal: bool, error: &HubError, index: &Index, dirty: &mut Dirty) {
-        if is_removal && error.code() == Some(403) {
+        if is_removal && error.is_forbidden() {
             self.unremovable.insert(key.clone());
         } else if !error.is_conflict() {
             let problem = Problem::new(Reason::WriteRefused, format!("the Manifest {key} cannot be written: {error}"));
@@ -271,7 +271,10 @@ fn next_status(manifest: &Manifest, users: &[User], index: &Index, world: World,
         let view = index.workload_view(subscription, manifest, &mut tracker);
         let mut assessment = fold::assess(view, tracker, world.rules, world.sightings);
         let policy = world.config.terms(&subscription.intent.annotations).policy;
-        assessment.feeds.iter_mut().for_each(|feed| policy.apply_to(feed));
+        for feed in &mut assessment.feeds {
+            policy.apply_to(feed);
+            feed.merge_parts();
+        }
         assessed.push((assessment, subscription, memory.status.is_true(STALLED)));
     }
     let placements: Vec<Placement> = assessed
