@@ -10,6 +10,7 @@ pub mod pods;
 mod reads;
 mod rule;
 mod rules;
+pub mod sync;
 
 use serde_json::Value;
 

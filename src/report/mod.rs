@@ -30,7 +30,7 @@ pub use self::{
     pool::{Pool, RuledKinds, SentObjects},
     route::{Route, Way},
     secrets::without_secrets,
-    sent::{Comparison, Sent, id_of},
+    sent::{Comparison, Sent, has_time_to_live, id_of},
     taint::{Taint, Toleration},
     text::{abridged, printable, shell_word, with_causes},
     verdict::{BRIEF_BYTES, Verdict},

@@ -66,7 +66,7 @@ impl Sent {
         let kind = Kind::of(&id);
         let revision = stamp_in(&object["metadata"]["annotations"]);
         let leaves = (&*id.kind != "Secret").then(|| Arc::new(Leaves::of(&object)));
-        let can_expire = kind == Kind::Job && object["spec"]["ttlSecondsAfterFinished"].is_number();
+        let can_expire = kind == Kind::Job && has_time_to_live(&object);
         let Value::Object(mut object) = object else { return None };
         volatile::strip_desired(&mut object);
 
@@ -200,6 +200,11 @@ pub fn id_of(object: &Value) -> Option<ResourceId> {
     let api_version = object["apiVersion"].as_str()?;
     let kind = object["kind"].as_str()?;
     Some(ResourceId::new(api_version, kind, metadata["namespace"].text(), metadata["name"].as_str()?))
+}
+
+/// Whether its cluster removes the object some time after it has finished.
+pub fn has_time_to_live(object: &Value) -> bool {
+    object["spec"]["ttlSecondsAfterFinished"].is_number()
 }
 
 /// A rollback under `Recreate`, or with no replicas, need not show in the status.

@@ -4,12 +4,11 @@ use serde_json::Value;
 
 use super::words::{is_optional, meaning, sounds_failed};
 use crate::{
-    api::{
-        Reason,
-        json::{Json, without_zeros},
-        status::Health,
+    api::{Reason, json::Json, status::Health},
+    health::{
+        facts::Facts,
+        sync::{Echo, unchecked_sync},
     },
-    health::facts::Facts,
     report::Verdict,
 };
 
@@ -38,7 +37,10 @@ pub fn find_beside(facts: &Facts, is_judged: impl Fn(&str) -> bool) -> Option<Ve
         signs.extend(of_state(place, part).filter(|_| !is_own));
         signs.extend(of_echo(part, facts.spec));
     }
-    signs.extend(of_unchecked_work(facts.status));
+    // Other kinds can have an `operationState` and never say when they last looked.
+    if facts.status["reconciledAt"].time().is_some() {
+        signs.extend(unchecked_sync(facts.status));
+    }
     signs.into_iter().max()
 }
 
@@ -131,17 +133,7 @@ fn is_autoscaled(spec: &Value) -> bool {
 
 /// A status with no counter may repeat the spec that it is about.
 fn of_echo(part: &Value, spec: &Value) -> Option<Verdict> {
-    let compared = part["comparedTo"].as_object()?;
-    let differs = |field: &&str| {
-        let [seen, asked] = [compared.get(*field).unwrap_or(&Value::Null), &spec[*field]].map(without_zeros);
-        !seen.is_null() && !asked.is_null() && seen != asked
-    };
+    let differs = |field: &&str| Echo::of(field, &part["comparedTo"], spec) == Echo::Different;
     let field = ["source", "sources"].into_iter().find(differs)?;
     Some(Verdict::progressing(Reason::AwaitingReport, format!("its status is about an earlier spec.{field}")))
-}
-
-/// Its last look came before the end of its last change.
-fn of_unchecked_work(status: &Value) -> Option<Verdict> {
-    let is_older = status["reconciledAt"].time()? < status["operationState"]["finishedAt"].time()?;
-    is_older.then(|| Verdict::progressing(Reason::AwaitingReport, "its health is from before its last sync"))
 }

@@ -11,7 +11,7 @@ use crate::{
         status::{Health, ResourceId},
     },
     engine::Application,
-    hubs::works::{Entry, Work},
+    hubs::works::{Entry, Work, id_in},
     report::{Comparison, Kind, Outcome, Pool, Reading, Report, Sent, printable, revision_text, stamp_in},
 };
 
@@ -51,11 +51,11 @@ pub fn read(object: &Object, pool: &mut Pool) -> Work {
     let resources = || status["resources"].items().iter().filter(|resource| resource["hook"] != true);
     let is_unchecked = |id: &ResourceId| Kind::of(id) == Kind::Custom && !is_known_to_need_no_word(id);
     let unchecked: Box<[ResourceId]> =
-        resources().filter(|resource| resource["health"].is_null()).map(id_of).filter(is_unchecked).collect();
+        resources().filter(|resource| resource["health"].is_null()).map(id_in).filter(is_unchecked).collect();
     let runs_pods = |id: &ResourceId| {
         Kind::of(id).is_replicated() || matches!(Kind::of(id), Kind::DaemonSet | Kind::Job | Kind::Pod)
     };
-    let workloads = resources().map(id_of).filter(|id| is_synced && runs_pods(id)).take(MAX_RESOURCES).collect();
+    let workloads = resources().map(id_in).filter(|id| is_synced && runs_pods(id)).take(MAX_RESOURCES).collect();
     let images =
         status["summary"]["images"].items().iter().take(MAX_IMAGES).map(|image| printable(image.text(), 256).into());
     let id = owner.id();
@@ -87,10 +87,4 @@ fn is_a_set(owner: &Value) -> bool {
     owner["kind"] == kinds::SET.kind
         && owner["apiVersion"].text().starts_with("argoproj.io/")
         && owner["controller"] == true
-}
-
-fn id_of(resource: &Value) -> ResourceId {
-    let api_version = format!("{}/{}", resource["group"].text(), resource["version"].text());
-    let [kind, namespace, name] = ["kind", "namespace", "name"].map(|key| resource[key].text());
-    ResourceId::new(api_version.trim_start_matches('/'), kind, namespace, name)
 }

@@ -8,6 +8,7 @@ use crate::{
         json::{Json, without_zeros},
     },
     fold::name_some,
+    health::sync::{Echo, unchecked_sync},
     report::{Verdict, without_secrets},
 };
 
@@ -51,7 +52,7 @@ impl Signs<'_> {
 
     fn is_compared(&self) -> bool {
         let compared = &self.status["sync"]["comparedTo"];
-        let is_same = |field: &str| without_zeros(&compared[field]) == without_zeros(&self.spec[field]);
+        let is_same = |field: &str| Echo::of(field, compared, self.spec) == Echo::Same;
         let has_its_sources = match self.spec["sources"].items() {
             // The status then names the branch that was hydrated.
             [] => self.spec["sourceHydrator"].is_object() || is_same("source"),
@@ -72,8 +73,8 @@ impl Signs<'_> {
             let detail = retry.or(awaited.map(|awaited| format!(", and waits for {awaited}"))).unwrap_or_default();
             return Verdict::progressing(Reason::AwaitingApply, format!("a sync is running{detail}"));
         }
-        if self.status["reconciledAt"].time() < operation["finishedAt"].time() {
-            return Verdict::progressing(Reason::AwaitingReport, "its health is from before its last sync");
+        if let Some(verdict) = unchecked_sync(self.status) {
+            return verdict;
         }
         if self.has_failed_for_good() {
             return Verdict::degraded(

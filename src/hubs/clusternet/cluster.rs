@@ -2,6 +2,7 @@
 
 use jiff::SignedDuration;
 
+use super::kinds::is_a_uid;
 use crate::{
     api::{json::Json, object::Object},
     report::{Cluster, Heartbeat},
@@ -17,7 +18,7 @@ pub fn read(object: &Object) -> Cluster {
     let written = object.metadata.writes().latest(|write| write.owns(&["status", "lastObservedTime"]));
     let heartbeat = status["lastObservedTime"].time().map(|stamp| Heartbeat::new(stamp, written, patience));
     // The Subscription's CRD would refuse a whole status for one malformed id.
-    let id = spec["clusterId"].as_str().filter(|id| id.len() == 36 && uuid::Uuid::try_parse(id).is_ok());
+    let id = spec["clusterId"].as_str().filter(|id| is_a_uid(id));
     Cluster {
         id: id.map(Into::into),
         has_tunnel: status["useSocket"] == true,

@@ -156,6 +156,11 @@ pub fn workload_target(manifest: &Key) -> Target {
     Target::Object(WORKLOAD_RECONCILER, manifest.clone())
 }
 
+/// Only the form with hyphens, which is the one that Kubernetes writes.
+pub fn is_a_uid(text: &str) -> bool {
+    text.len() == 36 && uuid::Uuid::try_parse(text).is_ok()
+}
+
 pub fn feed_id(feed: &Value) -> ResourceId {
     ResourceId::new(feed["apiVersion"].text(), feed["kind"].text(), feed["namespace"].text(), feed["name"].text())
 }

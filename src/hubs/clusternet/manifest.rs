@@ -12,7 +12,7 @@ use crate::{
         object::{FieldsEntry, Object},
         status::ResourceId,
     },
-    report::{Digest, Sent},
+    report::{Digest, Sent, has_time_to_live},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,11 +51,14 @@ pub enum JobFault {
 
 impl JobFault {
     fn of(template: &Value) -> Option<Self> {
-        let spec = Some(&template["spec"]).filter(|_| template["kind"] == "Job")?;
+        if template["kind"] != "Job" {
+            return None;
+        }
+        let spec = &template["spec"];
         if spec["manualSelector"] != true && spec["selector"]["matchLabels"].is_object() {
             return Some(Self::HasGeneratedSelector);
         }
-        spec["ttlSecondsAfterFinished"].is_number().then_some(Self::Expires)
+        has_time_to_live(template).then_some(Self::Expires)
     }
 }
 

@@ -7,7 +7,7 @@ use kube::core::Selector;
 use serde::Deserialize;
 
 use super::{
-    kinds::{CREATOR_LABEL, feed_id},
+    kinds::{CREATOR_LABEL, feed_id, is_a_uid},
     patch::Patch,
 };
 use crate::{
@@ -98,10 +98,6 @@ fn is_a_share(object: &Object) -> bool {
             .label_map()
             .get(CREATOR_LABEL)
             .is_some_and(|creator| creator == "clusternet-controller-manager")
-}
-
-fn is_a_uid(text: &str) -> bool {
-    text.len() == 36 && uuid::Uuid::try_parse(text).is_ok()
 }
 
 pub fn describe(key: &Key) -> String {

@@ -3,7 +3,10 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::term::Term;
+use super::{
+    kinds::{CLUSTER_PLACEMENT, PLACEMENT},
+    term::Term,
+};
 use crate::{
     api::{
         Reason, Text,
@@ -12,6 +15,7 @@ use crate::{
         status::ResourceId,
     },
     fold::Problem,
+    hubs::works::id_in,
     report::{Cluster, Toleration},
 };
 
@@ -47,11 +51,11 @@ impl Placement {
         let metadata = &object.metadata;
         let spec = object.spec.value();
         let status = object.status.value();
-        let kind = if metadata.namespace.is_empty() { "ClusterResourcePlacement" } else { "ResourcePlacement" };
+        let kind = if metadata.namespace.is_empty() { CLUSTER_PLACEMENT.kind } else { PLACEMENT.kind };
         let what = format!("{kind} {}", metadata.key());
         let scheduled = status.condition(&format!("{kind}Scheduled"));
         let is_current = scheduled["observedGeneration"] == metadata.generation;
-        let resources: Vec<ResourceId> = status["selectedResources"].items().iter().map(resource_id).collect();
+        let resources: Vec<ResourceId> = status["selectedResources"].items().iter().map(id_in).collect();
         let is_external = spec["strategy"]["type"] == "External";
         let problem = if is_current && scheduled.is_true() {
             // Until a run has taken a snapshot, the status of such a placement lists nothing.
@@ -83,22 +87,12 @@ impl Placement {
 fn unselected(what: &str, spec: &Value, selected: &[ResourceId]) -> Option<Problem> {
     let selectors = spec["resourceSelectors"].items();
     let is_selected = |id: &ResourceId| selected.iter().any(|found| (&found.kind, &found.name) == (&id.kind, &id.name));
-    let message = match selectors.iter().map(resource_id).find(|id| !id.name.is_empty() && !is_selected(id)) {
+    let message = match selectors.iter().map(id_in).find(|id| !id.name.is_empty() && !is_selected(id)) {
         Some(missing) => format!("{what} selects {missing}, which is not on the hub; create it, or drop its selector"),
         None if selected.is_empty() && !selectors.is_empty() => format!("{what} selects nothing"),
         None => return None,
     };
     Some(Problem::new(Reason::TargetMissing, message))
-}
-
-fn resource_id(entry: &Value) -> ResourceId {
-    let api_version = format!("{}/{}", entry["group"].text(), entry["version"].text());
-    ResourceId::new(
-        api_version.trim_start_matches('/'),
-        entry["kind"].text(),
-        entry["namespace"].text(),
-        entry["name"].text(),
-    )
 }
 
 impl Policy {

@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::kinds::label;
+use super::kinds::{PLACEMENT_LABEL, label};
 use crate::{
     api::{
         json::Json,
@@ -43,7 +43,7 @@ impl Snapshot {
             created_at: metadata.creation_timestamp,
             edit_seen_at: annotation("next-resource-snapshot-candidate-detection-time").time(),
         };
-        Some((Key::new(&metadata.namespace, label(&labels, "parent-CRP")?), snapshot))
+        Some((Key::new(&metadata.namespace, labels.get(PLACEMENT_LABEL)?), snapshot))
     }
 
     /// The hub's note of an edit stays if the edit is undone, so the wait ends when the next snapshot is overdue.

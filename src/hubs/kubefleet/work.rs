@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{
     drift::drift,
-    kinds::{NAMESPACE_PREFIX, label, placement_at},
+    kinds::{NAMESPACE_PREFIX, PLACEMENT_LABEL, label, placement_at},
 };
 use crate::{
     api::{
@@ -46,7 +46,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
         Entry { drift: drift(entry), ..read }
     });
     let namespace = label(&labels, "parent-placement-namespace").unwrap_or_default();
-    let owner = label(&labels, "parent-CRP").map(|name| placement_at(&Key::new(namespace, name)));
+    let owner = labels.get(PLACEMENT_LABEL).map(|name| placement_at(&Key::new(namespace, name)));
     let index = label(&labels, "parent-resource-snapshot-index").and_then(|index| index.parse().ok());
     Some(Work {
         owner,

@@ -4,13 +4,9 @@ use serde_json::Value;
 
 use super::{config::Config, feedback::Feedback};
 use crate::{
-    api::{
-        Reason, Text,
-        json::Json,
-        status::{Health, ResourceId},
-    },
-    hubs::works::{Entry, entry_of, outdated, reason_or, report_on, without_replicas},
-    report::{FreshnessCheck, Kind, Outcome, Pool, Reading, Report, Resource, Verdict, stamp_in},
+    api::{Reason, Text, json::Json, status::Health},
+    hubs::works::{Entry, entry_of, id_in, outdated, reason_or, report_on, without_replicas},
+    report::{FreshnessCheck, Kind, Outcome, Pool, Reading, Report, Resource, Verdict, has_time_to_live, stamp_in},
 };
 
 /// The names of `conditionRules` that hold when the workload has failed.
@@ -60,11 +56,8 @@ impl Snapshot<'_> {
     fn report_without_spec(&self, pool: &mut Pool) -> Report {
         let resource_of = |entry: &Value| -> Resource {
             let meta = &entry["resourceMeta"];
-            let [group, version, kind, namespace, name] =
-                ["group", "version", "kind", "namespace", "name"].map(|key| meta[key].text());
-            let api_version = if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") };
             let stamp = Feedback::of(entry, &Config::of(meta, self.configs)).stamp.or(self.stamp.clone());
-            let sent = pool.named(ResourceId::new(&api_version, kind, namespace, name), stamp);
+            let sent = pool.named(id_in(meta), stamp);
             self.read_entry(entry, &Value::Null).into_resource(sent, pool)
         };
         let unreadable = match self.read_entry(&Value::Null, &Value::Null).outcome {
@@ -123,14 +116,14 @@ impl Snapshot<'_> {
         let config = Config::of(meta, self.configs);
         // While the object is missing, the agent leaves its old feedback in place. That is only right for a Job that
         // was removed because it had finished.
-        let may_expire = manifest.is_null() || manifest["spec"]["ttlSecondsAfterFinished"].is_number();
+        let may_expire = manifest.is_null() || has_time_to_live(manifest);
         let feedback = Feedback::of(entry, &config);
         let has_finished = entry.condition("Complete").is_true() || feedback.has_finished();
         let has_expired = kind == Kind::Job && available.is_denied() && may_expire && has_finished;
         if !available.is_true() && !has_expired {
             let health = if available["status"] == "Unknown" { Health::Unknown } else { Health::Progressing };
             let mut message = format!("not found to exist in the cluster: {}", available.explanation());
-            if manifest["spec"]["ttlSecondsAfterFinished"].is_number() {
+            if has_time_to_live(manifest) {
                 message += "; its ttlSecondsAfterFinished may have removed it before the agent saw how it ended, so raise that";
             }
             return Entry::bare(

@@ -5,7 +5,12 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::{
-    api::{Reason, json::Json, names::group_of, status::Drift},
+    api::{
+        Reason,
+        json::Json,
+        names::group_of,
+        status::{Drift, ResourceId},
+    },
     report::{FreshnessCheck, Kind, Outcome, Pool, Reading, Report, Resource, Sent, Verdict, without_secrets},
 };
 
@@ -62,6 +67,14 @@ pub fn reason_or(condition: &Value, fallback: Reason) -> Reason {
 
 pub fn kind_of(manifest: &Value) -> Kind {
     Kind::named(group_of(manifest["apiVersion"].text()), manifest["kind"].text())
+}
+
+/// The object that an entry of a status names by its group, version, kind, namespace and name.
+pub fn id_in(entry: &Value) -> ResourceId {
+    let [group, version, kind, namespace, name] =
+        ["group", "version", "kind", "namespace", "name"].map(|key| entry[key].text());
+    let api_version = if group.is_empty() { version.to_owned() } else { format!("{group}/{version}") };
+    ResourceId::new(&api_version, kind, namespace, name)
 }
 
 /// One resource per manifest; `find` gets each with its position.

@@ -14,7 +14,7 @@ mod view;
 mod work;
 
 pub use self::{
-    entry::{Entry, entry_of, kind_of, outdated, reason_or, report_on, without_replicas},
+    entry::{Entry, entry_of, id_in, kind_of, outdated, reason_or, report_on, without_replicas},
     hub::WorkHub,
     intent::{Intent, Surroundings},
     nesting::{Flat, Nesting},

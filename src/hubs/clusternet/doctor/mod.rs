@@ -5,13 +5,13 @@ mod rows;
 
 use std::collections::BTreeSet;
 
+use self::rows::patch_command;
 pub(super) use self::{agents::findings as of_agents, rows::findings as of_rows};
 use super::{index::Index, manifest::Manifest, subscription::Subscription};
 use crate::{
     api::{Reason, annotations::WORKLOAD_STATUS, object::Key},
     engine::Finding,
-    fold::Problem,
-    fold::name_some,
+    fold::{Problem, name_some},
     health,
     report::{Digest, Kind},
 };
@@ -134,9 +134,7 @@ pub fn statuses_left_behind(subscription: &Subscription, index: &Index) -> Vec<F
 }
 
 fn removal_command(manifest: &Key) -> String {
-    let patch = r#"[{"op":"remove","path":"/template/status"}]"#;
-    let Key { namespace, name } = manifest;
-    format!("kubectl -n {namespace} patch manifests.apps.clusternet.io {name} --type=json -p '{patch}'")
+    patch_command(manifest, "json", r#"[{"op":"remove","path":"/template/status"}]"#)
 }
 
 pub fn rival(index: &Index) -> Option<Finding> {

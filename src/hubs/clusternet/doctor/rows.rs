@@ -29,7 +29,7 @@ pub fn findings(subscription: &Key, status: &FoldedStatus, index: &Index) -> Vec
                     format!("{about} lacks the label {CREATOR_LABEL}, so no agent reports on it, even with its Recovery gate on."),
                     format!(
                         "Add it where the Manifest comes from, as `statusfold manifests` does, or: {}",
-                        patch_command(key, &patch)
+                        patch_command(key, "merge", &patch)
                     ),
                 ));
             }
@@ -92,9 +92,7 @@ fn without_base(about: &str, key: &Key, manifest: &Manifest, feed: &FeedStatus, 
     ))
 }
 
-fn patch_command(manifest: &Key, patch: &str) -> String {
-    format!(
-        "kubectl -n {} patch manifests.apps.clusternet.io {} --type=merge -p '{patch}'",
-        manifest.namespace, manifest.name
-    )
+pub fn patch_command(manifest: &Key, patch_type: &str, patch: &str) -> String {
+    let Key { namespace, name } = manifest;
+    format!("kubectl -n {namespace} patch manifests.apps.clusternet.io {name} --type={patch_type} -p '{patch}'")
 }
