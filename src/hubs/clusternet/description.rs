@@ -1,17 +1,15 @@
-//! Descriptions and HelmReleases → reports. `spec.raw` is large and holds Secrets, so it is never kept, logged or quoted.
+//! A Description → a report. `spec.raw` is large and holds Secrets, so it is never kept, logged or quoted.
 
 use std::{borrow::Cow, num::NonZeroU32, sync::Arc};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use jiff::Timestamp;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::chart;
 use crate::{
     api::{
         Reason,
-        annotations::REVISION,
         json::Json,
         object::{Key, Object, Part},
     },
@@ -34,23 +32,23 @@ pub struct Description {
     sent_objects: Option<Arc<SentObjects>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Release {
-    pub owner: Digest,
-    pub report: Report,
-    /// Of its chart and values.
-    pub rendered: Digest,
-}
-
+/// The labels that tie a Description or a HelmRelease to its Subscription.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Labels<'a> {
+pub struct OwnerLabels<'a> {
     #[serde(borrow, rename = "apps.clusternet.io/subs.uid")]
-    owner: Cow<'a, str>,
+    pub owner: Cow<'a, str>,
     #[serde(borrow, rename = "apps.clusternet.io/subs.name")]
     owner_name: Cow<'a, str>,
     #[serde(borrow, rename = "apps.clusternet.io/config.name")]
-    description: Cow<'a, str>,
+    pub description: Cow<'a, str>,
+}
+
+impl<'a> OwnerLabels<'a> {
+    /// `None` for an object that no Subscription owns.
+    pub fn of(object: &'a Object) -> Option<Self> {
+        object.metadata.labels.decode().filter(|labels: &Self| !labels.owner.is_empty())
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -98,7 +96,7 @@ impl Description {
     }
 
     pub fn of(object: &Object, pool: &mut Pool) -> Option<Self> {
-        let labels: Labels = object.metadata.labels.decode().filter(|labels: &Labels| !labels.owner.is_empty())?;
+        let labels = OwnerLabels::of(object)?;
         let mut report = dated(object);
         let sent_objects = pool.sent_objects(object.spec.json(), |pool| {
             let spec = object.spec.decode().filter(|spec: &Spec| spec.deployer != "Helm")?;
@@ -127,7 +125,8 @@ fn chart_key(chart: &Value) -> Key {
     Key::new(chart["namespace"].text(), chart["name"].text())
 }
 
-fn dated(object: &Object) -> Report {
+/// A report with its identity and times, and no resources yet.
+pub fn dated(object: &Object) -> Report {
     let metadata = &object.metadata;
     let writes = object.metadata.writes();
     Report {
@@ -239,49 +238,4 @@ fn status_of<'a>(sent: &Sent, namesakes: &[&Entry<'a>], has_no_entries: bool) ->
         None => "applied, but no status yet".to_owned(),
     };
     Err(Verdict::progressing(Reason::AwaitingStatus, message))
-}
-
-impl Release {
-    pub fn of(object: &Object, pool: &mut Pool) -> Option<Self> {
-        let labels: Labels = object.metadata.labels.decode().filter(|labels: &Labels| !labels.owner.is_empty())?;
-        // Without the Description's name, which differs per cluster, copies can be shared. Values can be secret.
-        let name = object.metadata.name.strip_prefix(&*labels.description).unwrap_or(&object.metadata.name);
-        let options = object.spec.value();
-        let values = STANDARD
-            .decode(options["overrides"].text())
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
-        let spec = json!({"digest": Digest::of_json(&options).to_string()});
-        let sent = pool.sent(json!({
-            "apiVersion": "apps.clusternet.io/v1alpha1",
-            "kind": "HelmChart",
-            "metadata": {"name": name, "annotations": {REVISION: object.metadata.annotations.value()[REVISION]}},
-            "spec": spec,
-        }))?;
-
-        let status = object.status.value();
-        // Notes often hold passwords. Only when Helm returned no release are they its error.
-        let has_release = status["version"].as_i64().is_some_and(|version| version > 0);
-        let description = status["description"].as_str().filter(|text| !text.is_empty() || has_release);
-        let description = description.unwrap_or(if has_release { "" } else { status["notes"].text() });
-        let resource = match status["phase"].text() {
-            "" => {
-                let pending = Verdict::progressing(Reason::AwaitingApply, "the release has not been installed yet");
-                Resource::new(pool.observe(sent, Reading::Missing(pending.clone())), Outcome::Pending(pending.into()))
-            }
-            phase => {
-                let description = without_secrets(description, false, "HelmRelease");
-                let status = json!({"phase": phase, "version": status["version"], "description": description});
-                Resource::new(pool.observe(sent, Reading::Whole(status)), Outcome::Applied)
-            }
-        };
-        Some(Self {
-            owner: Digest::of(&*labels.owner),
-            report: Report {
-                resources: [Resource { freshness_check: FreshnessCheck::ByLooseMarker, ..resource }].into(),
-                ..dated(object)
-            },
-            rendered: chart::release_digest(&options, &values.unwrap_or_default()),
-        })
-    }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, task::Poll};
 use super::{
     chart::Chart,
     cluster,
-    description::{Description, Release},
+    description::Description,
     doctor,
     index::Index,
     kinds::{self, subscription_at, subscription_target, workload_target},
@@ -16,6 +16,7 @@ use super::{
         subscriptions,
         workloads::{self, WorkloadMode, Workloads},
     },
+    release::Release,
     subscription::Subscription,
     watches,
 };

@@ -7,10 +7,11 @@ use kube::core::SelectorExt;
 use super::{
     by_object::ByObject,
     chart::Chart,
-    description::{Description, Release},
+    description::Description,
     kinds::chart_id,
     manifest::Manifest,
     overrides::{Override, Share},
+    release::Release,
     render::Predictions,
     subscription::Subscription,
 };

@@ -1,8 +1,8 @@
 //! A Subscription → the view to fold.
 
-use std::{cell::OnceCell, collections::HashSet};
+use std::cell::OnceCell;
 
-use kube::core::SelectorExt;
+use jiff::Timestamp;
 
 use super::{
     expected::{Expected, Template},
@@ -15,22 +15,18 @@ use super::{
     subscription::Subscription,
 };
 use crate::{
-    api::{Reason, Text, object::Key, status::ResourceId},
+    api::{Reason, object::Key, status::ResourceId},
     engine::counter,
-    fold::{Content, Delivery, Feed, GRACE, IntendedClusters, Member, Problem, Proof, Slot, Tracker, View},
+    fold::{Content, Delivery, Feed, GRACE, Problem, Proof, Slot, Tracker, View},
     health,
     report::{Digest, Evidence, Kind, Outcome, Resource, Sent, Verdict},
 };
-use jiff::Timestamp;
-
-/// The Subscription's CRD would refuse a whole status for one longer name.
-const MAX_CLUSTER_NAME: usize = 30;
 
 impl Index {
     pub fn view<'a>(&'a self, subscription: &'a Subscription, tracker: &mut Tracker) -> View<'a> {
         let mut builder = Builder::new(self, subscription, tracker);
         let feeds = subscription.intent.feeds.iter().map(|feed| builder.feed(feed, feed, tracker)).collect();
-        View { fleet: self.fleet(subscription), feeds }
+        View { fleet: self.intended_clusters(subscription), feeds }
     }
 
     /// Why no Manifest of this Subscription may be written now.
@@ -52,48 +48,7 @@ impl Index {
         let mut builder = Builder::new(self, subscription, tracker);
         let feed = subscription.intent.feeds.iter().find(|feed| feed.covers(&manifest.id));
         let feeds = feed.map(|feed| builder.feed(feed, &manifest.id, tracker)).into_iter().collect();
-        View { fleet: self.fleet(subscription), feeds }
-    }
-
-    fn fleet(&self, subscription: &Subscription) -> IntendedClusters {
-        let members = subscription.intent.bound.iter().map(|cluster| self.member(cluster)).collect();
-        IntendedClusters { members, lost: self.lost(subscription), ..IntendedClusters::default() }
-    }
-
-    fn member(&self, key: &Key) -> Member {
-        let cluster = self.clusters.get(key);
-        let outage = match cluster {
-            Some(cluster) => self.clusters.outage(cluster),
-            None => Some(Verdict::unknown(Reason::ClusterMissing, "the cluster has no ManagedCluster")),
-        };
-        Member {
-            key: Digest::of(&*key.namespace).and(&*key.name),
-            cluster: key.clone(),
-            route: None,
-            needs_probe: false,
-            name: key.name.clone(),
-            label: row_name(&key.name),
-            id: cluster.and_then(|cluster| cluster.id.clone()),
-            outage,
-            turned_at: cluster.and_then(|cluster| cluster.turned_at),
-        }
-    }
-
-    /// Under plain Replication the scheduler unbinds a dead cluster, which would turn an outage green.
-    fn lost(&self, subscription: &Subscription) -> Vec<Text> {
-        let intent = &subscription.intent;
-        let dead: Vec<_> = if intent.wants_every_match { self.clusters.dead().collect() } else { Vec::new() };
-        if dead.is_empty() {
-            return Vec::new();
-        }
-        let bound: HashSet<&Key> = intent.bound.iter().collect();
-        let mut lost = Vec::new();
-        for (key, cluster) in dead {
-            if !bound.contains(key) && intent.subscribers.iter().any(|wanted| wanted.matches(&cluster.labels)) {
-                lost.push(key.name.clone());
-            }
-        }
-        lost
+        View { fleet: self.intended_clusters(subscription), feeds }
     }
 }
 
@@ -358,13 +313,4 @@ fn unscheduled_replicas(template: &Sent, shares: &[i32]) -> Option<Verdict> {
         Reason::ReplicasUnscheduled,
         format!("the scheduler has placed {placed} of {asked} replicas"),
     ))
-}
-
-fn row_name(name: &Text) -> Text {
-    let is_plain = name.chars().any(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
-    if is_plain && name.len() <= MAX_CLUSTER_NAME {
-        return name.clone();
-    }
-    let head = &name[..name.floor_char_boundary(MAX_CLUSTER_NAME - 7)];
-    format!("{head}-{}", &Digest::of(&**name).to_string()[..6]).into()
 }

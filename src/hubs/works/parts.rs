@@ -6,11 +6,7 @@ use super::{
     source::WorkSource,
     work::{Work, Works},
 };
-use crate::{
-    api::{Reason, Text, object::Key},
-    engine::{Application, Role},
-    report::Verdict,
-};
+use crate::engine::Application;
 
 #[derive(Default)]
 pub struct Parts<'a> {
@@ -42,18 +38,5 @@ impl<'a> Parts<'a> {
             works.extend(all.of(owner));
         }
         Self { works, owners, selected }
-    }
-}
-
-/// A cluster that has no work, and is unknown to the hub, is simply waited for.
-pub fn outage<S: WorkSource>(all: &Works, name: &Text, has_works: bool) -> Option<Verdict> {
-    let kind = S::INFO.kind_for(Role::Cluster)?;
-    let clusters = &all.clusters;
-    match clusters.get(&Key { namespace: Text::default(), name: name.clone() }) {
-        Some(cluster) => clusters.outage(cluster).or_else(|| S::RELAYS?.outage(name, &all.leases)),
-        None if has_works => {
-            Some(Verdict::unknown(Reason::ClusterMissing, format!("the cluster has no {}", kind.names.kind)))
-        }
-        None => None,
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{
     feeds::Feeds,
     intent::{Intent, Surroundings},
-    parts::{Parts, outage},
+    parts::Parts,
     source::WorkSource,
     work::{Work, Works},
 };
@@ -13,6 +13,7 @@ use crate::{
     api::{Reason, Text, object::Key},
     engine::{Application, Request, Role},
     fold::{IntendedClusters, Member, Problem, Tracker, View},
+    report::Verdict,
 };
 
 pub fn view<'a, S: WorkSource>(
@@ -76,6 +77,19 @@ pub fn view<'a, S: WorkSource>(
     }
     .build(tracker);
     View { fleet, feeds }
+}
+
+/// A cluster that has no work, and is unknown to the hub, is simply waited for.
+fn outage<S: WorkSource>(all: &Works, name: &Text, has_works: bool) -> Option<Verdict> {
+    let kind = S::INFO.kind_for(Role::Cluster)?;
+    let clusters = &all.clusters;
+    match clusters.get(&Key { namespace: Text::default(), name: name.clone() }) {
+        Some(cluster) => clusters.outage(cluster).or_else(|| S::RELAYS?.outage(name, &all.leases)),
+        None if has_works => {
+            Some(Verdict::unknown(Reason::ClusterMissing, format!("the cluster has no {}", kind.names.kind)))
+        }
+        None => None,
+    }
 }
 
 fn nothing_found(source: &impl WorkSource, application: &Application) -> Problem {

@@ -14,11 +14,12 @@ use crate::{
     engine::{Action, Change, Dirty, Impact, Plan, Read, Target},
     hubs::clusternet::{
         chart::Chart,
-        description::{Description, Release},
+        description::Description,
         expected::TemplateAt,
         index::Index,
         kinds::{self, subscription_at},
         overrides::{Override, Share},
+        release::Release,
         render::{Prediction, Recipe},
     },
     report::{Digest, Report, Sent},
