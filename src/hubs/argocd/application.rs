@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{checks::is_known_to_need_no_word, kinds, status::Signs, values::values_of};
+use super::{checks::needs_no_custom_check, kinds, status::Signs, values::values_of};
 use crate::{
     api::{
         Reason, Text,
@@ -15,8 +15,8 @@ use crate::{
     report::{Comparison, Kind, Outcome, Pool, Reading, Report, Sent, printable, revision_text, stamp_in},
 };
 
-/// Of one Application, no more are read in its member, or named as unchecked.
-const MAX_RESOURCES: usize = 20;
+/// Of one Application, no more are read in its member.
+const MAX_WORKLOADS: usize = 20;
 const MAX_IMAGES: usize = 8;
 
 pub fn read(object: &Object, pool: &mut Pool) -> Work {
@@ -49,13 +49,13 @@ pub fn read(object: &Object, pool: &mut Pool) -> Work {
     }
 
     let resources = || status["resources"].items().iter().filter(|resource| resource["hook"] != true);
-    let is_unchecked = |id: &ResourceId| Kind::of(id) == Kind::Custom && !is_known_to_need_no_word(id);
+    let is_unchecked = |id: &ResourceId| Kind::of(id) == Kind::Custom && !needs_no_custom_check(id);
     let unchecked: Box<[ResourceId]> =
         resources().filter(|resource| resource["health"].is_null()).map(id_in).filter(is_unchecked).collect();
     let runs_pods = |id: &ResourceId| {
         Kind::of(id).is_replicated() || matches!(Kind::of(id), Kind::DaemonSet | Kind::Job | Kind::Pod)
     };
-    let workloads = resources().map(id_in).filter(|id| is_synced && runs_pods(id)).take(MAX_RESOURCES).collect();
+    let workloads = resources().map(id_in).filter(|id| is_synced && runs_pods(id)).take(MAX_WORKLOADS).collect();
     let images =
         status["summary"]["images"].items().iter().take(MAX_IMAGES).map(|image| printable(image.text(), 256).into());
     let id = owner.id();

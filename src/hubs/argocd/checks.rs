@@ -47,7 +47,8 @@ const WITHOUT_HEALTH: [(&str, &str); 5] = [
 ];
 const KEY_PREFIX: &str = "resource.customizations.health.";
 
-pub fn is_known_to_need_no_word(id: &ResourceId) -> bool {
+/// Whether Argo CD has a built-in check for the kind, or the kind has no health to check.
+pub fn needs_no_custom_check(id: &ResourceId) -> bool {
     let covers = |(group, kinds): &(&str, &str)| {
         (*kinds == "*" || kinds.split(' ').any(|kind| *kind == *id.kind)) && WildMatch::new(group).matches(id.group())
     };

@@ -30,7 +30,7 @@ use crate::{
 const LEAST_PATIENCE: SignedDuration = SignedDuration::from_mins(10);
 const PERIODS_OF_PATIENCE: i32 = 5;
 
-pub enum Object {
+pub enum Reduced {
     Set(Option<Box<Set>>),
     Settings(Option<Settings>),
     Cluster(Option<Labels>),
@@ -41,10 +41,10 @@ const INFO: &HubInfo = &HubInfo {
     source: Some(Source::ArgoCd),
     kinds: &[
         (kinds::APPLICATIONS, |object, pool| work_change(object.map(|object| application::read(object, pool)), pool)),
-        (kinds::SETS, |object, _| Change::new(Object::Set(object.map(Set::of).map(Box::new)))),
-        (kinds::SETTINGS, |object, _| Change::new(Object::Settings(object.and_then(Settings::of)))),
+        (kinds::SETS, |object, _| Change::new(Reduced::Set(object.map(Set::of).map(Box::new)))),
+        (kinds::SETTINGS, |object, _| Change::new(Reduced::Settings(object.and_then(Settings::of)))),
         (kinds::CLUSTER_SECRETS, |object, _| {
-            Change::new(Object::Cluster(object.map(|object| object.metadata.label_map())))
+            Change::new(Reduced::Cluster(object.map(|object| object.metadata.label_map())))
         }),
     ],
     templates: &[],
@@ -78,7 +78,7 @@ impl ArgoCd {
             works.is_empty().then(|| Problem::new(Reason::NotScheduled, format!("{} has no Application", owner.id())));
         let mut intent = Intent {
             clusters: Some(works.iter().map(|work| work.cluster.clone()).collect()),
-            shortfall: deleted.max(set.least(clusters).saturating_sub(works.len())),
+            shortfall: deleted.max(set.least_applications(clusters).saturating_sub(works.len())),
             blocker: set.problem.clone().or(none),
             ..Intent::unstated()
         };
@@ -139,22 +139,22 @@ fn unchecked(work: &Work, settings: Option<&Settings>) -> Option<Verdict> {
 }
 
 impl WorkSource for ArgoCd {
-    type Change = Object;
+    type Change = Reduced;
     const INFO: &'static HubInfo = INFO;
     const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
     const RARE_KINDS: &'static [HubKind] = &[];
     const RELAYS: Option<&'static Relays> = None;
 
-    fn apply(&mut self, _: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
+    fn apply(&mut self, _: &WatchedKind, key: &Key, change: Reduced) -> Vec<Application> {
         match change {
-            Object::Set(new) => {
+            Reduced::Set(new) => {
                 let old = put(&mut self.sets, key, new.map(|new| *new));
                 return Vec::from_iter(
                     (old.as_ref() != self.sets.get(key)).then(|| Application { kind: kinds::SET, key: key.clone() }),
                 );
             }
-            Object::Settings(new) => drop(put(&mut self.settings, key, new)),
-            Object::Cluster(new) => drop(put(&mut self.clusters, key, new)),
+            Reduced::Settings(new) => drop(put(&mut self.settings, key, new)),
+            Reduced::Cluster(new) => drop(put(&mut self.clusters, key, new)),
         }
         self.owners()
     }

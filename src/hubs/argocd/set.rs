@@ -84,7 +84,7 @@ impl Set {
     }
 
     /// How many Applications its generator gives at least. `clusters` has the labels of each cluster's Secret.
-    pub fn least<'a>(&self, clusters: impl Iterator<Item = &'a Labels>) -> usize {
+    pub fn least_applications<'a>(&self, clusters: impl Iterator<Item = &'a Labels>) -> usize {
         match &self.generator {
             Generator::List(count) => *count,
             Generator::Clusters(selector) => clusters.filter(|labels| selector.matches(labels)).count(),

@@ -35,7 +35,7 @@ use crate::{
     report::{Kind, Report, Way},
 };
 
-enum Object {
+enum Reduced {
     Subscription(Option<Box<(Subscription, Stored)>>),
     Description(Option<Description>),
     Release(Option<Release>),
@@ -46,7 +46,7 @@ enum Object {
 
 const OVERRIDE: Reduce = |object, _| {
     let object = unless_deleting(object);
-    Change::new(Object::Override(object.and_then(Override::of), object.and_then(Share::of)))
+    Change::new(Reduced::Override(object.and_then(Override::of), object.and_then(Share::of)))
 };
 
 const INFO: &HubInfo = &HubInfo {
@@ -54,19 +54,19 @@ const INFO: &HubInfo = &HubInfo {
     source: None,
     kinds: &[
         (kinds::SUBSCRIPTIONS, |object, pool| {
-            Change::new(Object::Subscription(object.map(|object| Box::new(Subscription::of(object, pool)))))
+            Change::new(Reduced::Subscription(object.map(|object| Box::new(Subscription::of(object, pool)))))
         }),
         (kinds::DESCRIPTIONS, |object, pool| {
-            Change::new(Object::Description(unless_deleting(object).and_then(|object| Description::of(object, pool))))
+            Change::new(Reduced::Description(unless_deleting(object).and_then(|object| Description::of(object, pool))))
         }),
         (kinds::RELEASES, |object, pool| {
-            Change::new(Object::Release(unless_deleting(object).and_then(|object| Release::of(object, pool))))
+            Change::new(Reduced::Release(unless_deleting(object).and_then(|object| Release::of(object, pool))))
         }),
-        (kinds::MANIFESTS, |object, _| Change::new(Object::Manifest(object.and_then(Manifest::of)))),
+        (kinds::MANIFESTS, |object, _| Change::new(Reduced::Manifest(object.and_then(Manifest::of)))),
         (kinds::LOCALIZATIONS, OVERRIDE),
         (kinds::GLOBALIZATIONS, OVERRIDE),
         (kinds::CLUSTERS, |object, _| Change::new(object.map(cluster::read))),
-        (kinds::CHARTS, |object, _| Change::new(Object::Chart(object.map(Chart::of)))),
+        (kinds::CHARTS, |object, _| Change::new(Reduced::Chart(object.map(Chart::of)))),
     ],
     templates: &[],
     applications: &[kinds::SUBSCRIPTION],
@@ -157,15 +157,15 @@ impl Hub for Clusternet {
         let Ok(object) = change.take() else { return };
         let index = &mut self.index;
         match object {
-            Object::Subscription(new) => subscriptions::put(key, new.map(|new| *new), index, context),
-            Object::Manifest(new) => self.workloads.put(key, new, index, context.dirty),
-            Object::Description(new) => descriptions::put(key, new, index, context.dirty),
-            Object::Release(new) => descriptions::put_release(key, new, index, context.dirty),
-            Object::Override(new, share) => {
+            Reduced::Subscription(new) => subscriptions::put(key, new.map(|new| *new), index, context),
+            Reduced::Manifest(new) => self.workloads.put(key, new, index, context.dirty),
+            Reduced::Description(new) => descriptions::put(key, new, index, context.dirty),
+            Reduced::Release(new) => descriptions::put_release(key, new, index, context.dirty),
+            Reduced::Override(new, share) => {
                 descriptions::put_override(key, new, index, context.dirty);
                 descriptions::put_share(key, share, index, context.dirty);
             }
-            Object::Chart(new) => descriptions::put_chart(key, new, index, context.dirty),
+            Reduced::Chart(new) => descriptions::put_chart(key, new, index, context.dirty),
         }
     }
 

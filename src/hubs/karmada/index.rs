@@ -13,7 +13,7 @@ use crate::{
     engine::{Application, Grouped, Links, WatchedKind, put},
 };
 
-pub enum Object {
+pub enum Reduced {
     Binding(Option<Box<Binding>>),
     Template(Option<Template>),
     Policy(Option<Policy>),
@@ -60,16 +60,16 @@ fn policy_at(key: &Key) -> Application {
 
 impl Karmada {
     /// Returns the owners and applications whose intent has changed.
-    pub fn put(&mut self, kind: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
+    pub fn put(&mut self, kind: &WatchedKind, key: &Key, change: Reduced) -> Vec<Application> {
         match change {
-            Object::Binding(new) => self.put_binding(key, new.map(|new| *new)),
-            Object::Template(new) => self.put_template(kind, key, new),
-            Object::Policy(new) => self.put_policy(key, new),
-            Object::Override(new) => {
+            Reduced::Binding(new) => self.put_binding(key, new.map(|new| *new)),
+            Reduced::Template(new) => self.put_template(kind, key, new),
+            Reduced::Policy(new) => self.put_policy(key, new),
+            Reduced::Override(new) => {
                 let is_news = !self.overrides.update(key, new.map(|new| (key.namespace.to_string(), new))).is_empty();
                 self.bindings_in(&key.namespace, is_news)
             }
-            Object::TaintKeys(new) => {
+            Reduced::TaintKeys(new) => {
                 let is_news = put(&mut self.taint_keys, key, new.clone()) != new;
                 self.bindings_in("", is_news)
             }

@@ -5,9 +5,10 @@ use crate::{
     engine::{ApplicationKind, Form, HubId, HubKind, KindSpec, Naming, Role},
 };
 
-/// The first of `SHIPPED_TEMPLATES`, which are watched even if no binding names them, since a policy may have missed one.
-pub const WORKLOADS: usize = 6;
-/// The templates that the shipped role covers. A kind is watched only while a binding names it.
+/// How many of `SHIPPED_TEMPLATES`, from the start, are workloads. Those are watched even if no binding names them,
+/// since a policy may have missed one.
+pub const WORKLOAD_COUNT: usize = 6;
+/// The templates that the shipped role covers. Other than a workload, a kind is watched only while a binding names it.
 pub const SHIPPED_TEMPLATES: &[Names] = &[
     names("apps", "v1", "Deployment", "deployments"),
     names("apps", "v1", "StatefulSet", "statefulsets"),

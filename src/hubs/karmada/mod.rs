@@ -6,7 +6,7 @@ mod binding;
 mod cluster;
 mod index;
 mod intent;
-pub mod kinds;
+mod kinds;
 mod policy;
 mod sent;
 mod template;
@@ -19,7 +19,7 @@ use jiff::SignedDuration;
 pub use self::index::Karmada;
 use self::{
     binding::Binding,
-    index::{Object, binding_at, binding_of},
+    index::{Reduced, binding_at, binding_of},
     policy::{OverridePolicy, Policy},
     template::Template,
 };
@@ -33,9 +33,9 @@ use crate::{
     report::Way,
 };
 
-const BINDING: Reduce = |object, _| Change::new(Object::Binding(object.map(Binding::of).map(Box::new)));
-const POLICY: Reduce = |object, _| Change::new(Object::Policy(unless_deleting(object).map(Policy::of)));
-const OVERRIDE: Reduce = |object, _| Change::new(Object::Override(unless_deleting(object).map(OverridePolicy::of)));
+const BINDING: Reduce = |object, _| Change::new(Reduced::Binding(object.map(Binding::of).map(Box::new)));
+const POLICY: Reduce = |object, _| Change::new(Reduced::Policy(unless_deleting(object).map(Policy::of)));
+const OVERRIDE: Reduce = |object, _| Change::new(Reduced::Override(unless_deleting(object).map(OverridePolicy::of)));
 
 const INFO: &HubInfo = &HubInfo {
     id: kinds::HUB,
@@ -51,9 +51,9 @@ const INFO: &HubInfo = &HubInfo {
         (kinds::CLUSTER_POLICIES, POLICY),
         (kinds::OVERRIDES, OVERRIDE),
         (kinds::CLUSTER_OVERRIDES, OVERRIDE),
-        (kinds::TAINT_POLICIES, |object, _| Change::new(Object::TaintKeys(object.map(policy::taint_keys)))),
+        (kinds::TAINT_POLICIES, |object, _| Change::new(Reduced::TaintKeys(object.map(policy::taint_keys)))),
         (kinds::LEASES, |object, _| Change::new(object.and_then(works::lease))),
-        (kinds::TEMPLATES, |object, _| Change::new(Object::Template(object.map(Template::of)))),
+        (kinds::TEMPLATES, |object, _| Change::new(Reduced::Template(object.map(Template::of)))),
     ],
     templates: kinds::SHIPPED_TEMPLATES,
     applications: &[kinds::POLICY, kinds::CLUSTER_POLICY],
@@ -63,7 +63,7 @@ const INFO: &HubInfo = &HubInfo {
 };
 
 impl WorkSource for Karmada {
-    type Change = Object;
+    type Change = Reduced;
     const INFO: &'static HubInfo = INFO;
     const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
     const RARE_KINDS: &'static [HubKind] = &[
@@ -82,7 +82,7 @@ impl WorkSource for Karmada {
         notices_death_in: SignedDuration::from_secs(40),
     });
 
-    fn apply(&mut self, kind: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
+    fn apply(&mut self, kind: &WatchedKind, key: &Key, change: Reduced) -> Vec<Application> {
         self.put(kind, key, change)
     }
 
@@ -117,7 +117,7 @@ impl WorkSource for Karmada {
     }
 
     fn template_kinds(&self) -> Vec<WatchedKind> {
-        let workloads = kinds::SHIPPED_TEMPLATES[..kinds::WORKLOADS].iter().filter(|_| !self.bindings.is_empty());
+        let workloads = kinds::SHIPPED_TEMPLATES[..kinds::WORKLOAD_COUNT].iter().filter(|_| !self.bindings.is_empty());
         let workloads = workloads.filter_map(|names| template::template_kind(&names.api_version(), names.kind));
         self.by_template_kind.groups().cloned().chain(workloads).collect()
     }

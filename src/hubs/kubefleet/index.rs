@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Each but the first comes with its placement.
-pub enum Object {
+pub enum Reduced {
     Placement(Option<Placement>),
     Snapshot(Option<(Key, Snapshot)>),
     Binding(Option<(Key, Box<Binding>)>),
@@ -27,15 +27,15 @@ pub struct KubeFleet {
 
 impl KubeFleet {
     /// Returns the owners whose intent has changed.
-    pub fn put(&mut self, key: &Key, change: Object) -> Vec<Application> {
+    pub fn put(&mut self, key: &Key, change: Reduced) -> Vec<Application> {
         let placements = match change {
-            Object::Placement(new) => {
+            Reduced::Placement(new) => {
                 let old = put(&mut self.placements, key, new);
                 if old.as_ref() == self.placements.get(key) { Vec::new() } else { vec![key.clone()] }
             }
-            Object::Snapshot(new) => self.latest_snapshots.update(key, new),
-            Object::Binding(new) => self.bindings.update(key, new),
-            Object::Run(new) => self.runs.update(key, new),
+            Reduced::Snapshot(new) => self.latest_snapshots.update(key, new),
+            Reduced::Binding(new) => self.bindings.update(key, new),
+            Reduced::Run(new) => self.runs.update(key, new),
         };
         placements.iter().map(placement_at).collect()
     }

@@ -6,7 +6,7 @@ mod cluster;
 mod drift;
 mod index;
 mod intent;
-pub mod kinds;
+mod kinds;
 mod placement;
 mod run;
 mod snapshot;
@@ -18,7 +18,7 @@ pub use self::drift::differences;
 pub use self::index::KubeFleet;
 use self::{
     binding::Binding,
-    index::Object,
+    index::Reduced,
     kinds::{NAMESPACE_PREFIX, PLACEMENT_LABEL, placement_at},
     placement::Placement,
     run::Run,
@@ -34,10 +34,10 @@ use crate::{
     report::Way,
 };
 
-const PLACEMENT: Reduce = |object, _| Change::new(Object::Placement(object.map(Placement::of)));
-const BINDING: Reduce = |object, _| Change::new(Object::Binding(object.and_then(Binding::of)));
-const SNAPSHOT: Reduce = |object, _| Change::new(Object::Snapshot(object.and_then(Snapshot::of)));
-const RUN: Reduce = |object, _| Change::new(Object::Run(unless_deleting(object).map(Run::of)));
+const PLACEMENT: Reduce = |object, _| Change::new(Reduced::Placement(object.map(Placement::of)));
+const BINDING: Reduce = |object, _| Change::new(Reduced::Binding(object.and_then(Binding::of)));
+const SNAPSHOT: Reduce = |object, _| Change::new(Reduced::Snapshot(object.and_then(Snapshot::of)));
+const RUN: Reduce = |object, _| Change::new(Reduced::Run(unless_deleting(object).map(Run::of)));
 
 const INFO: &HubInfo = &HubInfo {
     id: kinds::HUB,
@@ -64,13 +64,13 @@ const INFO: &HubInfo = &HubInfo {
 };
 
 impl WorkSource for KubeFleet {
-    type Change = Object;
+    type Change = Reduced;
     const INFO: &'static HubInfo = INFO;
     const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
     const RARE_KINDS: &'static [HubKind] = &[kinds::RUNS, kinds::CLUSTER_RUNS];
     const RELAYS: Option<&'static Relays> = None;
 
-    fn apply(&mut self, _: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
+    fn apply(&mut self, _: &WatchedKind, key: &Key, change: Reduced) -> Vec<Application> {
         self.put(key, change)
     }
 

@@ -46,12 +46,12 @@ impl Term {
     }
 
     pub fn matches(&self, cluster: &Cluster) -> bool {
-        self.labels.matches(&cluster.labels) && self.properties.iter().all(|comparison| comparison.holds_for(cluster))
+        self.labels.matches(&cluster.labels) && self.properties.iter().all(|comparison| comparison.is_met_by(cluster))
     }
 }
 
 impl Comparison {
-    fn holds_for(&self, cluster: &Cluster) -> bool {
+    fn is_met_by(&self, cluster: &Cluster) -> bool {
         let Some(found) = cluster.amounts.get(&self.property) else { return false };
         // What cannot be compared rules no cluster out.
         let (Some(found), Some(wanted)) = (quantity(found), quantity(&self.amount)) else { return true };

@@ -36,7 +36,7 @@ pub fn set_selector(object: &Object) -> Option<Selector> {
 /// What a Placement asks of each cluster.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Filter {
-    /// One must hold, unless there are none.
+    /// One must be met, unless there are none.
     predicates: Vec<Predicate>,
     tolerations: Vec<Toleration>,
 }
@@ -45,7 +45,7 @@ pub struct Filter {
 struct Predicate {
     labels: Selector,
     claims: Selector,
-    /// Expressions are not evaluated, so only a work that the cluster has shows that they held.
+    /// Expressions are not evaluated, so only a work that the cluster has shows that they were true.
     has_expressions: bool,
 }
 
@@ -67,13 +67,13 @@ impl Filter {
     /// Whether it would pass if it were alive.
     pub fn passes(&self, cluster: &Cluster, has_work: bool) -> bool {
         let claims = cluster.fields.iter().cloned().collect();
-        let holds = |predicate: &Predicate| {
+        let is_met = |predicate: &Predicate| {
             predicate.labels.matches(&cluster.labels)
                 && predicate.claims.matches(&claims)
                 && (has_work || !predicate.has_expressions)
         };
         let lets_in =
             |taint: &Taint| taint.is_tolerated_by(&self.tolerations) || (has_work && taint.effect == "NoSelectIfNew");
-        (self.predicates.is_empty() || self.predicates.iter().any(holds)) && cluster.taints.iter().all(lets_in)
+        (self.predicates.is_empty() || self.predicates.iter().any(is_met)) && cluster.taints.iter().all(lets_in)
     }
 }

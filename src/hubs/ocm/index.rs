@@ -15,11 +15,11 @@ use crate::{
     engine::{Application, Grouped, Links, put},
 };
 
-pub enum Object {
+pub enum Reduced {
     ReplicaSet(Option<ReplicaSet>),
     Placement(Option<Placement>),
     Decision(Option<Decision>),
-    Set(Option<Selector>),
+    ClusterSet(Option<Selector>),
     SetBinding(Option<()>),
     AddOn(Option<AddOn>),
     Installation(Option<Installation>),
@@ -38,9 +38,9 @@ pub struct Ocm {
 
 impl Ocm {
     /// Returns the owners whose intent has changed.
-    pub fn put(&mut self, key: &Key, change: Object) -> Vec<Application> {
+    pub fn put(&mut self, key: &Key, change: Reduced) -> Vec<Application> {
         match change {
-            Object::ReplicaSet(new) => {
+            Reduced::ReplicaSet(new) => {
                 let old = put(&mut self.replica_sets, key, new);
                 let new = self.replica_sets.get(key);
                 if old.as_ref() == new {
@@ -50,28 +50,28 @@ impl Ocm {
                 let owner = Application { kind: kinds::REPLICA_SET, key: key.clone() };
                 self.relink(owner, placements(old.as_ref()), placements(new))
             }
-            Object::AddOn(new) => {
+            Reduced::AddOn(new) => {
                 let old = put(&mut self.add_ons, key, new.clone());
                 let placements = |add_on: Option<AddOn>| add_on.map(|add_on| add_on.placements).unwrap_or_default();
                 self.relink(Application::new(kinds::ADD_ON, "", &key.name), placements(old), placements(new))
             }
-            Object::Installation(new) => {
+            Reduced::Installation(new) => {
                 let old = self.installations.put(key, new.clone().map(|new| (key.name.clone(), new)));
                 if old == new { Vec::new() } else { vec![Application::new(kinds::ADD_ON, "", &key.name)] }
             }
-            Object::Placement(new) => {
+            Reduced::Placement(new) => {
                 put(&mut self.placements.by_key, key, new);
                 self.users.get(key).cloned().collect()
             }
-            Object::Set(new) => {
-                let is_news = put(&mut self.placements.sets, key, new.clone()) != new;
+            Reduced::ClusterSet(new) => {
+                let is_news = put(&mut self.placements.cluster_sets, key, new.clone()) != new;
                 self.all_users(is_news)
             }
-            Object::SetBinding(new) => {
+            Reduced::SetBinding(new) => {
                 let is_news = put(&mut self.placements.set_bindings, key, new) != new;
                 self.all_users(is_news)
             }
-            Object::Decision(new) => {
+            Reduced::Decision(new) => {
                 let old = self.placements.decisions.put(key, new.clone().map(|new| (new.placement.clone(), new)));
                 old.iter().chain(&new).flat_map(|decision| self.users.get(&decision.placement)).cloned().collect()
             }

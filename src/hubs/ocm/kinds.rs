@@ -16,7 +16,7 @@ pub const REPLICA_SET: &ApplicationKind = &ApplicationKind {
     short_name: "mwrs",
     is_namespaced: true,
     hub: HUB,
-    intent_kinds: &[REPLICA_SETS, PLACEMENTS, DECISIONS, SETS, SET_BINDINGS],
+    intent_kinds: &[REPLICA_SETS, PLACEMENTS, DECISIONS, CLUSTER_SETS, SET_BINDINGS],
     naming: Naming::AfterShortName,
     reconciler: None,
 };
@@ -27,7 +27,7 @@ pub const ADD_ON: &ApplicationKind = &ApplicationKind {
     short_name: "addon",
     is_namespaced: false,
     hub: HUB,
-    intent_kinds: &[INSTALLATIONS, ADD_ONS, PLACEMENTS, DECISIONS, SETS, SET_BINDINGS],
+    intent_kinds: &[INSTALLATIONS, ADD_ONS, PLACEMENTS, DECISIONS, CLUSTER_SETS, SET_BINDINGS],
     naming: Naming::AfterShortName,
     reconciler: None,
 };
@@ -94,14 +94,14 @@ pub const DECISIONS: HubKind = &KindSpec {
     if_missing: "a cluster with no work yet goes unseen",
 };
 
-pub const SETS: HubKind = &KindSpec {
+pub const CLUSTER_SETS: HubKind = &KindSpec {
     names: Names { group: CLUSTER_GROUP, version: "v1beta2", kind: "ManagedClusterSet", plural: "managedclustersets" },
     if_missing: "a cluster that was dead before it got a work goes unseen",
     ..*PLACEMENTS
 };
 pub const SET_BINDINGS: HubKind = &KindSpec {
-    names: Names { kind: "ManagedClusterSetBinding", plural: "managedclustersetbindings", ..SETS.names },
-    ..*SETS
+    names: Names { kind: "ManagedClusterSetBinding", plural: "managedclustersetbindings", ..CLUSTER_SETS.names },
+    ..*CLUSTER_SETS
 };
 pub const ADD_ONS: HubKind = &KindSpec {
     names: Names {

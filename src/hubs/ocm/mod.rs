@@ -16,7 +16,7 @@ mod work;
 pub(super) use self::report::Snapshot;
 use self::{
     add_on::{AddOn, Installation},
-    index::Object,
+    index::Reduced,
     placement::{Decision, Placement},
     replica_set::ReplicaSet,
 };
@@ -34,14 +34,14 @@ const INFO: &HubInfo = &HubInfo {
     kinds: &[
         (kinds::WORKS, |object, pool| work_change(object.and_then(|object| work::read(object, pool)), pool)),
         (kinds::CLUSTERS, |object, _| Change::new(object.map(cluster::read))),
-        (kinds::SETS, |object, _| Change::new(Object::Set(object.and_then(cluster::set_selector)))),
-        (kinds::SET_BINDINGS, |object, _| Change::new(Object::SetBinding(object.map(|_| ())))),
-        (kinds::REPLICA_SETS, |object, _| Change::new(Object::ReplicaSet(object.map(ReplicaSet::of)))),
-        (kinds::PLACEMENTS, |object, _| Change::new(Object::Placement(object.map(Placement::of)))),
-        (kinds::DECISIONS, |object, _| Change::new(Object::Decision(object.and_then(Decision::of)))),
-        (kinds::ADD_ONS, |object, _| Change::new(Object::AddOn(object.map(AddOn::of)))),
+        (kinds::CLUSTER_SETS, |object, _| Change::new(Reduced::ClusterSet(object.and_then(cluster::set_selector)))),
+        (kinds::SET_BINDINGS, |object, _| Change::new(Reduced::SetBinding(object.map(|_| ())))),
+        (kinds::REPLICA_SETS, |object, _| Change::new(Reduced::ReplicaSet(object.map(ReplicaSet::of)))),
+        (kinds::PLACEMENTS, |object, _| Change::new(Reduced::Placement(object.map(Placement::of)))),
+        (kinds::DECISIONS, |object, _| Change::new(Reduced::Decision(object.and_then(Decision::of)))),
+        (kinds::ADD_ONS, |object, _| Change::new(Reduced::AddOn(object.map(AddOn::of)))),
         (kinds::INSTALLATIONS, |object, _| {
-            Change::new(Object::Installation(unless_deleting(object).map(Installation::of)))
+            Change::new(Reduced::Installation(unless_deleting(object).map(Installation::of)))
         }),
     ],
     templates: &[],
@@ -52,13 +52,13 @@ const INFO: &HubInfo = &HubInfo {
 };
 
 impl WorkSource for Ocm {
-    type Change = Object;
+    type Change = Reduced;
     const INFO: &'static HubInfo = INFO;
     const SELECTION: &'static ApplicationKind = &ApplicationKind::selection(kinds::HUB);
-    const RARE_KINDS: &'static [HubKind] = &[kinds::SETS, kinds::SET_BINDINGS];
+    const RARE_KINDS: &'static [HubKind] = &[kinds::CLUSTER_SETS, kinds::SET_BINDINGS];
     const RELAYS: Option<&'static Relays> = None;
 
-    fn apply(&mut self, _: &WatchedKind, key: &Key, change: Object) -> Vec<Application> {
+    fn apply(&mut self, _: &WatchedKind, key: &Key, change: Reduced) -> Vec<Application> {
         self.put(key, change)
     }
 
@@ -116,7 +116,7 @@ impl WorkSource for Ocm {
             Narrowing::labelled(work::REPLICA_SET_LABEL, [format!("{namespace}.{name}").as_str()])
         } else if kind == kinds::WORKS && application.is(kinds::ADD_ON) {
             Narrowing::labelled(work::ADD_ON_LABEL, [&**name])
-        } else if kind == kinds::CLUSTERS || kind == kinds::SETS {
+        } else if kind == kinds::CLUSTERS || kind == kinds::CLUSTER_SETS {
             Narrowing::default()
         } else if [kinds::PLACEMENTS, kinds::DECISIONS, kinds::SET_BINDINGS].contains(&kind) {
             Narrowing::in_namespace(namespace)

@@ -25,7 +25,7 @@ pub struct Placements {
     pub by_key: BTreeMap<Key, Placement>,
     /// By their Placement.
     pub decisions: Grouped<Key, Decision>,
-    pub sets: BTreeMap<Key, Selector>,
+    pub cluster_sets: BTreeMap<Key, Selector>,
     /// Each has the name of the set that it opens to its namespace.
     pub set_bindings: BTreeMap<Key, ()>,
 }
@@ -39,7 +39,7 @@ pub struct Placement {
     problem: Option<Problem>,
     filter: Filter,
     /// With none, every set that is bound to its namespace.
-    sets: Vec<String>,
+    cluster_sets: Vec<String>,
     /// Another scheduler writes its decisions, and OCM gives it no status.
     is_external: bool,
 }
@@ -81,7 +81,7 @@ impl Placement {
         Self {
             wanted: count(&spec["numberOfClusters"]),
             filter: Filter::of(&spec),
-            sets: spec["clusterSets"].items().iter().map(|name| name.text().to_owned()).collect(),
+            cluster_sets: spec["clusterSets"].items().iter().map(|name| name.text().to_owned()).collect(),
             is_external: object.metadata.annotations.value()[EXTERNAL_ANNOTATION].text().eq_ignore_ascii_case("true"),
             selected: count(&status["numberOfSelectedClusters"]),
             problem: objection
@@ -146,7 +146,7 @@ pub fn intent(all: &Placements, placements: &[Key], surroundings: &Surroundings)
 impl Placements {
     /// The scheduler drops a dead cluster, or never picks it. These are those that it would pick if they were alive.
     fn lost(&self, key: &Key, placement: Option<&Placement>, surroundings: &Surroundings) -> Vec<Text> {
-        let knows_sets = surroundings.has(kinds::SETS) && surroundings.has(kinds::SET_BINDINGS);
+        let knows_sets = surroundings.has(kinds::CLUSTER_SETS) && surroundings.has(kinds::SET_BINDINGS);
         let mut lost = Vec::new();
         for (Key { name, .. }, cluster) in surroundings.clusters.dead() {
             // A dead cluster's work stays, since its agent cannot let it go.
@@ -156,10 +156,13 @@ impl Placements {
                     let is_open = |set: &Key| {
                         self.set_bindings
                             .contains_key(&Key { namespace: key.namespace.clone(), name: set.name.clone() })
-                            && (placement.sets.is_empty() || placement.sets.iter().any(|listed| **listed == *set.name))
+                            && (placement.cluster_sets.is_empty()
+                                || placement.cluster_sets.iter().any(|listed| **listed == *set.name))
                     };
-                    let is_in_a_set =
-                        self.sets.iter().any(|(set, selector)| is_open(set) && selector.matches(&cluster.labels));
+                    let is_in_a_set = self
+                        .cluster_sets
+                        .iter()
+                        .any(|(set, selector)| is_open(set) && selector.matches(&cluster.labels));
                     placement.filter.passes(cluster, has_work) && if knows_sets { is_in_a_set } else { has_work }
                 }
                 None => surroundings.works.iter().any(|work| work.cluster == *name && work.is_deleting),

@@ -42,7 +42,7 @@ pub struct Feeds<'s, 'a> {
 }
 
 /// One resource of the application.
-struct Found<'a> {
+struct Gathered<'a> {
     feed: Feed<'a>,
     /// The first work that carries it, with that work's member.
     first: Option<(&'a Work, usize)>,
@@ -52,12 +52,12 @@ struct Found<'a> {
 
 /// By kind, namespace, name and group, which is the order of the feeds.
 #[derive(Default)]
-struct Resources<'a>(BTreeMap<(Text, Text, Text, String), Found<'a>>);
+struct Resources<'a>(BTreeMap<(Text, Text, Text, String), Gathered<'a>>);
 
 impl<'a> Resources<'a> {
-    fn entry(&mut self, id: &ResourceId) -> &mut Found<'a> {
+    fn entry(&mut self, id: &ResourceId) -> &mut Gathered<'a> {
         let order = (id.kind.clone(), id.namespace.clone(), id.name.clone(), id.group().to_owned());
-        self.0.entry(order).or_insert_with(|| Found { feed: Feed::new(id.clone()), first: None, newest: None })
+        self.0.entry(order).or_insert_with(|| Gathered { feed: Feed::new(id.clone()), first: None, newest: None })
     }
 }
 
@@ -71,7 +71,7 @@ impl<'a> Feeds<'_, 'a> {
         }
         self.add_guessed(&mut resources, tracker);
 
-        let mut feeds: Vec<Feed> = resources.0.into_values().map(|found| found.feed).collect();
+        let mut feeds: Vec<Feed> = resources.0.into_values().map(|gathered| gathered.feed).collect();
         feeds.extend(self.unread());
         self.add_idle_members(&mut feeds);
         for feed in &mut feeds {
@@ -89,11 +89,11 @@ impl<'a> Feeds<'_, 'a> {
             for &work in works {
                 let stale = self.stale(work);
                 for resource in &work.report.resources {
-                    let found = resources.entry(&resource.sent().id);
-                    found.first.get_or_insert((work, member));
-                    found.newest = found.newest.max(work.created_at);
+                    let gathered = resources.entry(&resource.sent().id);
+                    gathered.first.get_or_insert((work, member));
+                    gathered.newest = gathered.newest.max(work.created_at);
                     let delivery = self.delivery(work, resource, Proof::unless(stale.clone()), tracker);
-                    found.feed.slots.push(Slot { member, content: Content::Delivered(delivery) });
+                    gathered.feed.slots.push(Slot { member, content: Content::Delivered(delivery) });
                 }
             }
         }
@@ -196,22 +196,24 @@ impl<'a> Feeds<'_, 'a> {
         let mut by_size: Vec<usize> = (0..self.names.len()).collect();
         by_size.sort_by_key(|member| self.size_of(*member));
         let mut room = MAX_GUESSED_SLOTS.max(self.names.len());
-        for found in resources.0.values_mut() {
-            let is_intended =
-                found.first.and_then(|(work, _)| self.intent_for(work)).is_some_and(|intent| intent.clusters.is_some());
-            let present: BTreeSet<usize> = found.feed.slots.iter().map(|slot| slot.member).collect();
+        for gathered in resources.0.values_mut() {
+            let is_intended = gathered
+                .first
+                .and_then(|(work, _)| self.intent_for(work))
+                .is_some_and(|intent| intent.clusters.is_some());
+            let present: BTreeSet<usize> = gathered.feed.slots.iter().map(|slot| slot.member).collect();
             if is_intended || present.len() == self.names.len() {
                 continue;
             }
-            let size = found.first.map_or(1, |(_, member)| self.size_of(member).max(1));
+            let size = gathered.first.map_or(1, |(_, member)| self.size_of(member).max(1));
             for &member in by_size.iter().take_while(|member| self.size_of(**member) < size) {
                 if room == 0 {
                     return;
                 }
                 if !present.contains(&member)
-                    && let Some(verdict) = self.guess(member, found, tracker)
+                    && let Some(verdict) = self.guess(member, gathered, tracker)
                 {
-                    found.feed.slots.push(absent(member, verdict));
+                    gathered.feed.slots.push(absent(member, verdict));
                     room -= 1;
                 }
             }
@@ -225,11 +227,11 @@ impl<'a> Feeds<'_, 'a> {
     }
 
     /// Clusters need not run the same resources, so one that has other works may lack this one on purpose.
-    fn guess(&self, member: usize, found: &Found, tracker: &mut Tracker) -> Option<Verdict> {
+    fn guess(&self, member: usize, gathered: &Gathered, tracker: &mut Tracker) -> Option<Verdict> {
         if self.awaited.contains(self.names[member]) {
             return Some(Verdict::unverified());
         }
-        let ((carrier, _), works) = (found.first?, &self.works[member]);
+        let ((carrier, _), works) = (gathered.first?, &self.works[member]);
         if self.size_of(member) == 0 {
             return Some(Verdict::not_delivered());
         }
@@ -237,7 +239,7 @@ impl<'a> Feeds<'_, 'a> {
             return None;
         }
         let shares_owner = carrier.owner.is_some() && works.iter().any(|work| work.owner == carrier.owner);
-        let mut is_new = || found.newest.is_some_and(|newest| tracker.timer.is_within(GRACE, newest));
+        let mut is_new = || gathered.newest.is_some_and(|newest| tracker.timer.is_within(GRACE, newest));
         (shares_owner || !self.listed.is_empty() || is_new()).then(Verdict::not_delivered)
     }
 

@@ -26,7 +26,7 @@ use crate::{
 };
 
 pub struct WorkHub<S> {
-    pub source: S,
+    pub(in crate::hubs) source: S,
     pub(in crate::hubs) works: Works,
     selections: Selections,
 }

@@ -96,7 +96,7 @@ fn take_in([old, new]: [Option<Owned>; 2], index: &Index, dirty: &mut Dirty) {
 /// The Subscriptions whose predictions are not up to date.
 #[derive(Default)]
 pub struct Descriptions {
-    progress: HashMap<Key, Progress>,
+    phases: HashMap<Key, Phase>,
     waits: HashMap<Key, Wait>,
 }
 
@@ -109,7 +109,7 @@ enum Wait {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Progress {
+enum Phase {
     Stale,
     Reading { left: usize, is_stale: bool, has_failed: bool },
     Failed { retry_at: Timestamp },
@@ -128,17 +128,17 @@ impl Descriptions {
     }
 
     pub fn is_predicting(&self, subscription: &Key) -> bool {
-        matches!(self.progress.get(subscription), Some(Progress::Stale | Progress::Reading { .. }))
+        matches!(self.phases.get(subscription), Some(Phase::Stale | Phase::Reading { .. }))
     }
 
     pub fn invalidate(&mut self, key: &Key, index: &mut Index, dirty: &mut Dirty) {
-        if let Some(Progress::Reading { is_stale, .. }) = self.progress.get_mut(key) {
+        if let Some(Phase::Reading { is_stale, .. }) = self.phases.get_mut(key) {
             *is_stale = true;
         } else if refresh(key, index).is_empty() {
-            self.progress.remove(key);
+            self.phases.remove(key);
             self.waits.remove(key);
         } else {
-            self.progress.insert(key.clone(), Progress::Stale);
+            self.phases.insert(key.clone(), Phase::Stale);
             dirty.mark(Target::Object(kinds::DESCRIPTION_RECONCILER, key.clone()));
         }
     }
@@ -150,44 +150,44 @@ impl Descriptions {
             dirty.mark_application(subscription_at(key), Impact::Rows);
         }
         let wake = if let Wait::Until(end) = *wait { Some(end) } else { None };
-        match self.progress.get(key) {
+        match self.phases.get(key) {
             None => {
                 self.waits.remove(key);
                 return Plan::gone();
             }
-            Some(Progress::Reading { .. }) => return Plan { wake, ..Plan::idle() },
-            Some(Progress::Failed { retry_at }) if now < *retry_at => {
+            Some(Phase::Reading { .. }) => return Plan { wake, ..Plan::idle() },
+            Some(Phase::Failed { retry_at }) if now < *retry_at => {
                 return Plan { wake: Some(*retry_at), ..Plan::idle() };
             }
-            Some(Progress::Stale | Progress::Failed { .. }) => {}
+            Some(Phase::Stale | Phase::Failed { .. }) => {}
         }
         let reads = refresh(key, index);
         if reads.is_empty() {
-            self.progress.remove(key);
+            self.phases.remove(key);
             self.waits.remove(key);
             dirty.mark_application(subscription_at(key), Impact::Rows);
             return Plan::gone();
         }
-        self.progress.insert(key.clone(), Progress::Reading { left: reads.len(), is_stale: false, has_failed: false });
+        self.phases.insert(key.clone(), Phase::Reading { left: reads.len(), is_stale: false, has_failed: false });
         Plan { wake, ..Plan::of(Action::Read(reads)) }
     }
 
     pub fn on_read(&mut self, answer: Predicted, index: &mut Index, now: Timestamp, dirty: &mut Dirty) {
         let Predicted { subscription: key, predictions } = answer;
-        let Some(Progress::Reading { left, is_stale, has_failed }) = self.progress.remove(&key) else { return };
+        let Some(Phase::Reading { left, is_stale, has_failed }) = self.phases.remove(&key) else { return };
         let has_failed = has_failed || predictions.is_none();
         if let (Some(predictions), Some(subscription)) = (predictions, index.subscriptions.get(&key)) {
             index.predictions.entry(subscription.owner()).or_default().extend(predictions);
         }
         if left > 1 {
-            self.progress.insert(key, Progress::Reading { left: left - 1, is_stale, has_failed });
+            self.phases.insert(key, Phase::Reading { left: left - 1, is_stale, has_failed });
             return;
         }
         dirty.mark_application(subscription_at(&key), Impact::Rows);
         if is_stale {
             self.invalidate(&key, index, dirty);
         } else if has_failed {
-            self.progress.insert(key.clone(), Progress::Failed { retry_at: now + RETRY_AFTER });
+            self.phases.insert(key.clone(), Phase::Failed { retry_at: now + RETRY_AFTER });
             dirty.mark(Target::Object(kinds::DESCRIPTION_RECONCILER, key));
         } else {
             self.waits.remove(&key);

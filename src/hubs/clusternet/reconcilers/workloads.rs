@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
-
 use jiff::Timestamp;
+use serde_json::Value;
 
 use super::{descriptions::mark_subscribers_of, subscriptions};
 use crate::{
@@ -246,8 +245,8 @@ impl Workloads {
             if let Some(sync) = self.syncs.get(key) {
                 return sync.clone().err();
             }
-            let standing = previous.condition(WORKLOAD_SYNCED).filter(|synced| FOUND_HERE.contains(&synced.reason))?;
-            Some(Problem::new(standing.reason.clone(), &standing.message))
+            let stored = previous.condition(WORKLOAD_SYNCED).filter(|synced| FOUND_HERE.contains(&synced.reason))?;
+            Some(Problem::new(stored.reason.clone(), &stored.message))
         })
     }
 }
@@ -266,21 +265,21 @@ fn next_status(manifest: &Manifest, users: &[User], index: &Index, world: World,
 
     let mut assessed: Vec<(Rows, &Subscription, bool)> = Vec::new();
     for (key, subscription) in users.iter().filter(|(_, subscription)| !subscription.is_deleting) {
-        let memory = publisher.get(&subscription_target(key));
-        let mut tracker = Tracker::new(&memory.ledger, world.now);
+        let published = publisher.get(&subscription_target(key));
+        let mut tracker = Tracker::new(&published.ledger, world.now);
         let view = index.workload_view(subscription, manifest, &mut tracker);
-        let mut assessment = fold::assess(view, tracker, world.rules, world.sightings);
+        let mut rows = fold::assess(view, tracker, world.rules, world.sightings);
         let policy = world.config.terms(&subscription.intent.annotations).policy;
-        for feed in &mut assessment.feeds {
+        for feed in &mut rows.feeds {
             policy.apply_to(feed);
             feed.merge_parts();
         }
-        assessed.push((assessment, subscription, memory.status.is_true(STALLED)));
+        assessed.push((rows, subscription, published.status.is_true(STALLED)));
     }
     let placements: Vec<Placement> = assessed
         .iter()
-        .filter_map(|(assessment, subscription, is_stalled)| {
-            Placement::new(assessment, subscription.intent.is_divided, *is_stalled)
+        .filter_map(|(rows, subscription, is_stalled)| {
+            Placement::new(rows, subscription.intent.is_divided, *is_stalled)
         })
         .collect();
     // While its only Subscriptions are being deleted their Bases still exist, and a write would render them.
@@ -290,7 +289,7 @@ fn next_status(manifest: &Manifest, users: &[User], index: &Index, world: World,
     let stored = &manifest.status();
     let input =
         workload::Input { template, placements: &placements, stored, generation: manifest.generation, now: world.now };
-    let wake = assessed.iter().filter_map(|(assessment, ..)| assessment.timer.wake()).min();
+    let wake = assessed.iter().filter_map(|(rows, ..)| rows.timer.wake()).min();
     Next { status: workload::next_status(&input), wake }
 }
 

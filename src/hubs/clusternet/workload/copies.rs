@@ -26,10 +26,10 @@ pub struct Placement<'a> {
 }
 
 impl<'a> Placement<'a> {
-    /// `assessment` has just the workload's feed.
-    pub fn new(assessment: &'a Rows, is_divided: bool, is_stalled: bool) -> Option<Self> {
-        let fleet = &assessment.fleet;
-        let feed = assessment.feeds.first()?;
+    /// `assessed` has just the workload's feed.
+    pub fn new(assessed: &'a Rows, is_divided: bool, is_stalled: bool) -> Option<Self> {
+        let fleet = &assessed.fleet;
+        let feed = assessed.feeds.first()?;
         let named = |row: &'a Row| (fleet.members[row.member].key, &*fleet.members[row.member].name, row);
         Some(Self {
             is_divided,

@@ -14,8 +14,8 @@ struct Progress {
     available: i32,
     ready: i32,
     updated: i32,
-    /// Negated, since more surplus pods are less progress.
-    less_replicas: i32,
+    /// More surplus pods are less progress.
+    negated_replicas: i32,
 }
 
 impl Progress {
@@ -24,7 +24,7 @@ impl Progress {
         let updated = updated.min(replicas);
         let ready = ready.min(replicas);
         let available = available.min(ready);
-        Self { done: updated.min(available), available, ready, updated, less_replicas: -replicas }
+        Self { done: updated.min(available), available, ready, updated, negated_replicas: -replicas }
     }
 
     fn finished(count: i32) -> Self {
@@ -32,7 +32,7 @@ impl Progress {
     }
 
     fn replicas(self) -> i32 {
-        -self.less_replicas
+        -self.negated_replicas
     }
 
     /// The sum of `rows`, in terms of `target` replicas.
