@@ -115,17 +115,14 @@ impl Clusternet {
     fn findings_of(&self, key: &Key, status: &FoldedStatus, world: World, publisher: &Publisher) -> Vec<Finding> {
         let index = &self.index;
         let mut found = doctor::of_rows(key, status, index);
-        let (Some(subscription), Some(stored)) =
-            (index.subscriptions.get(key), publisher.stored(&subscription_target(key)))
-        else {
-            return found;
-        };
+        let Some(subscription) = index.subscriptions.get(key) else { return found };
+        let Some(stored) = publisher.stored(&subscription_target(key)) else { return found };
         // The controller's flags cannot be seen from here, but its condition shows whether it keeps these statuses.
         let synced = stored.status.condition(WORKLOAD_SYNCED);
         let is_kept = subscription.intent.asks_for_workload_status
             || synced.is_some_and(|synced| synced.reason != Reason::StatusLeftBehind);
         if is_kept {
-            let (hold, _) = subscriptions::hold(key, index, world, publisher);
+            let hold = subscriptions::check_hold(key, index, world, publisher).hold;
             found
                 .extend(hold.filter(|hold| hold.reason != Reason::AwaitingRender).map(|hold| doctor::held(key, &hold)));
         } else {
@@ -316,7 +313,7 @@ impl Hub for Clusternet {
                 _ => needed.push(kinds::MANIFESTS),
             }
         }
-        let (hold, _) = subscriptions::hold(&application.key, &self.index, world, publisher);
+        let hold = subscriptions::check_hold(&application.key, &self.index, world, publisher).hold;
         if self.index.overrides.is_empty() && hold.is_some() {
             needed.push(kinds::LOCALIZATIONS);
         }

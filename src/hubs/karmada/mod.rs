@@ -76,8 +76,9 @@ impl WorkSource for Karmada {
         kinds::LEASES,
     ];
     const RELAYS: Option<&'static Relays> = Some(&Relays {
-        controller: ("karmada-system", "karmada-controller-manager"),
-        agents: "karmada-cluster",
+        controller_namespace: "karmada-system",
+        controller_name: "karmada-controller-manager",
+        agent_namespace: "karmada-cluster",
         // The default of --cluster-monitor-grace-period.
         notices_death_in: SignedDuration::from_secs(40),
     });

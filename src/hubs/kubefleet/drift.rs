@@ -14,15 +14,25 @@ use crate::{
 
 const MAX_PATHS: usize = 10;
 const MAX_PATH_BYTES: usize = 128;
-/// A row's drift kind, and the fields that hold its details, entries and first time.
-const DIFFERENCES: [[&str; 4]; 2] = [
-    ["Drift", "driftDetails", "observedDrifts", "firstDriftedObservedTime"],
-    ["Diff", "diffDetails", "observedDiffs", "firstDiffedObservedTime"],
+
+/// Where an entry of a work's status tells of one kind of difference.
+struct Fields {
+    /// As a row names it.
+    kind: &'static str,
+    details: &'static str,
+    list: &'static str,
+    since: &'static str,
+}
+
+const FIELDS: [Fields; 2] = [
+    Fields { kind: "Drift", details: "driftDetails", list: "observedDrifts", since: "firstDriftedObservedTime" },
+    Fields { kind: "Diff", details: "diffDetails", list: "observedDiffs", since: "firstDiffedObservedTime" },
 ];
 
 pub fn drift(entry: &Value) -> Option<Box<Drift>> {
-    let [kind, details, list, first] = DIFFERENCES.into_iter().find(|[_, details, ..]| entry[*details].is_object())?;
-    let entries = entry[details][list].items();
+    let fields = FIELDS.iter().find(|fields| entry[fields.details].is_object())?;
+    let details = &entry[fields.details];
+    let entries = details[fields.list].items();
     // A trimmed status has one entry, whose path ends in " and <n> more path(s)".
     let split = |entry: &Value| {
         let path = entry["path"].text();
@@ -35,7 +45,7 @@ pub fn drift(entry: &Value) -> Option<Box<Drift>> {
     paths.sort();
     paths.truncate(MAX_PATHS);
     let omitted_paths = int32(entries.len() - paths.len() + more.iter().sum::<usize>());
-    Some(Box::new(Drift { kind: kind.to_owned(), since: entry[details][first].time(), paths, omitted_paths }))
+    Some(Box::new(Drift { kind: fields.kind.to_owned(), since: details[fields.since].time(), paths, omitted_paths }))
 }
 
 pub fn differences(cluster: &str, work: &Value) -> Vec<Difference> {
@@ -43,7 +53,7 @@ pub fn differences(cluster: &str, work: &Value) -> Vec<Difference> {
     for entry in work["status"]["manifestConditions"].items() {
         let id = &entry["identifier"];
         let resource = format!("{} {}", id["kind"].text(), Key::new(id["namespace"].text(), id["name"].text()));
-        for difference in DIFFERENCES.iter().flat_map(|[_, details, list, _]| entry[*details][*list].items()) {
+        for difference in FIELDS.iter().flat_map(|fields| entry[fields.details][fields.list].items()) {
             let [path, in_member, in_hub] = ["path", "valueInMember", "valueInHub"]
                 .map(|key| difference[key].as_str().unwrap_or("(absent)").to_owned());
             values.push(Difference {

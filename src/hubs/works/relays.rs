@@ -17,26 +17,33 @@ use crate::{
 const LEAST_PATIENCE: SignedDuration = SignedDuration::from_secs(30);
 
 pub struct Relays {
-    /// The namespace and name of the Lease of the hub's own controller, without which nothing is sent or noticed.
-    pub controller: (&'static str, &'static str),
-    /// The namespace in which an agent has a Lease of its cluster's name. The controller serves a cluster that has none.
-    pub agents: &'static str,
+    /// Of the Lease of the hub's own controller, without which nothing is sent or noticed.
+    pub controller_namespace: &'static str,
+    pub controller_name: &'static str,
+    /// Each agent has a Lease here, of its cluster's name. The controller serves a cluster that has no agent.
+    pub agent_namespace: &'static str,
     /// How long the hub takes to notice a dead cluster.
     pub notices_death_in: SignedDuration,
 }
 
 impl Relays {
     pub(super) fn narrowings(&self) -> Vec<Narrowing> {
-        vec![Narrowing::named(self.controller.0, self.controller.1), Narrowing::in_namespace(self.agents)]
+        vec![
+            Narrowing::named(self.controller_namespace, self.controller_name),
+            Narrowing::in_namespace(self.agent_namespace),
+        ]
     }
 
-    /// The controller's, and then the agent's.
-    fn keys(&self, cluster: &str) -> [Key; 2] {
-        [Key::new(self.controller.0, self.controller.1), Key::new(self.agents, cluster)]
+    fn controller_key(&self) -> Key {
+        Key::new(self.controller_namespace, self.controller_name)
+    }
+
+    fn agent_key(&self, cluster: &str) -> Key {
+        Key::new(self.agent_namespace, cluster)
     }
 
     pub(super) fn outage(&self, cluster: &str, leases: &Clusters) -> Option<Verdict> {
-        self.keys(cluster).into_iter().find_map(|key| {
+        [self.controller_key(), self.agent_key(cluster)].into_iter().find_map(|key| {
             let missed = leases.outage(leases.get(&key)?)?;
             let message =
                 format!("the Lease {key} has {}, so nobody relays its reports; start its holder", missed.message);
@@ -44,9 +51,10 @@ impl Relays {
         })
     }
 
-    /// That of whoever applies the cluster's works.
+    /// The heartbeat of whoever applies the cluster's works.
     pub(super) fn heartbeat(&self, cluster: &str, all: &Works) -> Option<Heartbeat> {
-        let [controller, agent] = self.keys(cluster).map(|key| all.leases.get(&key)?.heartbeat);
+        let controller = all.leases.get(&self.controller_key()).and_then(|lease| lease.heartbeat);
+        let agent = all.leases.get(&self.agent_key(cluster)).and_then(|lease| lease.heartbeat);
         let is_pulling = all.clusters.get(&Key::new("", cluster)).is_some_and(|cluster| cluster.is_pulling);
         agent.or(controller.filter(|_| !is_pulling))
     }

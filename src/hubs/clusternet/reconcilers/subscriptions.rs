@@ -67,12 +67,22 @@ pub fn inputs(subscription: Option<&Subscription>, world: World) -> Inputs {
     world.watches.inputs(kinds::ESSENTIAL.into_iter().chain(charts).chain([ours::RULES]))
 }
 
-/// Why no Manifest of this Subscription may be written now, and when time alone may change that.
-pub fn hold(key: &Key, index: &Index, world: World, publisher: &Publisher) -> (Option<Problem>, Option<Timestamp>) {
-    let Some(subscription) = index.subscriptions.get(key) else { return (None, None) };
+/// Whether a Subscription's Manifests may be written.
+#[derive(Clone, Default)]
+pub struct HoldCheck {
+    /// Why none of them may be written now.
+    pub hold: Option<Problem>,
+    /// When time alone may change the answer.
+    pub valid_until: Option<Timestamp>,
+}
+
+pub fn check_hold(key: &Key, index: &Index, world: World, publisher: &Publisher) -> HoldCheck {
+    let Some(subscription) = index.subscriptions.get(key) else { return HoldCheck::default() };
     if let Inputs::Unreadable(problem) = inputs(Some(subscription), world) {
-        return (Some(Problem::new(Reason::RenderUnpredictable, problem.message)), None);
+        let hold = Problem::new(Reason::RenderUnpredictable, problem.message);
+        return HoldCheck { hold: Some(hold), valid_until: None };
     }
     let mut tracker = Tracker::new(&publisher.get(&subscription_target(key)).ledger, world.now);
-    (index.hold(subscription, &mut tracker), tracker.timer.wake())
+    let hold = index.hold(subscription, &mut tracker);
+    HoldCheck { hold, valid_until: tracker.timer.wake() }
 }

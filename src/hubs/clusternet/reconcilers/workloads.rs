@@ -5,7 +5,10 @@ use std::collections::{HashMap, HashSet};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{descriptions::mark_subscribers_of, subscriptions};
+use super::{
+    descriptions::mark_subscribers_of,
+    subscriptions::{self, HoldCheck},
+};
 use crate::{
     api::{
         HubError, Reason,
@@ -67,10 +70,10 @@ pub struct Workloads {
     pub mode: WorkloadMode,
     /// How the last attempt to bring each Manifest up to date ended.
     syncs: HashMap<Key, Result<(), Problem>>,
-    /// The Manifests from which we may not remove our status. It is not tried again.
+    /// The Manifests from which we may not remove our status. The removal is not tried again.
     unremovable: HashSet<Key>,
-    /// By Subscription, until it changes or until the time that comes with each.
-    holds: HashMap<Key, (Option<Problem>, Option<Timestamp>)>,
+    /// By Subscription. Each is dropped when its Subscription changes.
+    hold_checks: HashMap<Key, HoldCheck>,
 }
 
 type User<'a> = (&'a Key, &'a Subscription);
@@ -121,9 +124,9 @@ impl Workloads {
         let mut hold = other_shard(manifest, index, world);
         if hold.is_none() && mode != WorkloadMode::Always && status.is_some() {
             for (user, _) in &users {
-                let (problem, until) = self.hold(user, index, world, context.publisher);
-                wake = wake.into_iter().chain(until).min();
-                hold = hold.or(problem);
+                let check = self.check_hold(user, index, world, context.publisher);
+                wake = wake.into_iter().chain(check.valid_until).min();
+                hold = hold.or(check.hold);
             }
         }
         if status == Some(Value::Null) && self.unremovable.contains(key) {
@@ -149,21 +152,19 @@ impl Workloads {
         plan
     }
 
-    fn hold(
-        &mut self,
-        key: &Key,
-        index: &Index,
-        world: World,
-        publisher: &Publisher,
-    ) -> (Option<Problem>, Option<Timestamp>) {
-        if self.holds.get(key).is_none_or(|(_, until)| until.is_some_and(|until| until <= world.now)) {
-            self.holds.insert(key.clone(), subscriptions::hold(key, index, world, publisher));
+    fn check_hold(&mut self, key: &Key, index: &Index, world: World, publisher: &Publisher) -> HoldCheck {
+        if let Some(known) = self.hold_checks.get(key)
+            && known.valid_until.is_none_or(|until| world.now < until)
+        {
+            return known.clone();
         }
-        self.holds.get(key).cloned().unwrap_or_default()
+        let check = subscriptions::check_hold(key, index, world, publisher);
+        self.hold_checks.insert(key.clone(), check.clone());
+        check
     }
 
     pub fn invalidate(&mut self, subscription: &Key) {
-        self.holds.remove(subscription);
+        self.hold_checks.remove(subscription);
     }
 
     pub fn written(

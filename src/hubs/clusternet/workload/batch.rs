@@ -20,7 +20,7 @@ pub fn job(copies: &Copies) -> Value {
     };
     let is_complete = copies.is_healthy();
     let has_failed =
-        copies.clusters.iter().any(|(_, row, status)| row.is_current && status.condition("Failed").is_true());
+        copies.clusters.iter().any(|copy| copy.row.is_current && copy.status.condition("Failed").is_true());
     let is_failed = !is_complete && (has_failed || copies.is_stalled) && copies.sum("active") == 0;
     let is_finished = is_complete || is_failed;
     // The API server wants each final condition with its forerunner, and both with their times.

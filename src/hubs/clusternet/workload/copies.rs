@@ -51,11 +51,19 @@ pub struct Input<'a> {
     pub now: Timestamp,
 }
 
+/// One cluster's copy of the workload.
+pub struct ClusterCopy<'a> {
+    name: &'a str,
+    pub row: &'a Row,
+    /// Null if it has none that can be believed, and for the kinds whose rows have all their counters.
+    pub status: Value,
+}
+
 /// The clusters of every placement, each once.
 pub struct Copies<'a> {
     pub input: &'a Input<'a>,
-    /// By name, each with its status, or null if it has none that can be believed.
-    pub clusters: Vec<(&'a str, &'a Row, Value)>,
+    /// In the order of their names.
+    pub clusters: Vec<ClusterCopy<'a>>,
     pub health: Health,
     pub is_stalled: bool,
     /// Every cluster has reported on the spec last asked for.
@@ -87,7 +95,10 @@ impl<'a> Copies<'a> {
         };
         Self {
             input,
-            clusters: worst.into_iter().map(|((name, _), row)| (name, row, status_of(row))).collect(),
+            clusters: worst
+                .into_iter()
+                .map(|((name, _), row)| ClusterCopy { name, row, status: status_of(row) })
+                .collect(),
             health: input.placements.iter().map(|placement| placement.health).max().unwrap_or(Health::Progressing),
             is_stalled: input.placements.iter().any(stalls),
             is_whole: input.placements.iter().all(is_whole),
@@ -99,7 +110,7 @@ impl<'a> Copies<'a> {
     }
 
     pub fn statuses(&self) -> impl Iterator<Item = &Value> {
-        self.clusters.iter().map(|(.., status)| status)
+        self.clusters.iter().map(|copy| &copy.status)
     }
 
     pub fn sum(&self, field: &str) -> i32 {
@@ -119,7 +130,7 @@ impl<'a> Copies<'a> {
 
     /// The fleet's totals and its worst cluster, for a condition's message.
     pub fn message(&self) -> String {
-        let rows = || self.clusters.iter().map(|(_, row, _)| *row);
+        let rows = || self.clusters.iter().map(|copy| copy.row);
         let lost = self.input.placements.iter().map(|placement| placement.lost).max().unwrap_or(0);
         let mut message = format!(
             "{}/{} clusters healthy",
@@ -130,14 +141,14 @@ impl<'a> Copies<'a> {
             let ready = rows().map(|row| row.counters.ready_replicas).fold(0, i32::saturating_add);
             message += &format!(", {ready} of {desired} replicas ready");
         }
-        if let Some((name, row, _)) = self.worst().filter(|(_, row, _)| !row.verdict.is_healthy()) {
-            message += &format!("; {name}: {}", row.verdict.message);
+        if let Some(worst) = self.worst().filter(|worst| !worst.row.verdict.is_healthy()) {
+            message += &format!("; {}: {}", worst.name, worst.row.verdict.message);
         }
         printable(&message, 512)
     }
 
-    pub fn worst(&self) -> Option<&(&'a str, &'a Row, Value)> {
-        self.clusters.iter().rev().max_by_key(|(_, row, _)| row.verdict.health)
+    fn worst(&self) -> Option<&ClusterCopy<'a>> {
+        self.clusters.iter().rev().max_by_key(|copy| copy.row.verdict.health)
     }
 
     pub fn condition(&self, name: &str, is_true: bool, reason: &str) -> Value {

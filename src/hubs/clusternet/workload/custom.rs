@@ -6,11 +6,11 @@ use super::copies::Copies;
 
 /// `None` while no cluster has ever reported a status.
 pub fn least_healthy(copies: &Copies, generation: i64) -> Option<Value> {
-    let reporting = copies.clusters.iter().filter(|(.., status)| status.is_object());
-    let chosen = reporting.rev().max_by_key(|(_, row, _)| row.verdict.health);
-    let mut status = chosen.map_or(copies.input.stored, |(.., status)| status).clone();
+    let reporting = copies.clusters.iter().filter(|copy| copy.status.is_object());
+    let chosen = reporting.rev().max_by_key(|copy| copy.row.verdict.health);
+    let mut status = chosen.map_or(copies.input.stored, |copy| &copy.status).clone();
     // The worst cluster may have no status, or an old one. The status shown must then not read as current.
-    let speaks_for_all = chosen.is_some_and(|(_, row, _)| row.is_current && row.verdict.health == copies.health);
+    let speaks_for_all = chosen.is_some_and(|copy| copy.row.is_current && copy.row.verdict.health == copies.health);
     let members = status.as_object_mut()?;
     if !speaks_for_all {
         members.entry("observedGeneration").or_insert(json!(0));
@@ -19,7 +19,8 @@ pub fn least_healthy(copies: &Copies, generation: i64) -> Option<Value> {
     Some(status)
 }
 
-/// A member's own counter means nothing on the hub, and copying it is what made the loop.
+/// Replaces every `observedGeneration`. A member's own counter means nothing on the hub, and a copy of it would
+/// change with each render that our write causes.
 fn translate(value: &mut Value, generation: i64) {
     match value {
         Value::Object(members) => {
@@ -31,7 +32,11 @@ fn translate(value: &mut Value, generation: i64) {
                 }
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| translate(item, generation)),
+        Value::Array(items) => {
+            for item in items {
+                translate(item, generation);
+            }
+        }
         _ => {}
     }
 }

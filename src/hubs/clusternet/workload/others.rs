@@ -30,8 +30,7 @@ pub fn load_balancer(copies: &Copies) -> Value {
 
 /// The first of `order` that some cluster is in. A cluster with no current report is Pending.
 fn least_phase(copies: &Copies, order: &[&'static str]) -> &'static str {
-    let phases =
-        copies.clusters.iter().map(|(_, row, status)| if row.is_current { status["phase"].text() } else { "" });
+    let phases = copies.clusters.iter().map(|copy| if copy.row.is_current { copy.status["phase"].text() } else { "" });
     let rank = |phase: &str| {
         order.iter().position(|known| *known == phase).or_else(|| order.iter().position(|known| *known == "Pending"))
     };

@@ -56,13 +56,10 @@ impl Progress {
             Some(Kind::ReplicaSet) => row.counters.replicas,
             _ => row.counters.updated_replicas,
         };
-        let [replicas, updated, ready, available] = [
-            sum(&|row| row.counters.replicas),
-            sum(&updated),
-            sum(&|row| row.counters.ready_replicas),
-            sum(&|row| row.counters.available_replicas),
-        ]
-        .map(scale);
+        let replicas = scale(sum(&|row| row.counters.replicas));
+        let updated = scale(sum(&updated));
+        let ready = scale(sum(&|row| row.counters.ready_replicas));
+        let available = scale(sum(&|row| row.counters.available_replicas));
         Self::new(replicas, updated, ready, available)
     }
 }
@@ -151,8 +148,8 @@ pub fn daemon_set(copies: &Copies, generation: i64) -> Value {
     let desired = copies.sum("desiredNumberScheduled");
     // Under OnDelete a Healthy fleet may keep old pods, which kstatus would wait on.
     let at_least = |field: &str| if copies.is_healthy() { desired } else { copies.sum(field) };
-    let current = copies.clusters.iter().filter(|(_, row, _)| row.is_current);
-    let updated = current.map(|(_, row, _)| row.counters.updated_replicas).fold(0, i32::saturating_add);
+    let current = copies.clusters.iter().filter(|copy| copy.row.is_current);
+    let updated = current.map(|copy| copy.row.counters.updated_replicas).fold(0, i32::saturating_add);
     let updated = if copies.is_healthy() { desired } else { updated };
     let available = at_least("numberAvailable");
     let looks_finished = copies.input.template.body()["spec"]["updateStrategy"]["type"] == "OnDelete"
