@@ -64,7 +64,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Work {
 
     let outcome = match verdict.health {
         Health::Healthy => Outcome::Applied,
-        // Nothing that the set says of it can make a member less dead.
+        // `Failed` goes before the set's reasons to wait, which must not hide a dead member.
         Health::Unknown if verdict.reason == Reason::ClusterNotReady => Outcome::Failed(verdict.clone().into()),
         _ if verdict.reason == Reason::Terminating => Outcome::Pending(verdict.clone().into()),
         _ => Outcome::Limited(verdict.clone().into()),

@@ -63,7 +63,7 @@ pub struct ArgoCd {
 }
 
 impl ArgoCd {
-    /// Those of its own namespace, or else of the one installation that serves every namespace.
+    /// The settings in the owner's namespace, or else those of the one installation that serves every namespace.
     fn settings_for(&self, owner: &Key) -> Option<&Settings> {
         let own = self.settings.iter().find(|(key, _)| key.namespace == owner.namespace);
         own.or(self.settings.first_key_value().filter(|_| self.settings.len() == 1)).map(|(_, settings)| settings)
@@ -113,11 +113,14 @@ fn reason_of(work: &Work) -> Option<&Reason> {
 /// A stopped controller freezes every Application as it is.
 fn frozen(work: &Work, settings: Option<&Settings>, timer: &mut Timer) -> Option<Verdict> {
     let period = settings.and_then(|settings| settings.polls_every);
-    // Under these the time stands still for a reason of its own.
+    // Under these, `reconciledAt` stands still although the controller runs.
     let is_explained =
         reason_of(work).is_some_and(|reason| ["Terminating", "InvalidSpecError"].contains(&reason.as_str()));
-    let reconciled_at =
-        work.report.reported_at.filter(|_| !is_explained && period.is_none_or(|period| !period.is_zero()))?;
+    let is_polling_off = period.is_some_and(|period| period.is_zero());
+    if is_explained || is_polling_off {
+        return None;
+    }
+    let reconciled_at = work.report.reported_at?;
     let patience = period.unwrap_or_default().saturating_mul(PERIODS_OF_PATIENCE).max(LEAST_PATIENCE);
     let message = format!(
         "Argo CD has not looked at {} since {}; check its application controller",
@@ -149,14 +152,18 @@ impl WorkSource for ArgoCd {
         match change {
             Reduced::Set(new) => {
                 let old = put(&mut self.sets, key, new.map(|new| *new));
-                return Vec::from_iter(
-                    (old.as_ref() != self.sets.get(key)).then(|| Application { kind: kinds::SET, key: key.clone() }),
-                );
+                let is_news = old.as_ref() != self.sets.get(key);
+                if is_news { vec![Application { kind: kinds::SET, key: key.clone() }] } else { Vec::new() }
             }
-            Reduced::Settings(new) => drop(put(&mut self.settings, key, new)),
-            Reduced::Cluster(new) => drop(put(&mut self.clusters, key, new)),
+            Reduced::Settings(new) => {
+                put(&mut self.settings, key, new);
+                self.owners()
+            }
+            Reduced::Cluster(new) => {
+                put(&mut self.clusters, key, new);
+                self.owners()
+            }
         }
-        self.owners()
     }
 
     fn intent(&self, owner: &Application, surroundings: Surroundings) -> Intent {
@@ -166,10 +173,12 @@ impl WorkSource for ArgoCd {
         };
         let settings = self.settings_for(&owner.key);
         for work in &surroundings.works {
-            intent
-                .waiting
-                .extend(frozen(work, settings, surroundings.timer).map(|verdict| (work.cluster.clone(), verdict)));
-            intent.limits.extend(unchecked(work, settings).map(|verdict| (work.cluster.clone(), verdict)));
+            if let Some(verdict) = frozen(work, settings, surroundings.timer) {
+                intent.waiting.insert(work.cluster.clone(), verdict);
+            }
+            if let Some(verdict) = unchecked(work, settings) {
+                intent.limits.insert(work.cluster.clone(), verdict);
+            }
         }
         intent
     }

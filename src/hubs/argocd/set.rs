@@ -21,13 +21,13 @@ use crate::{
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Set {
-    /// With those that it gives all its Applications.
+    /// Its own, and those that its template gives every Application.
     pub labels: Labels,
     pub created_at: Option<Timestamp>,
     pub problem: Option<Problem>,
     /// The Applications that it had at its last reconcile.
     pub listed: Vec<Text>,
-    /// Those whose step of a RollingSync has not begun.
+    /// The Applications whose step of a RollingSync has not begun.
     pub waiting: BTreeSet<Text>,
     /// What every Application must have, as far as the template alone says.
     pub values: Vec<Digest>,
@@ -107,7 +107,7 @@ impl Generator {
     }
 }
 
-/// Go's types give every generator an empty one.
+/// Go's types give every generator an empty template, which does not count.
 fn has_own_template(value: &Value) -> bool {
     match value {
         Value::Object(members) => members.iter().any(|(key, member)| {

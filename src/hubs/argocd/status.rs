@@ -104,7 +104,8 @@ impl Signs<'_> {
         steps.find(|step| step["status"] == "SyncFailed" || ["Failed", "Error"].contains(&step["hookPhase"].text()))
     }
 
-    /// A failed sync outlives its fault, since a revert needs no other. What a PostSync hook refused still runs.
+    /// A failed sync stays in the status after a revert, which needs no new sync. So it counts only at this revision,
+    /// or if a PostSync hook failed, since what that hook refused still runs.
     fn has_failed_for_good(&self) -> bool {
         let operation = &self.status["operationState"];
         let sync = &self.status["sync"];
@@ -129,13 +130,8 @@ impl Signs<'_> {
             ""
         };
         let names: Vec<String> = differing.into_iter().map(name_of).collect();
-        Verdict::progressing(
-            Reason::OutOfSync,
-            format!(
-                "out of sync: {}{advice}",
-                if names.is_empty() { "its source".to_owned() } else { name_some(&names) }
-            ),
-        )
+        let what = if names.is_empty() { "its source".to_owned() } else { name_some(&names) };
+        Verdict::progressing(Reason::OutOfSync, format!("out of sync: {what}{advice}"))
     }
 
     /// Resources have a health of their own only where Argo CD is set to store it.
@@ -163,10 +159,10 @@ fn describe(step: &Value) -> String {
 fn cause_in(message: &str) -> String {
     let cause = message.rsplit(" desc = ").next().unwrap_or(message);
     let cause = match cause.split_once("`helm ") {
-        Some((_, command)) => format!(
-            "helm{}",
-            command.split_once("` failed").map_or(" failed".to_owned(), |(_, rest)| format!(" failed{rest}"))
-        ),
+        Some((_, command)) => {
+            let (_, rest) = command.split_once("` failed").unwrap_or_default();
+            format!("helm failed{rest}")
+        }
         None => cause.to_owned(),
     };
     let words = cause.split(' ').map(|word| if word.contains("://") { "[its source]" } else { word });

@@ -33,7 +33,7 @@ impl ByObject {
         groups.into_iter().flatten().flat_map(|group| links.get(&group))
     }
 
-    /// Those of them that are in one namespace.
+    /// As `get`, but only the keys in one namespace.
     pub fn get_in<'a>(&'a self, id: &ResourceId, namespace: &'a Text) -> impl Iterator<Item = &'a Key> + use<'a> {
         let (links, groups) = self.groups(id);
         let from_first =

@@ -28,7 +28,7 @@ pub struct Description {
     pub charts: Box<[Key]>,
     /// It has the label that wakes Clusternet's own aggregator.
     pub wakes_rival: bool,
-    /// Held so that the pool knows the same spec again.
+    /// Kept alive so that the pool need not decode the same spec again.
     sent_objects: Option<Arc<SentObjects>>,
 }
 

@@ -107,7 +107,8 @@ pub enum TemplateAt {
     Chart(Key),
 }
 
-/// All the overrides; all, as they were before their last staged edits; all but the newest staged one; and none of the staged ones.
+/// The sets of overrides that a copy may have been rendered with, in this order: all of them; all, as they were before
+/// their last staged edits; all but the newest staged override; and only those that are not staged.
 fn variants<'a>(overrides: &[(&Key, &'a Override)]) -> Vec<Vec<&'a Override>> {
     let all: Vec<&Override> = overrides.iter().map(|(_, rule)| *rule).collect();
     let newest =

@@ -47,14 +47,18 @@ pub struct Index {
 impl Index {
     pub fn put_subscription(&mut self, key: &Key, new: Option<Subscription>) -> Option<Subscription> {
         if let Some(old) = self.subscriptions.get(key) {
-            old.intent.feeds.iter().for_each(|feed| self.subscribers.unlink(feed, key));
+            for feed in &old.intent.feeds {
+                self.subscribers.unlink(feed, key);
+            }
             if new.as_ref().is_none_or(|new| new.owner() != old.owner()) {
                 self.by_uid.remove(&old.owner());
                 self.predictions.remove(&old.owner());
             }
         }
         if let Some(new) = &new {
-            new.intent.feeds.iter().for_each(|feed| self.subscribers.link(feed, key));
+            for feed in &new.intent.feeds {
+                self.subscribers.link(feed, key);
+            }
             self.by_uid.insert(new.owner(), key.clone());
         }
         put(&mut self.subscriptions, key, new)
@@ -99,11 +103,15 @@ impl Index {
         }
         if let Some(old) = self.overrides.get(key) {
             self.overrides_by_object.unlink(&old.feed, key);
-            old.labelled.iter().for_each(|uid| self.overrides_by_label.unlink(uid, key));
+            for uid in &old.labelled {
+                self.overrides_by_label.unlink(uid, key);
+            }
         }
         if let Some(new) = &new {
             self.overrides_by_object.link(&new.feed, key);
-            new.labelled.iter().for_each(|uid| self.overrides_by_label.link(*uid, key.clone()));
+            for uid in &new.labelled {
+                self.overrides_by_label.link(*uid, key.clone());
+            }
         }
         put(&mut self.overrides, key, new)
     }
@@ -112,7 +120,9 @@ impl Index {
         if let Some(old) = self.charts.get(key) {
             self.templates_by_uid.remove(&old.uid);
         }
-        self.templates_by_uid.extend(new.as_ref().map(|new| (new.uid, chart_id(key))));
+        if let Some(new) = &new {
+            self.templates_by_uid.insert(new.uid, chart_id(key));
+        }
         put(&mut self.charts, key, new)
     }
 
@@ -137,7 +147,7 @@ impl Index {
         self.reports_in(owner, cluster).filter(|report| !report.resources.is_empty()).count() > 1
     }
 
-    /// Those of all its Descriptions and HelmReleases.
+    /// The reports of all a Subscription's Descriptions and HelmReleases.
     pub fn reports_of<'a>(&'a self, subscription: &Subscription) -> impl Iterator<Item = &'a Report> + use<'a> {
         let of_descriptions = self.descriptions.of(&subscription.owner()).map(|(_, description)| &description.report);
         of_descriptions.chain(self.releases.of(&subscription.owner()).map(|(_, release)| &release.report))
@@ -175,7 +185,7 @@ impl Index {
         subscription.intent.feeds.iter().flat_map(|feed| self.manifests_of(feed))
     }
 
-    /// Those of them that may get a status.
+    /// The keys of a Subscription's Manifests that may get a status.
     pub fn workloads_in<'a>(&'a self, subscription: &'a Subscription) -> impl Iterator<Item = &'a Key> {
         let feeds = subscription.intent.feeds.iter().filter(|feed| Kind::of(feed) != Kind::Plain);
         feeds.flat_map(|feed| self.manifests_of(feed)).map(|(key, _)| key)

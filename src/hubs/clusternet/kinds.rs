@@ -111,7 +111,7 @@ pub const CLUSTERS: HubKind = &KindSpec {
 pub const ESSENTIAL: [HubKind; 7] =
     [SUBSCRIPTIONS, DESCRIPTIONS, RELEASES, MANIFESTS, LOCALIZATIONS, GLOBALIZATIONS, CLUSTERS];
 
-/// It has a Subscription's key, and predicts what that one's Descriptions should hold.
+/// Its queue has the keys of Subscriptions. It predicts what their Descriptions should contain.
 pub const DESCRIPTION_RECONCILER: &Reconciler = &Reconciler {
     name: "descriptions",
     kind: DESCRIPTIONS,

@@ -122,7 +122,8 @@ impl Manifest {
     }
 
     pub fn has_the_template_of(&self, other: &Self) -> bool {
-        (&self.id, self.uid) == (&other.id, other.uid)
+        self.id == other.id
+            && self.uid == other.uid
             && self.template == other.template
             && self.edited_at == other.edited_at
     }

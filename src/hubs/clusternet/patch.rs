@@ -129,12 +129,19 @@ fn apply_json_patch(target: &mut Value, patch: Value) -> Result<(), PatchError> 
 
 /// Helm's merge. Unlike a merge patch, it keeps a null that has nothing to remove.
 fn coalesce(values: &mut Value, patch: Value) {
-    let (Some(members), Value::Object(changes)) = (values.as_object_mut(), &patch) else { return *values = patch };
+    let (Some(members), Value::Object(changes)) = (values.as_object_mut(), &patch) else {
+        *values = patch;
+        return;
+    };
     for (key, change) in changes {
         match members.get_mut(key) {
-            Some(_) if change.is_null() => drop(members.remove(key)),
+            Some(_) if change.is_null() => {
+                members.remove(key);
+            }
             Some(member) => coalesce(member, change.clone()),
-            None => drop(members.insert(key.clone(), change.clone())),
+            None => {
+                members.insert(key.clone(), change.clone());
+            }
         }
     }
 }

@@ -38,7 +38,7 @@ impl Index {
         builder.hold
     }
 
-    /// The same, with just the object of one Manifest.
+    /// A Subscription's view with just the object of one Manifest.
     pub fn workload_view<'a>(
         &'a self,
         subscription: &'a Subscription,
@@ -56,7 +56,8 @@ struct Builder<'a> {
     index: &'a Index,
     subscription: &'a Subscription,
     owner: Digest,
-    /// The first reason found why a render may change a copy. One that lasts replaces one that passes.
+    /// The first reason found why a render may change a copy. A hold that needs the user replaces `AwaitingRender`,
+    /// which ends by itself.
     hold: Option<Problem>,
     old_schedule: Option<Verdict>,
     /// Changes with every edit of the Subscription or of one of its feeds. Only a failure needs it.
@@ -236,7 +237,7 @@ impl<'a> Builder<'a> {
         let mut old_report = checks.old_report(edited_at, is_first, tracker);
         let heartbeat = self.index.clusters.get(cluster).and_then(|cluster| cluster.heartbeat);
         let is_applied = checks.applied(heartbeat, edited_at, is_first, tracker);
-        // An agent that keeps entries has not seen a new feed that has none, though a namesake may hide that.
+        // If other feeds have entries and this new one has none, the agent may not have seen it yet.
         if is_new && !has_entry && is_applied != Proof::Shown && checks.report.resources.iter().any(has_an_entry) {
             tracker.timer.is_within(counter::MOMENT, tracker.timer.now);
             old_report = old_report.or(is_applied.objection().cloned());
@@ -264,8 +265,8 @@ impl<'a> Builder<'a> {
     }
 
     fn note_hold(&mut self, hold: Problem) {
-        let passes = |hold: &Problem| hold.reason == Reason::AwaitingRender;
-        if self.hold.as_ref().is_none_or(|known| passes(known) && !passes(&hold)) {
+        let ends_by_itself = |hold: &Problem| hold.reason == Reason::AwaitingRender;
+        if self.hold.as_ref().is_none_or(|known| ends_by_itself(known) && !ends_by_itself(&hold)) {
             self.hold = Some(hold);
         }
     }

@@ -27,7 +27,7 @@ pub struct Karmada {
     pub(super) bindings: BTreeMap<Key, Binding>,
     /// Under the keys of their bindings.
     pub(super) templates: BTreeMap<Key, Template>,
-    /// Those that have a stamp, and so are meant to be sent.
+    /// The templates that have a stamp, and so are meant to be sent.
     pub(super) stamped: BTreeMap<Key, ResourceId>,
     pub(super) policies: BTreeMap<Key, Policy>,
     /// By their namespace.
@@ -67,17 +67,18 @@ impl Karmada {
             Reduced::Policy(new) => self.put_policy(key, new),
             Reduced::Override(new) => {
                 let is_news = !self.overrides.update(key, new.map(|new| (key.namespace.to_string(), new))).is_empty();
-                self.bindings_in(&key.namespace, is_news)
+                if is_news { self.bindings_in(&key.namespace) } else { Vec::new() }
             }
             Reduced::TaintKeys(new) => {
                 let is_news = put(&mut self.taint_keys, key, new.clone()) != new;
-                self.bindings_in("", is_news)
+                if is_news { self.bindings_in("") } else { Vec::new() }
             }
         }
     }
 
-    fn bindings_in(&self, namespace: &str, is_news: bool) -> Vec<Application> {
-        let keys = self.bindings.keys().filter(|key| is_news && (namespace.is_empty() || *key.namespace == *namespace));
+    /// An empty namespace stands for all.
+    fn bindings_in(&self, namespace: &str) -> Vec<Application> {
+        let keys = self.bindings.keys().filter(|key| namespace.is_empty() || *key.namespace == *namespace);
         keys.map(binding_at).collect()
     }
 

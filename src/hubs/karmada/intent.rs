@@ -146,8 +146,11 @@ fn add_left_out(
             ));
         }
     }
-    // What is not placed at all, or not yet, is told by the blocker.
-    for (name, message) in left_out.into_iter().filter(|_| binding.problem.is_none()) {
+    // The blocker already tells of a binding that is not placed, or not yet.
+    if binding.problem.is_some() {
+        return;
+    }
+    for (name, message) in left_out {
         intent.waiting.insert(name.clone(), Verdict::progressing(Reason::NotDelivered, message));
         clusters.insert(name);
     }

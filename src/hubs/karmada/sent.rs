@@ -1,4 +1,4 @@
-//! Whether a work holds what was last asked for: today's template, policy and overrides.
+//! Whether a work has what was last asked for: today's template, policy and overrides.
 
 use super::{
     binding::Binding,
@@ -37,7 +37,7 @@ impl<'a> Asked<'a> {
         is_behind.then(|| Problem::new(Reason::AwaitingSchedule, message))
     }
 
-    /// Why the work is not known to hold it.
+    /// Why the work is not known to have what was asked for.
     pub fn lacked_by(&self, work: &Work, surroundings: &mut Surroundings) -> Option<Verdict> {
         let Revision::Template { uid, generation, overrides } = work.revision else { return None };
         let sent = work.report.resources.first()?.sent();

@@ -39,7 +39,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
         let applied = status.condition("Applied");
         let mut read = match applied {
             _ if applied.is_true() => read_entry(
-                entry_of(status["manifestStatuses"].items(), "identifier", (ordinal, manifest), false),
+                entry_of(status["manifestStatuses"].items(), "identifier", ordinal, manifest, false),
                 manifest,
             ),
             _ if applied.is_denied() => Entry::failed(applied, has_secret),

@@ -38,10 +38,11 @@ impl Run {
         let reached = clusters
             .filter(|cluster| cluster.condition("Started").is_true() || cluster.condition("Succeeded").is_true());
         let turns = status["conditions"].items().iter().filter_map(|condition| condition["lastTransitionTime"].time());
-        let active_at = match object.status.is_damaged() {
-            // It may be the newest.
-            true => Some(Timestamp::MAX),
-            false => turns.max().max(object.metadata.creation_timestamp),
+        let active_at = if object.status.is_damaged() {
+            // A run that cannot be read may be the newest.
+            Some(Timestamp::MAX)
+        } else {
+            turns.max().max(object.metadata.creation_timestamp)
         };
         let run = Self {
             active_at,

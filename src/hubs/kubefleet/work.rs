@@ -27,7 +27,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
     // A manifest's conditions count the member object's generations, so only the work's tell.
     let is_current = overall["observedGeneration"] == object.metadata.generation;
     let report = report_on(manifests, pool, |ordinal, manifest| {
-        let entry = entry_of(status["manifestConditions"].items(), "identifier", (ordinal, manifest), is_current);
+        let entry = entry_of(status["manifestConditions"].items(), "identifier", ordinal, manifest, is_current);
         let is_secret = manifest["kind"] == "Secret" || !manifest["kind"].is_string();
         let mut read = match entry {
             _ if overall.is_null() || entry.is_null() => return Entry::pending(),

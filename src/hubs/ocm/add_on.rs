@@ -29,7 +29,7 @@ pub struct AddOn {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Installation {
     configuration: Revision,
-    /// Why the hub holds it to be unavailable.
+    /// Why the hub calls it unavailable.
     unavailable: Option<Verdict>,
 }
 
@@ -94,7 +94,9 @@ pub fn intent(
 ) -> Intent {
     let mut intent = placement::intent(all, add_on.map_or(&[], |add_on| &add_on.placements), surroundings);
     for (installed, installation) in installations.of(&key.name) {
-        intent.limits.extend(installation.unavailable.clone().map(|verdict| (installed.namespace.clone(), verdict)));
+        if let Some(verdict) = &installation.unavailable {
+            intent.limits.insert(installed.namespace.clone(), verdict.clone());
+        }
         intent.clusters.get_or_insert_default().insert(installed.namespace.clone());
     }
     for work in &surroundings.works {

@@ -44,7 +44,7 @@ pub struct Feedback {
     has_gap: bool,
     status: Map<String, Value>,
     is_whole: bool,
-    /// The fields of the status that are known, be it to be absent.
+    /// The fields of the status that arrived, or are known to be absent.
     fields: Vec<String>,
     /// Of the object in the cluster.
     generation: Option<i64>,
@@ -75,7 +75,7 @@ impl Feedback {
                         format!("the feedback value {name} cannot be read"),
                     ))
                 }
-                // Kubernetes leaves out zeros, but so does the agent what it failed to read.
+                // Kubernetes leaves out zeros. The agent also leaves out what it failed to read, so it must have synced.
                 None if synced["reason"] == "StatusFeedbackSynced" => feedback.set(&path, Value::Null),
                 None => feedback.has_gap = true,
             }
@@ -193,7 +193,9 @@ impl Feedback {
             return;
         }
         match conditions.iter_mut().find(|condition| condition["type"] == name).and_then(Value::as_object_mut) {
-            Some(condition) => drop(condition.insert(member.to_owned(), value)),
+            Some(condition) => {
+                condition.insert(member.to_owned(), value);
+            }
             None => conditions.push(json!({"type": name, member: value})),
         }
     }

@@ -65,11 +65,11 @@ impl Ocm {
             }
             Reduced::ClusterSet(new) => {
                 let is_news = put(&mut self.placements.cluster_sets, key, new.clone()) != new;
-                self.all_users(is_news)
+                if is_news { self.all_users() } else { Vec::new() }
             }
             Reduced::SetBinding(new) => {
                 let is_news = put(&mut self.placements.set_bindings, key, new) != new;
-                self.all_users(is_news)
+                if is_news { self.all_users() } else { Vec::new() }
             }
             Reduced::Decision(new) => {
                 let old = self.placements.decisions.put(key, new.clone().map(|new| (new.placement.clone(), new)));
@@ -78,8 +78,8 @@ impl Ocm {
         }
     }
 
-    fn all_users(&self, is_news: bool) -> Vec<Application> {
-        self.users.groups().filter(|_| is_news).flat_map(|placement| self.users.get(placement)).cloned().collect()
+    fn all_users(&self) -> Vec<Application> {
+        self.users.groups().flat_map(|placement| self.users.get(placement)).cloned().collect()
     }
 
     fn relink(&mut self, owner: Application, old: Vec<Key>, new: Vec<Key>) -> Vec<Application> {

@@ -144,7 +144,7 @@ pub fn intent(all: &Placements, placements: &[Key], surroundings: &Surroundings)
 }
 
 impl Placements {
-    /// The scheduler drops a dead cluster, or never picks it. These are those that it would pick if they were alive.
+    /// The scheduler drops a dead cluster, or never picks it. Returns the dead clusters that it would pick alive.
     fn lost(&self, key: &Key, placement: Option<&Placement>, surroundings: &Surroundings) -> Vec<Text> {
         let knows_sets = surroundings.has(kinds::CLUSTER_SETS) && surroundings.has(kinds::SET_BINDINGS);
         let mut lost = Vec::new();

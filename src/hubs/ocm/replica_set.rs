@@ -121,7 +121,11 @@ fn prune(value: &mut Value, is_void: &impl Fn(&Value) -> bool) {
             prune(member, is_void);
             !is_void(member) && key != "creationTimestamp" && !(key == "metadata" && is_zero(member))
         }),
-        Value::Array(items) => items.iter_mut().for_each(|item| prune(item, is_void)),
+        Value::Array(items) => {
+            for item in items {
+                prune(item, is_void);
+            }
+        }
         _ => {}
     }
 }

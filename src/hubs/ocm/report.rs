@@ -9,7 +9,7 @@ use crate::{
     report::{FreshnessCheck, Kind, Outcome, Pool, Reading, Report, Resource, Verdict, has_time_to_live, stamp_in},
 };
 
-/// The names of `conditionRules` that hold when the workload has failed.
+/// The names of `conditionRules` that are true when the workload has failed.
 const FAILURES: [&str; 4] = ["Degraded", "Failed", "Stalled", "Error"];
 
 /// One version of a work, however it arrived.
@@ -17,7 +17,7 @@ pub struct Snapshot<'a> {
     /// `None` if only the status is at hand.
     pub manifests: Option<&'a [Value]>,
     pub configs: &'a [Value],
-    /// Holds the work's conditions.
+    /// Has the work's conditions.
     pub status: &'a Value,
     pub entries: &'a [Value],
     /// What a current condition names. `None` if the source does not count generations.
@@ -31,7 +31,7 @@ impl Snapshot<'_> {
         let Some(manifests) = self.manifests else { return self.report_without_spec(pool) };
         let is_current = self.is_current("Applied");
         let entry_for =
-            |ordinal: usize| entry_of(self.entries, "resourceMeta", (ordinal, &manifests[ordinal]), is_current);
+            |ordinal: usize| entry_of(self.entries, "resourceMeta", ordinal, &manifests[ordinal], is_current);
         let as_run: Vec<Value> =
             (0..manifests.len()).map(|ordinal| self.as_run(&manifests[ordinal], entry_for(ordinal))).collect();
         report_on(&as_run, pool, |ordinal, manifest| self.read_entry(entry_for(ordinal), manifest))

@@ -14,7 +14,7 @@ use crate::{
     report::{FreshnessCheck, Kind, Outcome, Pool, Reading, Report, Resource, Sent, Verdict, without_secrets},
 };
 
-/// What a driver makes of one manifest.
+/// What a hub makes of one manifest.
 pub struct Entry {
     pub outcome: Outcome,
     pub reading: Reading,
@@ -27,7 +27,7 @@ impl Entry {
         Self { outcome, reading, freshness_check: FreshnessCheck::Stated, drift: None }
     }
 
-    /// No status, and the verdict holds for every kind.
+    /// With no status. The verdict applies even to a kind that needs none.
     pub fn bare(outcome: fn(Arc<Verdict>) -> Outcome, verdict: Verdict) -> Self {
         Self::new(outcome(verdict.clone().into()), Reading::Withheld(verdict))
     }
@@ -102,13 +102,15 @@ pub fn report_on(manifests: &[Value], pool: &mut Pool, find: impl Fn(usize, &Val
 pub fn entry_of<'a>(
     entries: &'a [Value],
     identifier: &str,
-    (ordinal, manifest): (usize, &Value),
+    ordinal: usize,
+    manifest: &Value,
     is_current: bool,
 ) -> &'a Value {
     let metadata = &manifest["metadata"];
     let names_it = |id: &Value| {
-        (id["kind"].text(), id["name"].text(), id["group"].text())
-            == (manifest["kind"].text(), metadata["name"].text(), group_of(manifest["apiVersion"].text()))
+        id["kind"].text() == manifest["kind"].text()
+            && id["name"].text() == metadata["name"].text()
+            && id["group"].text() == group_of(manifest["apiVersion"].text())
             && (id["namespace"].text() == metadata["namespace"].text()
                 || id["namespace"].text().is_empty()
                 || metadata["namespace"].text().is_empty())

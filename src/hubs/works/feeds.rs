@@ -28,15 +28,19 @@ const MAX_GUESSED_SLOTS: usize = 20_000;
 const LOOK_AT_LEASES_EVERY: SignedDuration = SignedDuration::from_secs(1);
 
 pub struct Feeds<'s, 'a> {
+    /// Why a cluster is out. The flag says whether it has works.
     pub outage: fn(&Works, &Text, bool) -> Option<Verdict>,
     pub relays: Option<&'static Relays>,
     pub all: &'a Works,
+    /// The clusters that the user has named, if any.
     pub listed: &'a [Text],
-    /// Clusters that had works before a restart and have not answered since, and the feeds that they then had.
+    /// Clusters that had works before a restart and have not answered since.
     pub awaited: &'s BTreeSet<&'a Text>,
+    /// The feeds of the last status, while any cluster is awaited.
     pub remembered: &'s [&'a ResourceId],
-    /// The members, and the works of each.
+    /// Each member's name.
     pub names: &'s [&'s Text],
+    /// Each member's works, in the same order.
     pub works: &'s [Vec<&'a Work>],
     pub intents: &'s BTreeMap<Application, Intent>,
 }
@@ -115,7 +119,7 @@ impl<'a> Feeds<'_, 'a> {
             };
             let says = if resource.has_counter() && !report.predates_spec() { Says::Applied } else { Says::Nothing };
             is_applied = applied::proof(report, resource, says, heartbeat_after, tracker);
-            // A Lease comes within seconds, so every copy can wait for it.
+            // A Lease is renewed within seconds, so even a copy with no named revision waits for that.
             if let (Some(_), Proof::Lacking(verdict)) = (lease, &is_applied) {
                 tracker.timer.is_within(LOOK_AT_LEASES_EVERY, tracker.timer.now);
                 old = old.or(Some(verdict.clone()));
@@ -231,7 +235,8 @@ impl<'a> Feeds<'_, 'a> {
         if self.awaited.contains(self.names[member]) {
             return Some(Verdict::unverified());
         }
-        let ((carrier, _), works) = (gathered.first?, &self.works[member]);
+        let (carrier, _) = gathered.first?;
+        let works = &self.works[member];
         if self.size_of(member) == 0 {
             return Some(Verdict::not_delivered());
         }

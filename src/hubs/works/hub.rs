@@ -103,7 +103,7 @@ impl<S: WorkSource> WorkHub<S> {
         }
     }
 
-    /// Those without which these owners cannot be judged.
+    /// The kinds without which these owners cannot be judged.
     fn kinds_for<'a>(owners: impl IntoIterator<Item = &'a Application>) -> BTreeSet<HubKind> {
         let of_owners = owners.into_iter().flat_map(|owner| owner.kind.intent_kinds).copied();
         S::INFO.kinds().filter(|kind| is_essential(kind)).chain(of_owners).collect()
@@ -157,7 +157,7 @@ impl<S: WorkSource> Hub for WorkHub<S> {
             let kinds = if events.has_driver { vec![works, events.clusters] } else { Vec::new() };
             return kinds.into_iter().map(Collection::all).collect();
         }
-        // Its works tell whether the hub is of this kind at all. Once they have, a failing watch does not undo that.
+        // The other kinds are watched once the kind of works is served, and stay so if its watch fails later.
         let is_present = || {
             let mut others = S::INFO.kinds().filter(|kind| *kind != works);
             world.watches.has(works) || others.any(|kind| *world.watches.of(kind) != WatchState::Unwatched)

@@ -21,7 +21,7 @@ pub struct Intent {
     pub revisions: Vec<(ResourceId, Text)>,
     /// The clusters that do not have the wanted revision, each with the hub's reason.
     pub waiting: BTreeMap<Text, Verdict>,
-    /// The clusters whose copies the hub holds to be no better than this.
+    /// For some clusters, the verdict that replaces Healthy, since the hub has a doubt of its own.
     pub limits: BTreeMap<Text, Verdict>,
     /// How many more clusters are wanted than were found.
     pub shortfall: usize,

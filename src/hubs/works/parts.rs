@@ -13,7 +13,7 @@ pub struct Parts<'a> {
     pub works: Vec<&'a Work>,
     /// The owners of those works, and any that have none yet.
     pub owners: BTreeSet<Application>,
-    /// Those of them that a selector has picked, rather than only what those depend on.
+    /// The owners that a selector has picked, without their dependencies.
     pub selected: BTreeSet<Application>,
 }
 

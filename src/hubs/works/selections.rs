@@ -20,7 +20,7 @@ use crate::{
 #[derive(Default)]
 pub struct Selections {
     by_rollup: HashMap<Key, Selection>,
-    /// The rollups, by something that all they select has.
+    /// The rollups, by a label or name that everything they select must have.
     candidates: Links<Hint, Key>,
     works: Selected<Key>,
     owners: Selected<Application>,
@@ -30,7 +30,8 @@ pub struct Selections {
 enum Hint {
     Label(Digest),
     Name(Digest),
-    None,
+    /// The rollup may select anything.
+    Any,
 }
 
 impl Selections {
@@ -86,7 +87,7 @@ impl Selections {
 
     fn find(&self, name: &str, labels: Option<&Labels>, selects: impl Fn(&Selection) -> bool) -> BTreeSet<Key> {
         let of_labels = labels.into_iter().flatten().map(|(key, value)| Hint::Label(Digest::of(key).and(value)));
-        let hints = of_labels.chain([Hint::Name(Digest::of(name)), Hint::None]);
+        let hints = of_labels.chain([Hint::Name(Digest::of(name)), Hint::Any]);
         let candidates = hints.flat_map(|hint| self.candidates.get(&hint));
         candidates.filter(|rollup| self.get(rollup).is_some_and(&selects)).cloned().collect()
     }
@@ -141,12 +142,12 @@ fn selects_owner(selection: &Selection, labels: &Labels) -> bool {
 fn hints(selection: &Selection, source: &impl WorkSource) -> Vec<Hint> {
     let mut hints = Vec::new();
     if let Some(name) = &selection.work_name {
-        hints.push(if source.events().is_some() { Hint::None } else { Hint::Name(Digest::of(name)) });
+        hints.push(if source.events().is_some() { Hint::Any } else { Hint::Name(Digest::of(name)) });
     }
     if let Some((key, value)) = &selection.required_label {
         hints.push(Hint::Label(Digest::of(key).and(value)));
     } else if selection.selector != Ok(None) {
-        hints.push(Hint::None);
+        hints.push(Hint::Any);
     }
     hints
 }

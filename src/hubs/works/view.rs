@@ -120,7 +120,8 @@ fn intents_of(
             timer: &mut tracker.timer,
         };
         let mut intent = source.intent(owner, surroundings);
-        // A selector may pick some of an owner's clusters on purpose. A work that holds nothing may have lost its labels.
+        // A selector may leave out some of an owner's clusters on purpose. An empty work shows no such purpose, since
+        // it may have lost its labels with its manifests.
         let filled = all.of(owner).filter(|work| !work.report.resources.is_empty());
         for work in filled.filter(|work| !selected.contains(&(Some(owner), &work.cluster))) {
             intent.lost.retain(|name| *name != work.cluster);

@@ -26,14 +26,15 @@ pub struct Work {
     pub labels: Option<Arc<Labels>>,
     pub created_at: Option<Timestamp>,
     pub report: Report,
-    /// The hub's object that asked for it, and which revision of that it holds.
+    /// The hub's object that asked for it.
     pub owner: Option<Application>,
+    /// Which revision of its owner it was made from.
     pub revision: Revision,
     /// Sorted digests of the values that an owner's template may set, where no revision stands for them.
     pub values: Box<[Digest]>,
     /// Why its source knows that the report is not current.
     pub stale: Option<Verdict>,
-    /// It stays until its agent has removed what it applied, which a dead one cannot.
+    /// A deleted work stays until its agent has removed its objects, which a dead agent never does.
     pub is_deleting: bool,
 }
 
@@ -53,12 +54,9 @@ pub enum Revision {
 }
 
 impl Revision {
+    /// Compares contents only. The hubs that use the other forms compare those themselves.
     pub fn is_behind(&self, wanted: &Self) -> bool {
-        match (self, wanted) {
-            (Self::Content(ours), Self::Content(wanted)) => ours != wanted,
-
-            _ => false,
-        }
+        matches!((self, wanted), (Self::Content(ours), Self::Content(wanted)) if ours != wanted)
     }
 
     pub fn number(&self) -> Option<i64> {
@@ -89,11 +87,14 @@ impl Works {
 impl Work {
     /// Equal but for what its cluster has reported.
     pub fn has_the_spec_of(&self, other: &Self) -> bool {
-        let sent =
-            |work: &Self| (work.report.identity, work.report.generation, work.report.resources.len(), work.is_deleting);
-        sent(self) == sent(other)
-            && (&self.owner, &self.cluster, &self.labels, self.revision)
-                == (&other.owner, &other.cluster, &other.labels, other.revision)
+        self.report.identity == other.report.identity
+            && self.report.generation == other.report.generation
+            && self.report.resources.len() == other.report.resources.len()
+            && self.is_deleting == other.is_deleting
+            && self.owner == other.owner
+            && self.cluster == other.cluster
+            && self.labels == other.labels
+            && self.revision == other.revision
     }
 
     /// An agent adds one label of its own, even where the work's did not reach it.

@@ -104,7 +104,7 @@ pub struct Descriptions {
 #[derive(Clone, Copy, PartialEq)]
 enum Wait {
     Until(Timestamp),
-    /// Its other feeds may have failed meanwhile, so it is folded with what there is.
+    /// Another feed may have failed meanwhile, so the Subscription is folded with the predictions that there are.
     Over,
 }
 
@@ -122,7 +122,7 @@ pub struct Predicted {
 }
 
 impl Descriptions {
-    /// The end of that wait marks the Subscription again.
+    /// Whether a fold should wait for the Subscription's predictions. The end of the wait marks it again.
     pub fn is_worth_waiting_for(&self, subscription: &Key) -> bool {
         self.is_predicting(subscription) && self.waits.get(subscription) != Some(&Wait::Over)
     }
