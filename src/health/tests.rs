@@ -18,8 +18,8 @@ fn verdict_of(api_version: &str, kind: &str, spec: &Value, status: &Value, rules
 fn check(table: &str) {
     let expand = |word: &str| match word.trim_end_matches([',', ']', '}']).split_once('=') {
         Some((name, rest)) => {
-            let ((status, reason), ending) =
-                (rest.split_once('/').unwrap_or((rest, "")), &word[name.len() + 1 + rest.len()..]);
+            let (status, reason) = rest.split_once('/').unwrap_or((rest, ""));
+            let ending = &word[name.len() + 1 + rest.len()..];
             format!(
                 "{}{}{ending}",
                 &name[..usize::from(name.starts_with('['))],

@@ -38,7 +38,8 @@ const NEVER_STALL: [&str; 2] = ["--stall-after=1h", "--workload-status=always"];
 
 fn setup() -> (Hub, Clusternet, Proxy) {
     let hub = extended_hub();
-    let (fleet, proxy) = (shop(&hub, &["a", "b"]), Proxy::start(&hub));
+    let fleet = shop(&hub, &["a", "b"]);
+    let proxy = Proxy::start(&hub);
     (hub, fleet, proxy)
 }
 
@@ -50,7 +51,8 @@ fn refused_writes_are_retried_at_a_pace_and_the_status_ends_right() {
     until_as_if_cold(&hub, "Ready 2/2");
     for (code, least_gap) in [(409, 200), (429, 2000), (500, 200)] {
         proxy.set(Fault::RefuseWrites(code));
-        let (before, expected) = (proxy.writes().len(), toggle(&hub, &fleet));
+        let before = proxy.writes().len();
+        let expected = toggle(&hub, &fleet);
         until(true, || proxy.writes().len() >= before + 2);
         let attempts = proxy.writes();
         assert!(attempts[before + 1].0 - attempts[before].0 >= Duration::from_millis(least_gap), "{code}");
@@ -83,7 +85,8 @@ fn after_cut_expired_and_hanging_watches_the_status_is_as_if_cold() {
 #[test]
 fn nothing_is_written_from_a_stale_view_and_our_outage_kills_no_cluster() {
     let hub = extended_hub();
-    let (fleet, proxy) = (Clusternet::start(&hub, &["a", "b"], 2), Proxy::start(&hub));
+    let fleet = Clusternet::start(&hub, &["a", "b"], 2);
+    let proxy = Proxy::start(&hub);
     fleet.subscribe("shop", &[deployment("web:1", 3)]);
     let controller = through(&proxy, &["--workload-status=off"]);
     until("Ready 2/2", || state(&hub, SHOP));
@@ -93,7 +96,8 @@ fn nothing_is_written_from_a_stale_view_and_our_outage_kills_no_cluster() {
             .unwrap()
             .as_second()
     };
-    let (writes, last_heard) = (proxy.writes().len(), heartbeat());
+    let writes = proxy.writes().len();
+    let last_heard = heartbeat();
 
     proxy.set(Fault::RefuseWatches(500));
     until(true, || heartbeat() > last_heard + 8);
@@ -113,7 +117,8 @@ fn a_kill_in_mid_write_and_a_restart_of_the_api_server_leave_it_as_if_cold() {
     let expected = toggle(&hub, &fleet);
     until(expected, || state(&hub, SHOP));
     drop(first);
-    let (expected, _second) = (toggle(&hub, &fleet), controller(&hub, &NEVER_STALL));
+    let expected = toggle(&hub, &fleet);
+    let _second = controller(&hub, &NEVER_STALL);
     until_as_if_cold(&hub, expected);
 
     hub.stop_apiserver();
@@ -126,7 +131,8 @@ fn a_kill_in_mid_write_and_a_restart_of_the_api_server_leave_it_as_if_cold() {
 fn a_refusal_for_size_leads_to_a_smaller_write_and_a_refused_manifest_is_reported() {
     let hub = extended_hub();
     let names: Vec<String> = (0..40).map(|n| format!("edge-{n}")).collect();
-    let (_fleet, proxy) = (shop(&hub, &names.iter().map(String::as_str).collect::<Vec<_>>()), Proxy::start(&hub));
+    let _fleet = shop(&hub, &names.iter().map(String::as_str).collect::<Vec<_>>());
+    let proxy = Proxy::start(&hub);
     proxy.set(Fault::LimitSize(6000));
     let _controller = through(&proxy, &[]);
     until("Ready 40/40", || state(&hub, SHOP));
@@ -151,7 +157,8 @@ fn a_refusal_for_size_leads_to_a_smaller_write_and_a_refused_manifest_is_reporte
 #[test]
 fn a_leader_that_is_cut_off_stops_before_the_standby_starts_and_sigterm_hands_over() {
     let (hub, fleet, first_proxy) = setup();
-    let (second_proxy, flags) = (Proxy::start(&hub), ["--leader-elect", "--stall-after=1h"]);
+    let second_proxy = Proxy::start(&hub);
+    let flags = ["--leader-elect", "--stall-after=1h"];
     let first = through(&first_proxy, &flags);
     until("Ready 2/2", || state(&hub, SHOP));
     let mut second = through(&second_proxy, &flags);

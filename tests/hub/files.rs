@@ -31,7 +31,8 @@ fn the_example_dump_is_judged_as_of_its_own_time_unless_told_otherwise() {
 #[test]
 fn every_way_of_saving_a_dump_gives_the_same_result() {
     let (yaml, objects) = dump();
-    let (crlf, lines) = (yaml.replace('\n', "\r\n"), objects.iter().rev().map(Value::to_string).collect::<Vec<_>>());
+    let crlf = yaml.replace('\n', "\r\n");
+    let lines = objects.iter().rev().map(Value::to_string).collect::<Vec<_>>();
     let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
         format!("{mark}{crlf}").encode_utf16().flat_map(bytes).collect::<Vec<u8>>()
     };
@@ -193,7 +194,8 @@ fn a_long_file_gives_what_a_short_one_does_in_every_layout() {
 
 #[test]
 fn health_prints_a_line_per_object_and_tries_a_rule() {
-    let (widgets, rule) = (in_repository("examples/widgets.yaml"), in_repository("examples/rules/widget.yaml"));
+    let widgets = in_repository("examples/widgets.yaml");
+    let rule = in_repository("examples/rules/widget.yaml");
     assert_eq!(
         run(&["health", "-f", &widgets, "--rules", &rule, "-o", "json"]).1,
         r#"{"kind":"Widget","name":"left","health":"Healthy","reason":"","message":""}

@@ -67,7 +67,8 @@ fn the_stock_crd_gets_stock_fields_once_and_the_rest_when_it_is_extended() {
     until(json!(1), || hub.get(SHOP)["status"]["completedReleases"].clone());
     assert_eq!(first.process.log().matches("is not extended").count(), 1);
     drop(first);
-    let (before, second) = (hub.writes("subscriptions"), controller(&hub, &[]));
+    let before = hub.writes("subscriptions");
+    let second = controller(&hub, &[]);
     until(true, || second.metric("writes_skipped_total", &["Subscription"]) > 0.0);
     assert_eq!(hub.writes("subscriptions"), before);
 
@@ -87,7 +88,8 @@ fn the_stock_crd_gets_stock_fields_once_and_the_rest_when_it_is_extended() {
 #[test]
 fn a_health_rule_takes_effect_at_once_also_on_a_built_in_kind_and_says_when_it_is_broken() {
     let hub = extended_hub();
-    let (_fleet, _controller) = (shop(&hub, &["a"]), controller(&hub, &[]));
+    let _fleet = shop(&hub, &["a"]);
+    let _controller = controller(&hub, &[]);
     until("Ready 1/1", || state(&hub, SHOP));
     let spec = json!({"group": "apps", "kind": "Deployment", "current": "true", "failed": "spec.template.spec.containers[0].image == 'web:1'"});
     let rule =
@@ -106,7 +108,8 @@ fn a_health_rule_takes_effect_at_once_also_on_a_built_in_kind_and_says_when_it_i
 #[test]
 fn a_rival_aggregator_is_repaired_and_warned_of_once() {
     let hub = extended_hub();
-    let (_fleet, controller) = (shop(&hub, &["a"]), controller(&hub, &[]));
+    let _fleet = shop(&hub, &["a"]);
+    let controller = controller(&hub, &[]);
     for _ in 0..3 {
         until("Ready 1/1", || state(&hub, SHOP));
         hub.patch(&format!("{SHOP}/status"), json!({"status": {"conditions": null, "summary": null, "ledger": null}}));

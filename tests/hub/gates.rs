@@ -9,7 +9,8 @@ fn web(revision: &str) -> Value {
 #[test]
 fn a_gate_passes_only_its_own_revision_and_an_old_failure_does_not_fail_the_fix() {
     let hub = extended_hub();
-    let (fleet, _controller) = (Clusternet::start(&hub, &["a", "b"], 3600), controller(&hub, &["--stall-after=0"]));
+    let fleet = Clusternet::start(&hub, &["a", "b"], 3600);
+    let _controller = controller(&hub, &["--stall-after=0"]);
     fleet.subscribe("shop", &[web("1")]);
     hub.create(&gate(&hub.get(SHOP), "1"));
     until("Ready 2/2", || state(&hub, GATE));
@@ -36,7 +37,8 @@ fn a_gate_passes_only_its_own_revision_and_an_old_failure_does_not_fail_the_fix(
 #[test]
 fn a_pipeline_needs_rights_on_its_gate_alone() {
     let hub = extended_hub();
-    let (fleet, _controller) = (Clusternet::start(&hub, &["a"], 3600), controller(&hub, &[]));
+    let fleet = Clusternet::start(&hub, &["a"], 3600);
+    let _controller = controller(&hub, &[]);
     fleet.subscribe("shop", &[web("1")]);
     hub.create(&gate(&hub.get(SHOP), "1"));
     hub.kubectl(&["create", "role", "ci", "--verb=get,list,watch", "--resource=statusgates", "--resource-name=shop"]);
@@ -51,8 +53,10 @@ fn a_pipeline_needs_rights_on_its_gate_alone() {
 #[test]
 fn the_folders_for_flux_and_argo_cd_reach_ready_and_hold_what_manifests_prints() {
     for tool in ["flux", "argocd"] {
-        let (hub, folder) = (extended_hub(), in_repository(&format!("examples/gitops/{tool}/app")));
-        let (_fleet, _controller) = (Clusternet::start(&hub, &["a"], 3600), controller(&hub, &[]));
+        let hub = extended_hub();
+        let folder = in_repository(&format!("examples/gitops/{tool}/app"));
+        let _fleet = Clusternet::start(&hub, &["a"], 3600);
+        let _controller = controller(&hub, &[]);
         hub.kubectl(&["create", "namespace", "clusternet-reserved"]);
         hub.kubectl(&["apply", "--server-side", "-k", &folder]);
         until("Ready 1/1", || state(&hub, GATE));

@@ -10,7 +10,8 @@ use crate::support::*;
 #[test]
 fn helm_waits_for_every_cluster_and_fails_at_once_on_a_stall() {
     let Some(helm) = programs::optional("helm", "kubernetes-helm>=4") else { return };
-    let (hub, chart) = (extended_hub(), in_repository("examples/gitops/chart"));
+    let hub = extended_hub();
+    let chart = in_repository("examples/gitops/chart");
     hub.kubectl(&["create", "namespace", "clusternet-reserved"]);
     let upgrade = |timeout: &str| {
         let mut command = hub.command(&helm);

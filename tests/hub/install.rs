@@ -126,8 +126,8 @@ fn it_runs_restricted_with_only_the_shipped_permissions_and_doctor_sees_one_go()
 
     assert_eq!(hub.requests().iter().find(|(_, _, code)| *code == 403), None);
     until(1.0, || controller.metric("clusters", &["name=\"shop\"", "Degraded"]));
-    let (alerts, metrics) =
-        (std::fs::read_to_string(in_repository("deploy/prometheus/alerts.yaml")).unwrap(), controller.metrics());
+    let alerts = std::fs::read_to_string(in_repository("deploy/prometheus/alerts.yaml")).unwrap();
+    let metrics = controller.metrics();
     let is_in_name = |c: char| c.is_ascii_lowercase() || c == '_';
     // The event driver's gauge exists only with a driver.
     for name in alerts
@@ -167,7 +167,8 @@ fn shards_see_only_their_own_namespaces_and_hold_a_lease_each() {
 fn install_replaces_an_old_enum_and_validation_of_our_own_crds_and_keeps_their_objects() {
     let hub = extended_hub();
     let definition = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/statusrollups.statusfold.io";
-    let (current, spec) = (hub.get(definition)["spec"].clone(), hub.create(&rollup("OCM"))["spec"].clone());
+    let current = hub.get(definition)["spec"].clone();
+    let spec = hub.create(&rollup("OCM"))["spec"].clone();
     let schema = "/spec/versions/0/schema/openAPIV3Schema/properties/spec";
     let older = json!([
         {"op": "replace", "path": format!("{schema}/properties/source/enum"), "value": ["OCM"]},

@@ -26,7 +26,8 @@ fn greens_until(hub: &Hub, last: &str, act: impl FnOnce()) -> Vec<String> {
 #[test]
 fn there_is_no_green_between_a_lost_clusters_heartbeat_and_its_binding() {
     let hub = extended_hub();
-    let (fleet, controller) = (shop(&hub, &["a", "b"]), controller(&hub, &[]));
+    let fleet = shop(&hub, &["a", "b"]);
+    let controller = controller(&hub, &[]);
     until("Ready 2/2", || state(&hub, SHOP));
     fleet.afflict("b", Trouble::Dead);
     until(json!(1), || hub.get(SHOP)["status"]["summary"]["lost"].clone());
@@ -38,7 +39,8 @@ fn there_is_no_green_between_a_lost_clusters_heartbeat_and_its_binding() {
 #[test]
 fn a_resent_report_on_the_old_revision_is_not_green() {
     let hub = extended_hub();
-    let (fleet, _controller) = (shop(&hub, &["a"]), controller(&hub, &[]));
+    let fleet = shop(&hub, &["a"]);
+    let _controller = controller(&hub, &[]);
     until("Ready 1/1", || state(&hub, SHOP));
     fleet.afflict("a", Trouble::Slow);
     fleet.apply(&deployment("web:2", 3));
@@ -52,7 +54,8 @@ fn a_resent_report_on_the_old_revision_is_not_green() {
 #[test]
 fn a_divided_workload_that_is_first_sent_whole_ends_ready_and_is_not_held() {
     let hub = extended_hub();
-    let (fleet, _controller) = (Clusternet::start(&hub, &["a", "b"], 3600), controller(&hub, &[]));
+    let fleet = Clusternet::start(&hub, &["a", "b"], 3600);
+    let _controller = controller(&hub, &[]);
     let web = deployment("web:1", 4);
     fleet.apply(&web);
     hub.create(&merged(

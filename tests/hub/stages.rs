@@ -9,7 +9,8 @@ fn label(hub: &Hub, path: &str, labels: Value) {
 #[test]
 fn a_stage_passes_on_its_own_clusters_and_never_on_none() {
     let hub = extended_hub();
-    let (fleet, _controller) = (Clusternet::start(&hub, &["a", "b"], 3600), controller(&hub, &["--stall-after=0"]));
+    let fleet = Clusternet::start(&hub, &["a", "b"], 3600);
+    let _controller = controller(&hub, &["--stall-after=0"]);
     label(&hub, &path_of(&cluster("a", jiff::Timestamp::now(), 0)), json!({"stage": "canary"}));
     fleet.afflict("b", Trouble::Stuck);
     fleet.subscribe("shop", &[stamped(deployment("web:1", 3), "1")]);

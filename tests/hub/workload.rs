@@ -44,7 +44,8 @@ fn the_loop_settles_and_no_member_changes_even_if_the_deployer_copies_status_thr
 #[test]
 fn a_staged_override_is_not_rolled_out_until_its_owner_says_so() {
     let hub = extended_hub();
-    let (fleet, _controller) = (shop(&hub, &["a"]), controller(&hub, &[]));
+    let fleet = shop(&hub, &["a"]);
+    let _controller = controller(&hub, &[]);
     let image = || fleet.running("a", "Deployment")["spec"]["template"]["spec"]["containers"][0]["image"].clone();
     let synced = || condition_of(&hub.get(SHOP)["status"], "WorkloadStatusSynced")["reason"].clone();
     let pin = |name, policy, image| {
@@ -69,8 +70,10 @@ fn a_staged_override_is_not_rolled_out_until_its_owner_says_so() {
 #[test]
 fn users_edits_survive_and_our_status_goes_with_the_last_subscription() {
     let hub = extended_hub();
-    let (fleet, _controller) = (shop(&hub, &["a"]), controller(&hub, &[]));
-    let (path, mut edits) = (path_of(&manifest(&deployment("", 0))), 0);
+    let fleet = shop(&hub, &["a"]);
+    let _controller = controller(&hub, &[]);
+    let path = path_of(&manifest(&deployment("", 0)));
+    let mut edits = 0;
     until(true, || {
         edits += 1;
         fleet.apply(&deployment(&format!("web:{edits}"), 3));
@@ -90,9 +93,10 @@ fn kinds(name: &str) -> Vec<Value> {
     let of = |api_version, kind, spec| {
         object(api_version, kind, if kind == "PersistentVolume" { "" } else { "shop" }, name, json!({"spec": spec}))
     };
-    let (web, once) =
-        (deployment("web:1", 3)["spec"].clone(), merged(pods("web:1"), json!({"spec": {"restartPolicy": "Never"}})));
-    let (storage, modes) = (json!({"storage": "1Gi"}), json!(["ReadWriteOnce"]));
+    let web = deployment("web:1", 3)["spec"].clone();
+    let once = merged(pods("web:1"), json!({"spec": {"restartPolicy": "Never"}}));
+    let storage = json!({"storage": "1Gi"});
+    let modes = json!(["ReadWriteOnce"]);
     vec![
         of("apps/v1", "Deployment", web.clone()),
         of("apps/v1", "StatefulSet", web.clone()),
@@ -120,7 +124,9 @@ fn kinds(name: &str) -> Vec<Value> {
 
 /// What one cluster might report: all is well, or any mixture, even an inconsistent one.
 fn any_status(kind: &str, is_well: bool, random: &mut fastrand::Rng) -> Value {
-    let (address, generation, pick) = (format!("192.0.2.{}", random.u8(1..4)), random.u8(1..9), random.usize(..3));
+    let address = format!("192.0.2.{}", random.u8(1..4));
+    let generation = random.u8(1..9);
+    let pick = random.usize(..3);
     let mut count = || if is_well { 3 } else { random.u8(..6) };
     let choose = |well: Value, other: [Value; 2]| if is_well || pick == 2 { well } else { other[pick].clone() };
     let only = |name, status, reason| json!([condition(name, status, reason)]);
@@ -163,12 +169,15 @@ fn any_status(kind: &str, is_well: bool, random: &mut fastrand::Rng) -> Value {
 
 #[test]
 fn generated_fleets_give_statuses_that_the_api_server_accepts_and_kubectl_finishes_on_exactly_when_healthy() {
-    let (hub, clusters) = (extended_hub(), ["a", "b", "c"]);
+    let hub = extended_hub();
+    let clusters = ["a", "b", "c"];
     clusters.iter().for_each(|name| drop(hub.create(&cluster(name, Timestamp::now(), 3600))));
     let mut fleets = Vec::new();
     for seed in 0..12 {
-        let (mut random, name) = (fastrand::Rng::with_seed(seed), format!("fleet-{seed}"));
-        let (objects, is_divided) = (kinds(&name), seed % 2 == 1);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let name = format!("fleet-{seed}");
+        let objects = kinds(&name);
+        let is_divided = seed % 2 == 1;
         objects.iter().for_each(|object| drop(hub.create(&manifest(object))));
         let total = if is_divided { 9 } else { 3 };
         let sources: Vec<Value> = objects
@@ -199,7 +208,8 @@ fn generated_fleets_give_statuses_that_the_api_server_accepts_and_kubectl_finish
     for (path, sources) in &fleets {
         until(true, || state(&hub, path) != "unseen");
         for (source, feed) in sources.iter().zip(items(&hub.get(path)["status"]["aggregatedStatuses"])) {
-            let (kind, is_healthy) = (text(&source["kind"]), feed["feedStatusSummary"]["health"] == "Healthy");
+            let kind = text(&source["kind"]);
+            let is_healthy = feed["feedStatusSummary"]["health"] == "Healthy";
             // Without any address there is nothing to write.
             until(true, || {
                 source_status(&hub, source).is_object() || (!is_healthy && ["Service", "Ingress"].contains(&kind))

@@ -19,8 +19,8 @@ use testbed::{Broker, Controller, Hub, Process, objects::*, until};
 const STATUSFOLD: &str = env!("CARGO_BIN_EXE_statusfold");
 
 static PEER: LazyLock<String> = LazyLock::new(|| {
-    let (program, folder) =
-        (concat!(env!("CARGO_TARGET_TMPDIR"), "/interop"), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/interop"));
+    let program = concat!(env!("CARGO_TARGET_TMPDIR"), "/interop");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/interop");
     assert!(
         Command::new("go")
             .args(["build", "-buildvcs=false", "-o", program, "."])
@@ -80,7 +80,8 @@ fn ocms_agent_answers_over_mosquitto() {
 
 #[test]
 fn ocms_protobuf_and_protocol_packages_answer_over_grpc() {
-    let (hub, address) = (Hub::start(), format!("127.0.0.1:{}", testbed::free_port()));
+    let hub = Hub::start();
+    let address = format!("127.0.0.1:{}", testbed::free_port());
     let _server = peer(&hub, "grpc", &address);
 
     expect_the_peers_work(&hub, "grpc", &json!({"url": address}));

@@ -84,7 +84,8 @@ impl Maestro {
 
 async fn subscribe(State(maestro): State<Shared>, request: Request) -> impl IntoResponse {
     let service = tower::service_fn(move |request: tonic::Request<()>| {
-        let (mut maestro, (sender, receiver)) = (maestro.lock().unwrap(), mpsc::unbounded());
+        let mut maestro = maestro.lock().unwrap();
+        let (sender, receiver) = mpsc::unbounded();
         let is_allowed = maestro
             .token
             .is_none_or(|token| request.metadata().get("authorization").is_some_and(|given| given == token));
@@ -111,8 +112,8 @@ async fn publish(State(maestro): State<Shared>, request: Request) -> impl IntoRe
 async fn list(State(maestro): State<Shared>, request: Request) -> String {
     let query: HashMap<_, _> = form_urlencoded::parse(request.uri().query().unwrap().as_bytes()).collect();
     assert_eq!((&*query["search"], &*query["orderBy"]), ("source='retail'", "id"));
-    let ([page, size], maestro) =
-        (["page", "size"].map(|name| query[name].parse::<usize>().unwrap()), maestro.lock().unwrap());
+    let [page, size] = ["page", "size"].map(|name| query[name].parse::<usize>().unwrap());
+    let maestro = maestro.lock().unwrap();
     let ids =
         maestro.bundles.keys().filter(|id| maestro.skipped.as_ref() != Some(id)).skip((page - 1) * size).take(size);
     json!({"kind": "ResourceBundleList", "items": ids.map(|id| maestro.bundle(id)).collect::<Vec<_>>()}).to_string()
@@ -135,7 +136,8 @@ fn serve(maestro: &Shared, tls: Option<ServerTlsConfig>) -> String {
         .with_state(maestro.clone());
     let _runtime = RUNTIME.enter();
     let incoming = TcpIncoming::bind("127.0.0.1:0".parse().unwrap()).unwrap();
-    let (address, server) = (incoming.local_addr().unwrap(), Server::builder().accept_http1(true));
+    let address = incoming.local_addr().unwrap();
+    let server = Server::builder().accept_http1(true);
     let mut server = match tls {
         Some(tls) => server.tls_config(tls).unwrap(),
         None => server,
@@ -146,8 +148,10 @@ fn serve(maestro: &Shared, tls: Option<ServerTlsConfig>) -> String {
 
 #[test]
 fn with_rest_it_lists_every_page_confirms_removals_and_publishes_nothing() {
-    let (hub, maestro) = (extended_hub(), Shared::default());
-    let (address, lock) = (serve(&maestro, None), || maestro.lock().unwrap());
+    let hub = extended_hub();
+    let maestro = Shared::default();
+    let address = serve(&maestro, None);
+    let lock = || maestro.lock().unwrap();
     (0..150).for_each(|number| lock().store(&format!("edge-{number:03}"), "web", 1, 3));
     hub.create(&rollup("CloudEvents"));
     let _watcher = watcher(&hub, "grpc", &json!({"url": address}), &[&format!("--maestro-url=http://{address}")]);
@@ -171,8 +175,8 @@ fn with_rest_it_lists_every_page_confirms_removals_and_publishes_nothing() {
 
 #[test]
 fn without_rest_it_resyncs_over_tls_with_a_token_and_notices_missing_heartbeats() {
-    let (hub, maestro) =
-        (extended_hub(), Arc::new(Mutex::new(Maestro { token: Some("Bearer hunter2"), ..Maestro::default() })));
+    let hub = extended_hub();
+    let maestro = Arc::new(Mutex::new(Maestro { token: Some("Bearer hunter2"), ..Maestro::default() }));
     ["good", "other"].iter().for_each(|name| write_certificates(hub.folder(), name));
     let [certificate, key] = ["good.crt", "good.key"].map(|name| std::fs::read(hub.folder().join(name)).unwrap());
     let address = serve(&maestro, Some(ServerTlsConfig::new().identity(Identity::from_pem(certificate, key))));

@@ -92,9 +92,11 @@ fn two_watchers_survive_duplicates_reordering_and_restarts_without_a_false_green
 #[test]
 fn tls_is_verified_both_ways_and_the_password_reaches_no_log() {
     let hub = extended_hub();
-    let (folder, at) = (hub.folder(), hub.folder().display());
+    let folder = hub.folder();
+    let at = hub.folder().display();
     ["good", "other"].iter().for_each(|name| write_certificates(folder, name));
-    let (port, passwords) = (testbed::free_port(), folder.join("passwords"));
+    let port = testbed::free_port();
+    let passwords = folder.join("passwords");
     let secure = format!(
         "listener {port} 127.0.0.1\ncafile {at}/good-ca.crt\ncertfile {at}/good.crt\nkeyfile {at}/good.key\nrequire_certificate true\npassword_file {at}/passwords\n"
     );

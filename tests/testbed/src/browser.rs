@@ -17,7 +17,8 @@ pub struct Browser {
 impl Browser {
     /// `None` if ChromeDriver is not installed, except in CI.
     pub fn start() -> Option<Self> {
-        let (program, port) = (programs::installed("chromedriver")?, free_port());
+        let program = programs::installed("chromedriver")?;
+        let port = free_port();
         let folder = tempfile::tempdir().expect("a temporary folder");
         let driver = Process::spawn(program, [format!("--port={port}")], &folder.path().join("log"));
         until(true, || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());

@@ -26,7 +26,8 @@ impl Controller {
 
     /// The same, for a hub that takes long to list.
     pub fn start_within(patience: Duration, program: impl AsRef<OsStr>, kubeconfig: &Path, flags: &[&str]) -> Self {
-        let (metrics_port, probe_port) = (free_port(), free_port());
+        let metrics_port = free_port();
+        let probe_port = free_port();
         let mut arguments = vec![
             "run".to_owned(),
             format!("--kubeconfig={}", kubeconfig.display()),
@@ -62,7 +63,8 @@ impl Controller {
 
     /// The sum of the series of `statusfold_<name>` whose labels contain each of `labels`.
     pub fn metric(&self, name: &str, labels: &[&str]) -> f64 {
-        let (text, name) = (self.metrics(), format!("statusfold_{name}"));
+        let text = self.metrics();
+        let name = format!("statusfold_{name}");
         let series = text.lines().filter(|line| {
             line.split(['{', ' ']).next() == Some(&name) && labels.iter().all(|label| line.contains(label))
         });

@@ -66,9 +66,10 @@ impl std::ops::Deref for Hub {
 impl Hub {
     /// Returns when it is ready.
     pub fn start() -> Self {
-        let (seat, folder) =
-            (Seat::take(), tempfile::Builder::new().prefix("statusfold-hub-").tempdir().expect("a folder"));
-        let (at, ports) = (folder.path(), (free_port(), free_port()));
+        let seat = Seat::take();
+        let folder = tempfile::Builder::new().prefix("statusfold-hub-").tempdir().expect("a folder");
+        let at = folder.path();
+        let ports = (free_port(), free_port());
         let write = |name: &str, text: &str| fs::write(at.join(name), text).expect("a file");
         let serving = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).expect("a certificate");
         write("tls.crt", &serving.cert.pem());

@@ -32,11 +32,13 @@ pub fn merged(mut base: Value, patch: Value) -> Value {
 
 /// An object's URL path.
 pub fn path_of(object: &Value) -> String {
-    let (api, kind, metadata) =
-        (text(&object["apiVersion"]), text(&object["kind"]).to_lowercase(), &object["metadata"]);
+    let api = text(&object["apiVersion"]);
+    let kind = text(&object["kind"]).to_lowercase();
+    let metadata = &object["metadata"];
     let namespace =
         metadata["namespace"].as_str().map(|namespace| format!("/namespaces/{namespace}")).unwrap_or_default();
-    let (root, ending) = (if api == "v1" { "api" } else { "apis" }, if kind.ends_with('s') { "es" } else { "s" });
+    let root = if api == "v1" { "api" } else { "apis" };
+    let ending = if kind.ends_with('s') { "es" } else { "s" };
     format!("/{root}/{api}{namespace}/{kind}{ending}/{}", text(&metadata["name"]))
 }
 
@@ -98,7 +100,8 @@ pub fn stuck(of: i64, generation: i64) -> Value {
 
 /// How a Subscription names an object.
 pub fn feed(object: &Value) -> Value {
-    let (metadata, head) = (&object["metadata"], json!({"apiVersion": object["apiVersion"], "kind": object["kind"]}));
+    let metadata = &object["metadata"];
+    let head = json!({"apiVersion": object["apiVersion"], "kind": object["kind"]});
     merged(head, json!({"namespace": metadata["namespace"], "name": metadata["name"]}))
 }
 
@@ -117,7 +120,8 @@ pub fn binding(clusters: &[impl AsRef<str>], spec_hash: i64) -> Value {
 
 /// What the shadow API stores for an object.
 pub fn manifest(template: &Value) -> Value {
-    let (api_version, metadata) = (text(&template["apiVersion"]), &template["metadata"]);
+    let api_version = text(&template["apiVersion"]);
+    let metadata = &template["metadata"];
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let config = [
         ("group", group),
@@ -195,8 +199,8 @@ pub fn rollup(source: &str) -> Value {
 
 /// How a work's status names its first manifest.
 pub fn identifier(manifest: &Value) -> Value {
-    let (api_version, resource) =
-        (text(&manifest["apiVersion"]), format!("{}s", text(&manifest["kind"]).to_lowercase()));
+    let api_version = text(&manifest["apiVersion"]);
+    let resource = format!("{}s", text(&manifest["kind"]).to_lowercase());
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     merged(
         feed(manifest),

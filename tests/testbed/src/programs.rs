@@ -134,8 +134,9 @@ fn archive_for_this_platform() -> (&'static str, &'static str) {
 #[test]
 fn an_archive_is_unpacked_only_if_its_checksum_is_right() {
     let scratch = tempfile::tempdir().unwrap();
-    let (archive, good, bad) =
-        (scratch.path().join("a.tar.gz"), scratch.path().join("good"), scratch.path().join("bad"));
+    let archive = scratch.path().join("a.tar.gz");
+    let good = scratch.path().join("good");
+    let bad = scratch.path().join("bad");
     fs::write(scratch.path().join("etcd"), "program").unwrap();
     run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(scratch.path()).arg("etcd")).unwrap();
     let url = format!("file://{}", archive.display());

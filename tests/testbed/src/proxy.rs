@@ -110,10 +110,8 @@ fn refusal(code: u16) -> Response {
 async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let (mut head, body) = request.into_parts();
     let Ok(body) = body.collect().await.map(|body| body.to_bytes()) else { return broken() };
-    let (is_write, is_watch) = (
-        head.method == "PATCH" || head.uri.path().ends_with("/status"),
-        head.uri.query().is_some_and(|query| query.contains("watch=true")),
-    );
+    let is_write = head.method == "PATCH" || head.uri.path().ends_with("/status");
+    let is_watch = head.uri.query().is_some_and(|query| query.contains("watch=true"));
     let resource = head.uri.path().rsplit('/').next().unwrap_or_default().to_owned();
     let mut faults = shared.fault.subscribe();
     let fault = *faults.borrow_and_update();

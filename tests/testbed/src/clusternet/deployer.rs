@@ -28,7 +28,8 @@ impl Deployer {
         overrides: &[Value],
         descriptions: &[Value],
     ) {
-        let (uid, feeds) = (text(&subscription["metadata"]["uid"]), items(&subscription["spec"]["feeds"]));
+        let uid = text(&subscription["metadata"]["uid"]);
+        let feeds = items(&subscription["spec"]["feeds"]);
         let manifests: Vec<&Value> = feeds
             .iter()
             .filter_map(|wanted| manifests.iter().find(|manifest| feed(&manifest["template"]) == *wanted))
@@ -38,7 +39,8 @@ impl Deployer {
         let bound: Vec<&str> =
             clusters.iter().filter(|(_, is_alive)| *is_alive || is_divided).map(|(name, _)| *name).collect();
         let share = |template: &Value, position: usize| {
-            let (total, count) = (template["spec"]["replicas"].as_u64().filter(|_| is_divided)?, bound.len() as u64);
+            let total = template["spec"]["replicas"].as_u64().filter(|_| is_divided)?;
+            let count = bound.len() as u64;
             Some(total / count + u64::from((position as u64) < total % count))
         };
         let mut binding = objects::binding(&bound, subscription["metadata"]["generation"].as_i64().unwrap_or(0));

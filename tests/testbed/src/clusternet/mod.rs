@@ -47,8 +47,10 @@ impl Clusternet {
             api.create(&objects::cluster(name, Timestamp::now(), heartbeat_seconds));
             world.agents.insert((*name).to_owned(), Agent::new(name, heartbeat_seconds));
         }
-        let (world, (stop, stopped)) = (Arc::new(Mutex::new(world)), mpsc::channel());
-        let (shared, client) = (world.clone(), api.clone());
+        let world = Arc::new(Mutex::new(world));
+        let (stop, stopped) = mpsc::channel();
+        let shared = world.clone();
+        let client = api.clone();
         let thread = std::thread::spawn(move || {
             while stopped.recv_timeout(PASS_EVERY).is_err() {
                 shared.lock().unwrap_or_else(PoisonError::into_inner).pass(&client);
@@ -115,7 +117,9 @@ impl World {
     /// A write that fails is tried again at the next pass, and a pass that cannot read does nothing.
     fn pass(&mut self, api: &Api) -> Option<()> {
         let list = |plural: &str| api.get(&format!("/apis/{APPS}/{plural}"))["items"].as_array().cloned();
-        let (manifests, overrides, descriptions) = (list("manifests")?, list("localizations")?, list("descriptions")?);
+        let manifests = list("manifests")?;
+        let overrides = list("localizations")?;
+        let descriptions = list("descriptions")?;
         let clusters: Vec<(&str, bool)> =
             self.agents.iter().map(|(name, agent)| (name.as_str(), agent.is_taken_for_alive())).collect();
         for subscription in list("subscriptions")? {
