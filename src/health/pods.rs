@@ -28,34 +28,39 @@ fn of_pod(pod: &Value) -> Option<Verdict> {
             format!("Unschedulable: {}", scheduled.explanation()),
         ));
     }
-    let named = |list: &str, what: &'static str| status[list].items().iter().map(move |container| (what, container));
-    let containers = named("initContainerStatuses", "init container").chain(named("containerStatuses", "container"));
-    containers
-        .filter_map(|(what, container)| of_container(&format!("{what} {}", container["name"].text()), container, pod))
-        .max()
+    let of_list = |list: &str, role: Role| {
+        status[list].items().iter().filter_map(move |container| of_container(container, role, pod))
+    };
+    of_list("initContainerStatuses", Role::Init).chain(of_list("containerStatuses", Role::Main)).max()
 }
 
-fn of_container(name: &str, container: &Value, pod: &Value) -> Option<Verdict> {
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Init,
+    Main,
+}
+
+fn of_container(container: &Value, role: Role, pod: &Value) -> Option<Verdict> {
     let state = &container["state"];
-    if container["ready"] == true || state["terminated"]["exitCode"] == 0 && container["restartCount"] == 0 {
+    let has_finished = state["terminated"]["exitCode"] == 0 && container["restartCount"] == 0;
+    if container["ready"] == true || has_finished {
         return None;
     }
+    let name = match role {
+        Role::Init => format!("init container {}", container["name"].text()),
+        Role::Main => format!("container {}", container["name"].text()),
+    };
     let waiting = state["waiting"]["reason"].text();
     let words = state["waiting"]["message"].text();
-    let verdict = |new: fn(Reason, String) -> Verdict, reason: &str, text: String| {
-        Some(new(Reason::parse(reason), format!("{reason}: {name} {text}")))
-    };
+    let degraded =
+        |reason: &str, text: String| Some(Verdict::degraded(Reason::parse(reason), format!("{reason}: {name} {text}")));
     // The kubelet goes back and forth between the two.
     if ["ErrImagePull", "ImagePullBackOff"].contains(&waiting) {
         let detail = words.split_once("ErrImagePull: ").map_or(words, |(_, detail)| detail);
-        return verdict(
-            Verdict::degraded,
-            "ImagePullBackOff",
-            format!("cannot pull {}: {detail}", container["image"].text()),
-        );
+        return degraded("ImagePullBackOff", format!("cannot pull {}: {detail}", container["image"].text()));
     }
-    if waiting.starts_with("Err") || waiting.ends_with("Error") || waiting == "InvalidImageName" {
-        return verdict(Verdict::degraded, waiting, format!("cannot start: {words}"));
+    if is_start_error(waiting) {
+        return degraded(waiting, format!("cannot start: {words}"));
     }
     let exit = [&state["terminated"], &container["lastState"]["terminated"]].into_iter().find(|exit| exit.is_object());
     let how = exit.map_or("keeps ending".to_owned(), |exit| {
@@ -63,16 +68,25 @@ fn of_container(name: &str, container: &Value, pod: &Value) -> Option<Verdict> {
     });
     let is_looping = container["restartCount"].as_i64().unwrap_or(0) > RESTARTS_FORGIVEN;
     // A Job counts its own failures, and says when they are too many.
-    let restarts_for_ever = pod["spec"]["restartPolicy"].as_str().is_none_or(|policy| policy == "Always");
-    if is_looping && restarts_for_ever && !state["running"].is_object() {
-        verdict(Verdict::degraded, "CrashLoopBackOff", how)
+    if is_looping && restarts_for_ever(&pod["spec"]) && !state["running"].is_object() {
+        degraded("CrashLoopBackOff", how)
     } else if exit.is_some() || waiting == "CrashLoopBackOff" {
         Some(Verdict::progressing(Reason::ContainerFailing, format!("{name} {how}")))
-    } else if state["running"].is_object() && name.starts_with("container") {
+    } else if state["running"].is_object() && role == Role::Main {
         Some(Verdict::progressing(Reason::PodPending, format!("{name} runs, but does not pass its readiness probe")))
     } else {
         None
     }
+}
+
+/// Whether the reason for which a container waits says that it could not be started.
+pub(super) fn is_start_error(reason: &str) -> bool {
+    reason.starts_with("Err") || reason.ends_with("Error") || reason == "InvalidImageName"
+}
+
+/// A spec as it was sent lacks the server's default, which is `Always`.
+pub(super) fn restarts_for_ever(spec: &Value) -> bool {
+    spec["restartPolicy"].as_str().is_none_or(|policy| policy == "Always")
 }
 
 #[test]

@@ -21,6 +21,7 @@ pub fn needs_status(kind: Kind, spec: &Value) -> bool {
     }
 }
 
+/// A check is skipped where its field was not reported, so Healthy stands only after `Facts::unless_unverifiable`.
 pub fn judge(kind: Kind, facts: &Facts) -> Verdict {
     let checked = match kind {
         Kind::Deployment => replicas::deployment(facts),
@@ -62,12 +63,13 @@ fn job(facts: &Facts) -> Checked {
     ))
 }
 
-/// A failed run is told, but must not block its own fix.
+/// A failed run shows in the reason, but stays Healthy, so that it does not block the release that fixes it.
 fn cron_job(facts: &Facts) -> Checked {
-    let (Some(scheduled), None) = (facts.status["lastScheduleTime"].time(), facts.status["active"].items().first())
-    else {
+    let Some(scheduled) = facts.status["lastScheduleTime"].time() else { return Ok(()) };
+    let is_running = !facts.status["active"].items().is_empty();
+    if is_running {
         return Ok(());
-    };
+    }
     let has_succeeded = facts.status["lastSuccessfulTime"].time().is_some_and(|succeeded| succeeded >= scheduled);
     fail_if(!has_succeeded && !facts.is_partial(), || {
         Verdict::new(Health::Healthy, Reason::LastRunFailed, "its last run did not succeed")
@@ -101,9 +103,11 @@ fn autoscaler(facts: &Facts) -> Checked {
         // New pods have no metrics yet, so this must not abort a release.
         return Err(Verdict::degraded(Reason::AutoscalerFailing, failing.explanation()).never_stalling());
     }
-    // An autoscaler that has no metrics is still able to scale, so only this reason tells.
+    // An autoscaler with no metrics is still AbleToScale, so ScalingActive's reason must have been reported too.
     facts.needed_condition("ScalingActive", "reason");
-    let Some(_) = facts.needed_condition("AbleToScale", "status") else { return Ok(()) };
+    if facts.needed_condition("AbleToScale", "status").is_none() {
+        return Ok(());
+    }
     let is_able = conditions
         .iter()
         .any(|c| c.is_true() && ["AbleToScale", "ScalingActive", "ScalingLimited"].contains(&c["type"].text()));
@@ -137,9 +141,9 @@ fn api_service(facts: &Facts) -> Checked {
 }
 
 fn definition(facts: &Facts) -> Checked {
-    let [terminating, names, schema] =
-        ["Terminating", "NamesAccepted", "NonStructuralSchema"].map(|name| facts.status.condition(name));
-    fail_if(terminating.is_true(), Verdict::terminating)?;
+    let names = facts.status.condition("NamesAccepted");
+    let schema = facts.status.condition("NonStructuralSchema");
+    fail_if(facts.status.condition("Terminating").is_true(), Verdict::terminating)?;
     fail_if(names.is_denied(), || Verdict::degraded(Reason::DefinitionRefused, names.explanation()))?;
     fail_if(schema.is_true(), || Verdict::degraded(Reason::DefinitionRefused, schema.explanation()))?;
     let Some(established) = facts.needed_condition("Established", "status") else { return Ok(()) };

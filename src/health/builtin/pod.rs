@@ -5,14 +5,16 @@ use serde_json::Value;
 use super::check::{Checked, fail_if};
 use crate::{
     api::{Reason, json::Json},
-    health::facts::Facts,
+    health::{
+        facts::Facts,
+        pods::{is_start_error, restarts_for_ever},
+    },
     report::Verdict,
 };
 
 pub fn pod(facts: &Facts) -> Checked {
     let status = facts.status;
-    // The spec is as sent, without the server's defaults.
-    let runs_for_ever = facts.spec["restartPolicy"].as_str().is_none_or(|policy| policy == "Always");
+    let runs_for_ever = restarts_for_ever(facts.spec);
     let containers =
         || ["initContainerStatuses", "containerStatuses"].into_iter().flat_map(|list| status[list].items());
     let Some(phase) = facts.needed("phase").map(Json::text) else { return Ok(()) };
@@ -50,8 +52,5 @@ pub fn pod(facts: &Facts) -> Checked {
 
 fn is_stuck(waiting: &Value) -> bool {
     let reason = waiting["reason"].text();
-    reason.starts_with("Err")
-        || reason.ends_with("Error")
-        || reason.ends_with("BackOff")
-        || reason == "InvalidImageName"
+    is_start_error(reason) || reason.ends_with("BackOff")
 }

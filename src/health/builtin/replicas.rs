@@ -9,8 +9,9 @@ use crate::{
 
 pub fn deployment(facts: &Facts) -> Checked {
     let desired = desired(facts);
-    let [progressing, available, failure] =
-        ["Progressing", "Available", "ReplicaFailure"].map(|name| facts.status.condition(name));
+    let progressing = facts.status.condition("Progressing");
+    let available = facts.status.condition("Available");
+    let failure = facts.status.condition("ReplicaFailure");
     fail_if(facts.spec["paused"] == true, || Verdict::paused("is paused"))?;
     fail_if(progressing["reason"] == "ProgressDeadlineExceeded", || {
         let counts = facts.count("availableReplicas").map(|count| format!(", {count} of {desired} replicas available"));
@@ -83,13 +84,13 @@ fn desired(facts: &Facts) -> i64 {
     if let Some(replicas) = facts.spec["replicas"].as_i64() {
         return replicas;
     }
-    // A new object has one replica, so only one that has been changed since, or is done, can be meant to have none.
+    // A workload starts with one replica. Zero can be meant only once it has rolled out, or its spec has changed.
     let has_rolled_out = facts.status.condition("Progressing")["reason"] == "NewReplicaSetAvailable";
     let was_scaled = has_rolled_out || facts.count("observedGeneration").is_some_and(|generation| generation > 1);
     let lacks_none = facts.count("unavailableReplicas") == Some(0) || facts.kind == "StatefulSet";
     match facts.count("replicas") {
         Some(0) if was_scaled && lacks_none && !facts.status.condition("ReplicaFailure").is_true() => 0,
-        running => running.unwrap_or(0).max(1),
+        count => count.unwrap_or(0).max(1),
     }
 }
 
