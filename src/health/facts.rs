@@ -12,8 +12,13 @@ use crate::{
     report::{Partial, Verdict},
 };
 
-/// What a rule made of an object, with its own words if it has any.
-pub type Answer = (Health, Option<String>);
+/// What a rule made of an object.
+#[derive(Debug, PartialEq)]
+pub struct Answer {
+    pub health: Health,
+    /// The rule's own words, if it has any.
+    pub message: Option<String>,
+}
 
 pub struct Facts<'a> {
     pub api_version: &'a str,
@@ -61,7 +66,7 @@ impl<'a> Facts<'a> {
         None
     }
 
-    /// A condition, if the source reports the member of it without which the resource cannot be called Healthy.
+    /// The condition `name`, whose `member` must have been reported for the resource to be called Healthy.
     pub fn needed_condition(&self, name: &str, member: &str) -> Option<&'a Value> {
         if self.is_reported(&format!("conditions.{name}.{member}")) {
             return Some(self.status.condition(name));
@@ -92,7 +97,7 @@ impl<'a> Facts<'a> {
         if verdict.is_healthy() && !gaps.is_empty() { Verdict::incomplete(&gaps) } else { verdict }
     }
 
-    /// Whether someone had the source report this very field, and so expects the kind to have it.
+    /// Whether a feedback rule asks for this field, or a part of it. Its author then expects the kind to have the field.
     pub fn was_asked_for(&self, name: &str) -> bool {
         self.partial.is_some_and(|partial| partial.has_part_of(name))
     }

@@ -28,24 +28,25 @@ use crate::{
 /// Judges a resource that has been applied.
 pub fn judge(observation: &Observation, rules: &Rules) -> Verdict {
     let rule = rules.find(&observation.sent.id);
-    let by = rule.map(|rule| rule.digest()).unwrap_or_default();
-    observation.remembered(by).unwrap_or_else(|| {
-        let sent = &observation.sent;
-        let mut body = sent.body();
-        // No report has the object's generation, but a condition can still be seen to lag behind the rest.
-        if (rule.is_some() || sent.kind == Kind::Custom)
-            && let Some(generation) = observation.status().and_then(|status| newest_generation(&status.value()))
-            && let Some(metadata) = body.get_mut("metadata").and_then(Value::as_object_mut)
-        {
-            metadata.insert("generation".into(), generation.into());
-        }
-        let verdict = judge_evidence(sent, &body, &observation.evidence, rule.map(AsRef::as_ref));
-        observation.remember(by, verdict.clone());
-        verdict
-    })
+    let rule_digest = rule.map(|rule| rule.digest()).unwrap_or_default();
+    if let Some(verdict) = observation.remembered(rule_digest) {
+        return verdict;
+    }
+    let sent = &observation.sent;
+    let mut body = sent.body();
+    // No report has the object's generation, but a condition can still be seen to lag behind the rest.
+    if (rule.is_some() || sent.kind == Kind::Custom)
+        && let Some(generation) = observation.status().and_then(|status| newest_generation(&status.value()))
+        && let Some(metadata) = body.get_mut("metadata").and_then(Value::as_object_mut)
+    {
+        metadata.insert("generation".into(), generation.into());
+    }
+    let verdict = judge_evidence(sent, &body, &observation.evidence, rule.map(AsRef::as_ref));
+    observation.remember(rule_digest, verdict.clone());
+    verdict
 }
 
-/// Whether judging this would run a user's rule, which should not happen where others wait for it.
+/// Whether `judge` would run a user's rule. That can be slow, so the engine has it done on another thread first.
 pub fn needs_user_rule(observation: &Observation, rules: &Rules) -> bool {
     rules.of_user(&observation.sent.id).is_some_and(|rule| observation.remembered(rule.digest()).is_none())
 }
@@ -57,7 +58,7 @@ pub fn judge_saved(object: &Value, rules: &Rules) -> Verdict {
     if !object["metadata"]["deletionTimestamp"].is_null() {
         return Verdict::terminating();
     }
-    // A script is written to judge the rest itself.
+    // Argo CD's scripts expect the whole object, and check its generation themselves.
     if let Some(script) = rule.filter(|rule| rule.is_script()) {
         return script.judge(&Facts::new(&id, object, &object["status"], None));
     }
@@ -121,7 +122,8 @@ fn without_status() -> Verdict {
     Verdict::new(Health::Healthy, Reason::NoStatus, "applied; this kind reports no status")
 }
 
-/// A user's rule may be for a kind that never has a status. If it finds fault, the status is more likely still to come.
+/// A user's rule may be for a kind that never has a status, so its Healthy or Suspended stands. Any other answer more
+/// likely means that the status is still to come.
 fn judge_empty(sent: &Sent, body: &Value, rule: Option<&Rule>) -> Verdict {
     let status = Value::Object(Default::default());
     let rule = rule.filter(|rule| !rule.is_bundled() && !sent.is_cut);

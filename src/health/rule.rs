@@ -6,7 +6,7 @@ use wildmatch::WildMatch;
 
 use super::{
     cel::{FieldError, Tests},
-    facts::Facts,
+    facts::{Answer, Facts},
     generic,
     lua::{LuaError, Script},
     reads::Read,
@@ -74,12 +74,12 @@ impl Rule {
         self.spec.lua.is_some()
     }
 
-    pub(super) fn names(&self, group: &str, kind: &str) -> bool {
+    pub(super) fn is_exactly_for(&self, group: &str, kind: &str) -> bool {
         self.spec.kind == kind && self.spec.group == group
     }
 
     /// Whether a `*` in the rule's group or kind takes this kind in.
-    pub(super) fn matches(&self, group: &str, kind: &str) -> bool {
+    pub(super) fn matches_by_wildcard(&self, group: &str, kind: &str) -> bool {
         let has_wildcard = self.spec.group.contains('*') || self.spec.kind.contains('*');
         has_wildcard && WildMatch::new(&self.spec.group).matches(group) && WildMatch::new(&self.spec.kind).matches(kind)
     }
@@ -113,15 +113,15 @@ impl Rule {
         // The rule has taken the gaps for absent fields. Its answer stands only if what was reported bears it out.
         let is_borne_out = |health: Health| health != Health::Healthy && generic::has_bad_sign(facts);
         match answer {
-            Ok((health, message)) if gaps.is_empty() || is_borne_out(health) => self.verdict(health, message, facts),
+            Ok(answer) if gaps.is_empty() || is_borne_out(answer.health) => self.verdict(answer, facts),
             Err(error) if gaps.is_empty() => self.failure(&error),
-            _ => Verdict::incomplete(&gaps),
+            Ok(_) | Err(_) => Verdict::incomplete(&gaps),
         }
     }
 
-    fn verdict(&self, health: Health, message: Option<String>, facts: &Facts) -> Verdict {
+    fn verdict(&self, Answer { health, message }: Answer, facts: &Facts) -> Verdict {
         let reason = match health {
-            // A user's rule is the user's word.
+            // Only our own rules can be vetoed: a user's rule may be there to overrule a bad sign.
             Health::Healthy if !self.is_bundled => return Verdict::healthy(),
             Health::Healthy => {
                 let failed = self.spec.failed.as_deref().unwrap_or_default();

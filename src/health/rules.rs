@@ -33,23 +33,29 @@ impl Rules {
     }
 
     pub fn find(&self, id: &ResourceId) -> Option<&Arc<Rule>> {
-        self.of_user(id).or_else(|| (Kind::of(id) == Kind::Custom).then(|| bundled::find(id))?)
+        match self.of_user(id) {
+            None if Kind::of(id) == Kind::Custom => bundled::find(id),
+            rule => rule,
+        }
     }
 
-    pub fn of_user(&self, id: &ResourceId) -> Option<&Arc<Rule>> {
-        self.in_force(id.group(), &id.kind).or_else(|| (Kind::of(id) == Kind::Custom).then(|| self.by_wildcard(id))?)
+    pub(super) fn of_user(&self, id: &ResourceId) -> Option<&Arc<Rule>> {
+        match self.in_force(id.group(), &id.kind) {
+            None if Kind::of(id) == Kind::Custom => self.by_wildcard(id),
+            rule => rule,
+        }
     }
 
     /// The longest pattern is taken as the most specific.
     fn by_wildcard(&self, id: &ResourceId) -> Option<&Arc<Rule>> {
-        let candidates = self.by_name.values().filter(|(_, rule)| rule.matches(id.group(), &id.kind));
+        let candidates = self.by_name.values().filter(|(_, rule)| rule.matches_by_wildcard(id.group(), &id.kind));
         let length = |rule: &Rule| rule.spec().group.len() + rule.spec().kind.len();
         candidates.min_by_key(|(created, rule)| (std::cmp::Reverse(length(rule)), *created)).map(|(_, rule)| rule)
     }
 
     /// Of several rules for one kind the oldest is in force, so that a new one cannot take a kind over.
     pub fn in_force(&self, group: &str, kind: &str) -> Option<&Arc<Rule>> {
-        let candidates = self.by_name.values().filter(|(_, rule)| rule.names(group, kind));
+        let candidates = self.by_name.values().filter(|(_, rule)| rule.is_exactly_for(group, kind));
         candidates.min_by_key(|(created, _)| *created).map(|(_, rule)| rule)
     }
 

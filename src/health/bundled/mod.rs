@@ -69,7 +69,7 @@ fn rules_in(project: &str, yaml: &str) -> Option<Vec<Arc<Rule>>> {
 }
 
 pub fn find(id: &ResourceId) -> Option<&'static Arc<Rule>> {
-    RULES.iter().find(|rule| rule.names(id.group(), &id.kind))
+    RULES.iter().find(|rule| rule.is_exactly_for(id.group(), &id.kind))
 }
 
 #[test]

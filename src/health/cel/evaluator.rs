@@ -27,7 +27,7 @@ impl Evaluator {
 
     pub fn test(&self, expression: &IdedExpr) -> Result<bool, CelError> {
         match self.evaluate(expression)? {
-            Value::Bool(holds) => Ok(holds),
+            Value::Bool(is_true) => Ok(is_true),
             other => Err(CelError::NotBoolean(other.type_of().to_string())),
         }
     }
@@ -69,7 +69,7 @@ fn to_cel(value: &serde_json::Value) -> Value {
     use serde_json::Value as Json;
     match value {
         Json::Null => Value::Null,
-        Json::Bool(holds) => Value::Bool(*holds),
+        Json::Bool(is_true) => Value::Bool(*is_true),
         Json::Number(number) => {
             number.as_i64().map_or_else(|| Value::Float(number.as_f64().unwrap_or_default()), Value::Int)
         }

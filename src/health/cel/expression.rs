@@ -104,7 +104,9 @@ fn meter(node: &mut IdedExpr, names: &[String], depth: usize) -> Result<i64, Cel
     let copied = |mut children: Vec<&mut IdedExpr>| -> Result<i64, CelError> {
         let cost = sum(children.iter_mut().map(|child| &mut **child).collect(), names)?;
         let computed = children.into_iter().filter(|child| !matches!(child.expr, Expr::Literal(_)));
-        computed.for_each(|child| wrap(child, CHARGE, 0));
+        for child in computed {
+            wrap(child, CHARGE, 0);
+        }
         Ok(cost)
     };
     match &mut node.expr {
@@ -113,8 +115,8 @@ fn meter(node: &mut IdedExpr, names: &[String], depth: usize) -> Result<i64, Cel
         }
         Expr::Call(call) => {
             check_exists(call)?;
-            let cost =
-                sum(call.target.as_deref_mut().into_iter().chain(&mut call.args).collect(), names)? + bound(call)?;
+            let operands = call.target.as_deref_mut().into_iter().chain(&mut call.args).collect();
+            let cost = sum(operands, names)? + bound(call)?;
             // A loop that appends to its own result has paid for each item already.
             let is_appending =
                 matches!(call.args.first().map(|first| &first.expr), Some(Expr::Ident(name)) if name.starts_with('@'));
@@ -134,8 +136,8 @@ fn meter(node: &mut IdedExpr, names: &[String], depth: usize) -> Result<i64, Cel
         }
         Expr::Struct(_) => Err(CelError::MessageType),
         Expr::Comprehension(each) => {
-            let bound = [each.iter_var.clone(), each.accu_var.clone()].into_iter().chain(each.iter_var2.clone());
-            let inner: Vec<String> = names.iter().cloned().chain(bound).collect();
+            let declared = [each.iter_var.clone(), each.accu_var.clone()].into_iter().chain(each.iter_var2.clone());
+            let inner: Vec<String> = names.iter().cloned().chain(declared).collect();
             let range = sum(vec![&mut each.iter_range, &mut each.accu_init], names)?;
             let pass = sum(vec![&mut each.loop_cond, &mut each.loop_step, &mut each.result], &inner)?;
             wrap(&mut each.iter_range, CHARGE, pass);
@@ -145,7 +147,7 @@ fn meter(node: &mut IdedExpr, names: &[String], depth: usize) -> Result<i64, Cel
     }
 }
 
-/// The library looks a function up only when it is called, so call it.
+/// The library looks a function up only when it is called, so this calls it with dummy arguments.
 fn check_exists(call: &CallExpr) -> Result<(), CelError> {
     if !call.func_name.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return Ok(());
@@ -182,11 +184,14 @@ fn bound(call: &mut CallExpr) -> Result<i64, CelError> {
             target,
             operands,
         ) => {
-            let is_cheap = operands.iter().any(|operand| matches!(operand.expr, Expr::Literal(_)))
-                && call.func_name.starts_with('_');
+            // A comparison with a literal takes no longer than the literal is large.
+            let is_comparison = call.func_name.starts_with('_');
+            if is_comparison && operands.iter().any(|operand| matches!(operand.expr, Expr::Literal(_))) {
+                return Ok(0);
+            }
             let target =
                 target.filter(|target| !matches!(&target.expr, Expr::Ident(name) if is_among(name, PREDECLARED)));
-            for operand in target.into_iter().chain(operands).filter(|_| !is_cheap) {
+            for operand in target.into_iter().chain(operands) {
                 wrap(operand, CHARGE, 0);
             }
             Ok(0)

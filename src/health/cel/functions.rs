@@ -23,7 +23,7 @@ const MAX_PATTERN_BYTES: usize = 256 << 10;
 
 pub static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
-    // These fail only on a name that is taken, and a test calls a function of each.
+    // Adding an extension fails only on a name that is taken. A test calls a function of each extension.
     let _ = env.add_extension(extensions::strings);
     let _ = env.add_extension(extensions::encoders);
     Arc::new(env)
@@ -57,8 +57,10 @@ pub fn add_to(context: &mut Context) -> Result<Budget, CelError> {
         left.spend(length(&value).saturating_mul(price).saturating_add(bulk(&value))).map(|()| value)
     };
     let left = budget.clone();
-    let at_most =
-        move |value: Value, limit: i64| left.spend(if length(&value) > limit { i64::MAX } else { 0 }).map(|()| value);
+    let at_most = move |value: Value, limit: i64| {
+        let cost = if length(&value) > limit { MAX_COST + 1 } else { 0 };
+        left.spend(cost).map(|()| value)
+    };
     let left = budget.clone();
     let matches = move |text: Arc<String>, source: Arc<String>| {
         left.spend(count(text.len() / 16))?;

@@ -8,8 +8,8 @@ mod reads;
 
 use std::collections::BTreeSet;
 
-pub use self::error::CelError;
 use self::{
+    error::CelError,
     evaluator::Evaluator,
     expression::{Expression, VARIABLES},
 };
@@ -19,19 +19,27 @@ use super::{
 };
 use crate::api::{rule::HealthRuleSpec, status::Health};
 
-/// With the rule's field that it is in.
+/// An error, with the name of the rule's field that has it.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{0}: {1}")]
 pub struct FieldError(&'static str, CelError);
 
 #[derive(Debug)]
 pub struct Tests {
-    tests: Vec<(&'static str, Health, Expression)>,
+    tests: Vec<Test>,
     message: Option<Expression>,
 }
 
+#[derive(Debug)]
+struct Test {
+    field: &'static str,
+    /// The answer if the expression is true.
+    health: Health,
+    expression: Expression,
+}
+
 impl Tests {
-    /// Each with its field and its verdict, in the order in which they are tested.
+    /// The field, health and source of each test that the rule has, in the order in which they are tried.
     pub fn sources(spec: &HealthRuleSpec) -> impl Iterator<Item = (&'static str, Health, &str)> {
         let fields = [
             ("suspended", Health::Suspended, &spec.suspended),
@@ -46,14 +54,15 @@ impl Tests {
         let compile = |field, source| Expression::compile(source).map_err(|error| FieldError(field, error));
         let mut tests = Vec::new();
         for (field, health, source) in Self::sources(spec) {
-            tests.push((field, health, compile(field, source)?));
+            tests.push(Test { field, health, expression: compile(field, source)? });
         }
-        Ok(Self { tests, message: spec.message.as_deref().map(|source| compile("message", source)).transpose()? })
+        let message = spec.message.as_deref().map(|source| compile("message", source)).transpose()?;
+        Ok(Self { tests, message })
     }
 
     /// The parts of a status that its verdict depends on.
     pub fn reads(&self) -> Vec<Read> {
-        let all: BTreeSet<&Read> = self.tests.iter().flat_map(|(.., test)| &test.reads).collect();
+        let all: BTreeSet<&Read> = self.tests.iter().flat_map(|test| &test.expression.reads).collect();
         all.into_iter().cloned().collect()
     }
 
@@ -66,17 +75,18 @@ impl Tests {
             _ => (name, &facts.body[name]),
         });
         let evaluator = Evaluator::new(&variables).map_err(|error| FieldError("current", error))?;
-        let mut verdict = Health::Progressing;
-        for (field, health, test) in &self.tests {
-            if evaluator.test(&test.tree).map_err(|error| FieldError(field, error))? {
-                verdict = *health;
+        let mut health = Health::Progressing;
+        for test in &self.tests {
+            if evaluator.test(&test.expression.tree).map_err(|error| FieldError(test.field, error))? {
+                health = test.health;
                 break;
             }
         }
-        if verdict == Health::Healthy {
-            return Ok((verdict, None));
+        if health == Health::Healthy {
+            return Ok(Answer { health, message: None });
         }
-        // The verdict stands even if its wording cannot be had.
-        Ok((verdict, self.message.as_ref().and_then(|message| evaluator.text(&message.tree))))
+        // The health stands even if the message cannot be evaluated.
+        let message = self.message.as_ref().and_then(|message| evaluator.text(&message.tree));
+        Ok(Answer { health, message })
     }
 }

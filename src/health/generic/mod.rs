@@ -33,6 +33,8 @@ const PRINCIPAL: [&str; 14] = [
 ];
 /// Gateway API, and the policies modelled on it, report here even beside conditions of their own.
 const PER_PARENT: [&str; 3] = ["parents", "ancestors", "listeners"];
+/// A field whose name starts or ends with one of these tells of the past.
+const PAST: [&str; 4] = ["history", "previous", "last", "old"];
 const PHASE_FIELDS: [&str; 8] =
     ["phase", "state", "health", "status", "currentStatus", "printableStatus", "overallStatus", "provisioningState"];
 const READY_FIELDS: [&str; 4] = ["ready", "healthy", "available", "readyToUse"];
@@ -78,7 +80,7 @@ pub fn judge(facts: &Facts) -> Verdict {
     })
 }
 
-/// It is to run pods, and all that it says is that its spec was accepted.
+/// Whether the object is to run pods, but says only that its spec was accepted.
 fn is_only_taken_in(facts: &Facts) -> bool {
     let conditions = facts.status["conditions"].items();
     facts.spec["replicas"].as_i64().is_some_and(|count| count > 0)
@@ -135,10 +137,8 @@ pub fn explain(facts: &Facts) -> Option<String> {
 /// The objects one level down, and the items of the lists there, each with the name of its field.
 fn parts(status: &Value) -> impl Iterator<Item = (&str, &Value)> {
     let is_current = |name: &str| {
-        name != "conditions"
-            && !["history", "previous", "last", "old"]
-                .iter()
-                .any(|word| name.to_lowercase().starts_with(word) || name.to_lowercase().ends_with(word))
+        let lower = name.to_lowercase();
+        name != "conditions" && !PAST.iter().any(|word| lower.starts_with(word) || lower.ends_with(word))
     };
     let fields = status.as_object().into_iter().flatten().filter(move |(name, _)| is_current(name));
     fields.flat_map(|(name, value)| {
@@ -146,7 +146,7 @@ fn parts(status: &Value) -> impl Iterator<Item = (&str, &Value)> {
     })
 }
 
-/// States under any name that ends as one does, such as `clusterState`, here or in the parts.
+/// Signs in fields such as `clusterState` and `ready`, of the status and of its parts.
 fn signs_of_parts(facts: &Facts) -> Vec<Verdict> {
     let is_state =
         |name: &str| ["state", "status", "phase", "health"].iter().any(|end| name.to_lowercase().ends_with(end));
@@ -155,9 +155,7 @@ fn signs_of_parts(facts: &Facts) -> Vec<Verdict> {
         for (name, value) in part.as_object().into_iter().flatten() {
             let health = match value {
                 Value::String(state) if is_state(name) => phase_health(state, facts.kind),
-                Value::Bool(holds) if READY_FIELDS.contains(&name.as_str()) => {
-                    Some(if *holds { Health::Healthy } else { Health::Progressing })
-                }
+                Value::Bool(is_ready) if READY_FIELDS.contains(&name.as_str()) => Some(readiness(*is_ready)),
                 _ => None,
             };
             signs.extend(health.map(|health| sign(health, format!("{place}.{name} is {value}"))));
@@ -165,6 +163,10 @@ fn signs_of_parts(facts: &Facts) -> Vec<Verdict> {
         signs.extend(error_sign(part));
     }
     signs
+}
+
+fn readiness(is_ready: bool) -> Health {
+    if is_ready { Health::Healthy } else { Health::Progressing }
 }
 
 fn sign(health: Health, message: impl AsRef<str>) -> Verdict {
@@ -268,7 +270,7 @@ fn phase_signs(facts: &Facts) -> Vec<Verdict> {
         signs.extend(phase_health(phase, facts.kind).map(|health| sign(health, message)));
     }
     for field in READY_FIELDS {
-        let health = status[field].as_bool().map(|holds| if holds { Health::Healthy } else { Health::Progressing });
+        let health = status[field].as_bool().map(readiness);
         signs.extend(health.map(|health| sign(health, format!("{field} is false"))));
     }
     signs
@@ -286,16 +288,17 @@ fn replica_sign(facts: &Facts) -> Option<Verdict> {
     let either = |names: [&str; 2]| {
         names.into_iter().find_map(count).or(names.iter().any(|name| facts.was_asked_for(name)).then_some(0))
     };
-    let daemons = count("desiredNumberScheduled").map(|desired| (desired, either(["numberAvailable", "numberReady"])));
-    let (desired, ready) = daemons.or_else(|| {
+    let (desired, ready) = if let Some(desired) = count("desiredNumberScheduled") {
+        (desired, either(["numberAvailable", "numberReady"]))
+    } else {
         let ready = either(["availableReplicas", "readyReplicas"]);
         // Zeros are left out, but a bare `replicas` may only be there for the scale subresource.
         let counts_pods = ready.or(count("updatedReplicas")).or(count("unavailableReplicas")).is_some();
         if !counts_pods {
             return None;
         }
-        Some((facts.spec["replicas"].as_i64().or(count("replicas"))?, ready))
-    })?;
+        (facts.spec["replicas"].as_i64().or(count("replicas"))?, ready)
+    };
     let ready = ready.unwrap_or(0);
     let updated = either(["updatedReplicas", "updatedNumberScheduled"]).unwrap_or(desired);
     Some(if ready < desired {

@@ -28,7 +28,9 @@ pub fn reads(script: &str) -> Vec<Read> {
             None => Vec::new(),
         };
         if LUA_NIL_TEST.is_match(after) {
-            tested.extend(Some(path).filter(|path| !path.is_empty()));
+            if !path.is_empty() {
+                tested.push(path);
+            }
         } else {
             let is_list = before.ends_with("pairs(") || before.ends_with('#') || after.starts_with('[');
             reads.insert(Read::field(&path, is_list));

@@ -52,7 +52,7 @@ impl Script {
             "Unknown" => Health::Unknown,
             _ => return Err(LuaError::NoStatus),
         };
-        Ok((health, message.filter(|message| !message.is_empty())))
+        Ok(Answer { health, message: message.filter(|message| !message.is_empty()) })
     }
 }
 
@@ -84,6 +84,7 @@ fn a_script_has_argo_cds_libraries_and_nothing_that_reaches_out_or_runs_for_ever
         let id = crate::api::status::ResourceId::new("example.com/v1", "Widget", "", "");
         Script::compile(source).and_then(|script| script.judge(&Facts::new(&id, &object, &status, None)))
     };
+    let healthy = Ok(Answer { health: Health::Healthy, message: None });
     let healthy_if = |test: &str| run(&format!("return {{status = ({test}) and 'Healthy' or 'Degraded'}}"));
     for test in [
         "obj.status.phase:lower() == 'up' and obj.spec.nothing == nil and obj.kind == 'Widget'",
@@ -91,7 +92,7 @@ fn a_script_has_argo_cds_libraries_and_nothing_that_reaches_out_or_runs_for_ever
         "require('os').time() > 0 and os.date('!%Y', 0) == '1970'",
         "not (io or debug or package or dofile or loadfile or loadstring or load or os.execute or os.getenv)",
     ] {
-        assert_eq!(healthy_if(test), Ok((Health::Healthy, None)), "{test}");
+        assert_eq!(healthy_if(test), healthy, "{test}");
     }
     assert_eq!(run("while true do end"), Err(LuaError::TooSlow));
     assert_eq!(run("while true do pcall(function() while true do end end) end"), Err(LuaError::TooSlow));
@@ -104,10 +105,7 @@ fn a_script_has_argo_cds_libraries_and_nothing_that_reaches_out_or_runs_for_ever
     ] {
         assert_eq!(run(source), Err(LuaError::TooSlow), "{source}");
     }
-    assert_eq!(
-        healthy_if("(string.rep('waiting; ', 200) .. 'error: x'):match('(.*)error: (.*)')"),
-        Ok((Health::Healthy, None))
-    );
+    assert_eq!(healthy_if("(string.rep('waiting; ', 200) .. 'error: x'):match('(.*)error: (.*)')"), healthy);
     assert_eq!(run("local s = 'x' while true do s = s .. s end"), Err(LuaError::TooLarge));
     assert!(run("for i = 1, 2 do goto next ::next:: end return {status = 'Healthy'}").is_ok());
     assert!(run("setmetatable({}, {__gc = function() while true do end end}) return {status = 'Healthy'}").is_ok());

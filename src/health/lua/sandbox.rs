@@ -121,7 +121,8 @@ fn run_counting(
     lua.globals().set("obj", lua.to_value_with(object, as_in_argo_cd)?)?;
 
     if let Some(partial) = facts.partial() {
-        let [whole, in_part] = [partial.clone(), partial.clone()];
+        let whole = partial.clone();
+        let in_part = partial.clone();
         let gaps = gaps.clone();
         let note_gap = move |_: &Lua, path: String| {
             let mut gaps = gaps.borrow_mut();
