@@ -115,8 +115,8 @@ impl Demo {
     }
 
     fn until_state(&self, path: &str, state: &str) {
-        let holds = |condition: &Value| text(&condition["type"]) == state && condition["status"] == "True";
-        until(true, || items(&self.hub.get(path)["status"]["conditions"]).iter().any(holds));
+        let is_in_state = |condition: &Value| text(&condition["type"]) == state && condition["status"] == "True";
+        until(true, || items(&self.hub.get(path)["status"]["conditions"]).iter().any(is_in_state));
     }
 
     fn show(&self, command: &str, exit_code: i32) {

@@ -55,7 +55,7 @@ fn refused_writes_are_retried_at_a_pace_and_the_status_ends_right() {
         let expected = toggle(&hub, &fleet);
         until(true, || proxy.writes().len() >= before + 2);
         let attempts = proxy.writes();
-        assert!(attempts[before + 1].0 - attempts[before].0 >= Duration::from_millis(least_gap), "{code}");
+        assert!(attempts[before + 1] - attempts[before] >= Duration::from_millis(least_gap), "{code}");
         proxy.set(Fault::None);
         until_as_if_cold(&hub, expected);
     }
@@ -175,19 +175,18 @@ fn a_leader_that_is_cut_off_stops_before_the_standby_starts_and_sigterm_hands_ov
     until_as_if_cold(&hub, expected);
     until_as_if_cold(&hub, toggle(&hub, &fleet));
 
-    let last_holder =
-        hub.get("/apis/coordination.k8s.io/v1/namespaces/default/leases/statusfold")["spec"]["holderIdentity"].clone();
+    let lease = "/apis/coordination.k8s.io/v1/namespaces/default/leases/statusfold";
+    let holder = || hub.get(lease)["spec"]["holderIdentity"].clone();
+    let last_holder = holder();
     let handed_over = Instant::now();
     second.process.signal("TERM");
     until(Some(0), || second.process.exit_code());
-    let holder =
-        hub.get("/apis/coordination.k8s.io/v1/namespaces/default/leases/statusfold")["spec"]["holderIdentity"].clone();
-    assert_ne!(holder, last_holder, "the Lease was released");
+    assert_ne!(holder(), last_holder, "the Lease was released");
     until_as_if_cold(&hub, toggle(&hub, &fleet));
 
-    let second_period = second_proxy.writes()[0].0..handed_over;
-    assert!(first_proxy.writes().iter().all(|(at, _)| !second_period.contains(at)), "both wrote in the same period");
-    assert!(first_proxy.writes().last().unwrap().0 > second_proxy.writes().last().unwrap().0);
+    let second_period = second_proxy.writes()[0]..handed_over;
+    assert!(first_proxy.writes().iter().all(|at| !second_period.contains(at)), "both wrote in the same period");
+    assert!(first_proxy.writes().last().unwrap() > second_proxy.writes().last().unwrap());
 }
 
 #[test]

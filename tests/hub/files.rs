@@ -47,7 +47,9 @@ fn every_way_of_saving_a_dump_gives_the_same_result() {
     ];
     let clean = fold_bytes(&yaml);
     assert!(clean.1.contains(r#""ready": "1/4""#) && clean.1.contains("bindingClusters"));
-    forms.iter().enumerate().for_each(|(number, form)| assert_eq!(fold_bytes(form), clean, "form {number}"));
+    for (number, form) in forms.iter().enumerate() {
+        assert_eq!(fold_bytes(form), clean, "form {number}");
+    }
 
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("more")).unwrap();
@@ -55,7 +57,9 @@ fn every_way_of_saving_a_dump_gives_the_same_result() {
         .iter()
         .enumerate()
         .for_each(|(number, line)| drop(write_file(folder.path(), &format!("more/{number}.JSON"), line)));
-    ["README.md", "values.yaml"].iter().for_each(|name| drop(write_file(folder.path(), name, "not: an object")));
+    for name in ["README.md", "values.yaml"] {
+        write_file(folder.path(), name, "not: an object");
+    }
     let (code, said, notes) = run(&["fold", "-o", "json", "-f", folder.path().to_str().unwrap()]);
     assert_eq!((code, &said), (0, &clean.1));
     assert!(notes.contains("README.md"), "{notes}");

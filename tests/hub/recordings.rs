@@ -95,9 +95,9 @@ fn every_recorded_situation_gets_its_verdict() {
 fn losing_or_damaging_one_object_turns_only_the_listed_recordings_green() {
     let mut turned = BTreeSet::new();
     for recording in Recording::all() {
-        let held: Vec<&String> =
+        let not_ready: Vec<&String> =
             recording.wanted().filter(|(_, wanted)| *wanted != "ready").map(|(name, _)| name).collect();
-        for (at, object) in recording.objects.iter().enumerate().filter(|_| !held.is_empty()) {
+        for (at, object) in recording.objects.iter().enumerate().filter(|_| !not_ready.is_empty()) {
             let others = [&recording.objects[..at], &recording.objects[at + 1..]];
             let damaged = |field: &str| (!object[field].is_null()).then(|| merged(object.clone(), json!({field: "?"})));
             // The hub still has the kind.
@@ -106,7 +106,7 @@ fn losing_or_damaging_one_object_turns_only_the_listed_recordings_green() {
             changes.extend(["spec", "status"].into_iter().filter_map(|field| Some((field, damaged(field)?))));
             for (change, replacement) in changes {
                 let folded = recording.fold(others.into_iter().flatten().chain([&replacement]));
-                if held.iter().any(|name| !folded[name].is_null() && verdict(&folded[name]) == "ready") {
+                if not_ready.iter().any(|name| !folded[name].is_null() && verdict(&folded[name]) == "ready") {
                     turned.insert(format!("{} {} {change}", recording.name, text(&object["kind"])));
                 }
             }

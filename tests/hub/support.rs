@@ -82,11 +82,11 @@ pub fn state(hub: &Hub, path: &str) -> String {
     if status["observedGeneration"] != object["metadata"]["generation"] {
         return "unseen".into();
     }
-    let held: Vec<&str> = ["Ready", "Reconciling", "Stalled"]
+    let states: Vec<&str> = ["Ready", "Reconciling", "Stalled"]
         .into_iter()
         .filter(|name| condition_of(status, name)["status"] == "True")
         .collect();
-    format!("{} {}", held.join(" and "), text(&status["summary"]["ready"]))
+    format!("{} {}", states.join(" and "), text(&status["summary"]["ready"]))
 }
 
 /// The reason of each row of the first feed; empty for a Healthy one.

@@ -171,20 +171,26 @@ fn any_status(kind: &str, is_well: bool, random: &mut fastrand::Rng) -> Value {
 fn generated_fleets_give_statuses_that_the_api_server_accepts_and_kubectl_finishes_on_exactly_when_healthy() {
     let hub = extended_hub();
     let clusters = ["a", "b", "c"];
-    clusters.iter().for_each(|name| drop(hub.create(&cluster(name, Timestamp::now(), 3600))));
+    for name in &clusters {
+        hub.create(&cluster(name, Timestamp::now(), 3600));
+    }
     let mut fleets = Vec::new();
     for seed in 0..12 {
         let mut random = fastrand::Rng::with_seed(seed);
         let name = format!("fleet-{seed}");
         let objects = kinds(&name);
         let is_divided = seed % 2 == 1;
-        objects.iter().for_each(|object| drop(hub.create(&manifest(object))));
+        for object in &objects {
+            hub.create(&manifest(object));
+        }
         let total = if is_divided { 9 } else { 3 };
         let sources: Vec<Value> = objects
             .iter()
             .map(|o| merged(o.clone(), json!({"spec": {"replicas": o["spec"].get("replicas").map(|_| total)}})))
             .collect();
-        sources.iter().for_each(|source| drop(hub.patch(&path_of(&manifest(source)), json!({"template": source}))));
+        for source in &sources {
+            hub.patch(&path_of(&manifest(source)), json!({"template": source}));
+        }
         let shares: Value = ["Deployment", "StatefulSet", "ReplicaSet"]
             .iter()
             .map(|kind| (format!("apps/v1/{kind}/shop/{name}"), json!([3, 3, 3])))

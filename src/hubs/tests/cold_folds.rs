@@ -9,6 +9,8 @@ use super::*;
 
 const CLUSTERS: [&str; 3] = ["a", "b", "c"];
 const HEARTBEAT: i64 = 20;
+/// None of these may have a false green. Those of further seeds are only counted.
+const HISTORIES_BY_DEFAULT: u64 = 24;
 
 #[derive(Default)]
 struct Member {
@@ -187,7 +189,7 @@ fn check_nothing_is_left_to_write(server: &mut Server, seed: u64) {
 fn what_is_stored_equals_a_cold_fold_and_is_ready_in_the_end() {
     let mut checked_after_an_edit = 0;
     let mut falsely_green = Vec::new();
-    for seed in histories(24) {
+    for seed in histories(HISTORIES_BY_DEFAULT) {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut world = Simulation::new(if seed % 2 == 0 { 500 } else { 1 });
         for _ in 0..300 {
@@ -229,8 +231,12 @@ fn what_is_stored_equals_a_cold_fold_and_is_ready_in_the_end() {
         for at in 0..3 {
             world.members[at].died_at = None;
             world.render(at);
-            (0..2).for_each(|_| world.work(at));
-            (0..world.members[at].in_flight.len()).for_each(|_| world.deliver(at));
+            for _ in 0..2 {
+                world.work(at);
+            }
+            for _ in 0..world.members[at].in_flight.len() {
+                world.deliver(at);
+            }
         }
         // Two heartbeats, since a clock that was set back can make the first equal to the one before it.
         world.pass_time(1);
@@ -238,7 +244,6 @@ fn what_is_stored_equals_a_cold_fold_and_is_ready_in_the_end() {
         assert_eq!(world.hub.state(), "Ready", "seed {seed}");
     }
     println!("{} histories had a false green: {falsely_green:?}", falsely_green.len());
-    let by_default = falsely_green.iter().filter(|seed| **seed < 24).count();
-    assert_eq!(by_default, 0, "{falsely_green:?}");
+    assert!(falsely_green.iter().all(|seed| *seed >= HISTORIES_BY_DEFAULT), "{falsely_green:?}");
     assert!(checked_after_an_edit > 5, "only {checked_after_an_edit} Ready states were checked");
 }

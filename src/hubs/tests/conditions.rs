@@ -95,7 +95,9 @@ fn a_dead_cluster_that_was_unbound_still_counts_but_only_under_replication() {
 #[test]
 fn the_message_leads_with_the_count_and_groups_the_worst_causes() {
     let mut hub = ready(&["a", "b", "c", "d", "e", "f", "g"]);
-    ["a", "b", "c", "d", "e"].iter().for_each(|name| hub.report(name, &rollout(1, 3, 1)));
+    for name in ["a", "b", "c", "d", "e"] {
+        hub.report(name, &rollout(1, 3, 1));
+    }
     hub.set_description_status("g", json!({"phase": "Failure", "reason": "quota exceeded"}));
 
     assert_eq!(

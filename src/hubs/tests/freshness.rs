@@ -4,7 +4,9 @@ use super::*;
 
 fn roll(hub: &mut MemoryHub, image: &str) {
     hub.edit(0, deployment(image, 3));
-    hub.clusters.clone().iter().for_each(|name| hub.render(name));
+    for name in &hub.clusters.clone() {
+        hub.render(name);
+    }
 }
 
 #[test]

@@ -12,9 +12,8 @@ mod simulation;
 mod sources;
 mod workload;
 
-use serde_json::{Value, json};
-
 use jiff::Timestamp;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::{

@@ -37,7 +37,9 @@ fn now() -> Timestamp {
 
 fn load(objects: &[Value]) -> Snapshot {
     let mut snapshot = Snapshot::new(now());
-    objects.iter().for_each(|object| drop(snapshot.add(&object.to_string())));
+    for object in objects {
+        let _ = snapshot.add(&object.to_string());
+    }
     snapshot
 }
 
@@ -89,7 +91,7 @@ proptest! {
         server.start(Mode::Follow);
         for (step, index, is_delivered) in steps {
             let object = index.get(&all);
-            let path = path_of(index.get(&all));
+            let path = path_of(object);
             server.is_deaf = !is_delivered;
             match step {
                 0 => drop(server.update("kubectl", &path, |_| object.clone())),
@@ -112,7 +114,9 @@ proptest! {
         let warm = server.engine().hubs();
         let cold = cold.engine().hubs();
         prop_assert_eq!(&warm.downcast::<Clusternet>().unwrap().index, &cold.downcast::<Clusternet>().unwrap().index);
-        prop_assert!(holds_the_same::<Ocm>(warm, cold) && holds_the_same::<KubeFleet>(warm, cold) && holds_the_same::<Karmada>(warm, cold));
+        prop_assert!(has_the_same_index::<Ocm>(warm, cold));
+        prop_assert!(has_the_same_index::<KubeFleet>(warm, cold));
+        prop_assert!(has_the_same_index::<Karmada>(warm, cold));
     }
 }
 
@@ -128,8 +132,8 @@ proptest! {
         }
         let mut snapshot = load(&objects);
         for folded in snapshot.fold() {
-            let held = items(&folded["status"]["conditions"]).iter().filter(|c| c["status"] == "True" && c["type"] != WORKLOAD_SYNCED);
-            prop_assert_eq!(held.count(), 1);
+            let states = items(&folded["status"]["conditions"]).iter().filter(|c| c["status"] == "True" && c["type"] != WORKLOAD_SYNCED);
+            prop_assert_eq!(states.count(), 1);
         }
         let mut server = Server::new(with(Config { scope: WatchScope::whole_hub(), ..Config::default() }));
         let is_whole = |object: &&Value| serde_json::from_str::<crate::api::object::Object>(&object.to_string()).is_ok();
@@ -140,7 +144,7 @@ proptest! {
     }
 }
 
-fn holds_the_same<S: works::WorkSource + PartialEq>(one: &Hubs, other: &Hubs) -> bool {
+fn has_the_same_index<S: works::WorkSource + PartialEq>(one: &Hubs, other: &Hubs) -> bool {
     let [one, other] = [one, other].map(|hubs| hubs.downcast::<WorkHub<S>>().unwrap());
     one.source == other.source && one.works == other.works
 }

@@ -1,4 +1,4 @@
-//! The shipped role. The chart is held against it by a test of its own.
+//! The shipped role. `tests/hub/install.rs` compares the chart with it.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use super::*;
 use crate::api::json::Json;
 
 #[test]
-fn the_shipped_role_grants_exactly_what_the_table_needs() {
+fn the_shipped_role_grants_exactly_what_the_hubs_kinds_need() {
     let yaml = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/deploy/rbac.yaml")).unwrap();
     let objects: Vec<Value> = serde_saphyr::from_str_multiple(&yaml).unwrap();
     let role = objects

@@ -1,4 +1,4 @@
-//! Which line of the table a row takes, and how rows add up.
+//! Which health and reason a row gets, and how rows add up.
 
 use super::*;
 
@@ -95,13 +95,17 @@ fn a_feed_without_a_namespace_adds_up_its_objects_and_waits_for_each() {
 #[test]
 fn a_custom_kind_without_a_status_is_healthy_only_once_none_can_be_expected() {
     let mut hub = MemoryHub::subscribed(&[widget(1), config_map("1")], &["a", "b"], Setup::default());
-    ["a", "b"].iter().for_each(|name| hub.report(name, &Value::Null));
+    for name in ["a", "b"] {
+        hub.report(name, &Value::Null);
+    }
     assert_eq!(hub.reasons(), ["AwaitingStatus"; 2]);
     hub.wait(30);
     assert_eq!((hub.reasons(), hub.state()), (vec!["NoStatus".to_owned(); 2], "Ready"));
 
     hub.edit(1, config_map("2"));
-    ["a", "b"].iter().for_each(|name| hub.render(name));
+    for name in ["a", "b"] {
+        hub.render(name);
+    }
     hub.wait(3);
     assert_eq!(hub.state(), "Ready");
     hub.report("b", &json!({"phase": "Running"}));
@@ -197,7 +201,9 @@ fn a_custom_kind_without_a_status_is_still_judged_by_its_spec_and_by_its_rule() 
         (json!({}), Some(rule(json!({"current": "status.ok"}))), "AwaitingStatus", "AwaitingStatus"),
     ] {
         let mut hub = MemoryHub::subscribed(&[merged(widget(1), json!({"spec": spec}))], &["a"], Setup::default());
-        rule.inspect(|rule| drop(hub.put(rule)));
+        if let Some(rule) = &rule {
+            hub.put(rule);
+        }
         hub.report("a", &Value::Null);
         assert_eq!(hub.reasons(), [at_first]);
         hub.wait(30);

@@ -1,12 +1,14 @@
-//! Every condition reason of the three other hubs, as the row that it makes.
+//! The row that each condition of OCM, KubeFleet and Karmada makes.
 
 use serde_json::{Value, json};
 
 use crate::{
     api::status::ClusterRow,
     fixtures::*,
-    hubs::Setup,
-    hubs::cloudevents::{Link, Notice, notices_of},
+    hubs::{
+        Setup,
+        cloudevents::{Link, Notice, notices_of},
+    },
 };
 
 fn job() -> Value {
@@ -284,7 +286,7 @@ fn one_ocm_condition_does_not_stand_for_another() {
     }
 }
 
-const FLEET: [(&str, &str); 3] = [
+const KUBEFLEET: [(&str, &str); 3] = [
     ("work", "/status/conditions"),
     ("manifest", "/status/manifestConditions/0/conditions"),
     ("cluster", "/status/agentStatus/0/conditions"),
@@ -323,7 +325,7 @@ fn kubefleet_reasons() {
         cluster Joined Unknown InternalMemberClusterFailedToLeave -> Unknown ClusterNotReady
         cluster Healthy True InternalMemberClusterHealthy -> Healthy
         cluster Healthy False InternalMemberClusterUnhealthy -> Unknown ClusterNotReady";
-    check("KubeFleet", &FLEET, |work| work["spec"]["reportBackStrategy"] = Value::Null, table);
+    check("KubeFleet", &KUBEFLEET, |work| work["spec"]["reportBackStrategy"] = Value::Null, table);
 }
 
 #[test]
@@ -339,7 +341,7 @@ fn kubefleet_reasons_in_report_only_mode() {
         work["spec"]["applyStrategy"] = json!({"type": "ReportDiff"});
         work["status"]["conditions"][0]["type"] = json!("DiffReported");
     };
-    check("KubeFleet", &FLEET, prepare, table);
+    check("KubeFleet", &KUBEFLEET, prepare, table);
 }
 
 #[test]
@@ -443,7 +445,9 @@ fn one_fleet_gets_the_same_verdicts_through_every_source() {
         (rows, hub.fold().summary.clone(), hub.fold().conditions[0].message.clone())
     };
     let mut clusternet = MemoryHub::subscribed(&[deployment("web:1", 3)], &["a", "b", "c", "d"], Setup::default());
-    fleet.iter().for_each(|(name, status)| clusternet.report(name, status));
+    for (name, status) in &fleet {
+        clusternet.report(name, status);
+    }
     let expected = outcome(clusternet);
     assert_eq!(
         expected.0.iter().map(|row| row.health.unwrap().as_str()).collect::<Vec<_>>(),

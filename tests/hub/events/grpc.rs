@@ -103,7 +103,9 @@ async fn publish(State(maestro): State<Shared>, request: Request) -> impl IntoRe
     let service = tower::service_fn(move |request: tonic::Request<Published>| {
         let mut maestro = maestro.lock().unwrap();
         maestro.published.push(request.into_inner().event.unwrap().event_type);
-        maestro.bundles.clone().values().for_each(|(event, _)| maestro.send(event));
+        for (event, _) in maestro.bundles.clone().values() {
+            maestro.send(event);
+        }
         std::future::ready(Ok::<_, Status>(Response::new(())))
     });
     Grpc::new(ProstCodec::default()).unary(service, request).await
@@ -152,7 +154,9 @@ fn with_rest_it_lists_every_page_confirms_removals_and_publishes_nothing() {
     let maestro = Shared::default();
     let address = serve(&maestro, None);
     let lock = || maestro.lock().unwrap();
-    (0..150).for_each(|number| lock().store(&format!("edge-{number:03}"), "web", 1, 3));
+    for number in 0..150 {
+        lock().store(&format!("edge-{number:03}"), "web", 1, 3);
+    }
     hub.create(&rollup("CloudEvents"));
     let _watcher = watcher(&hub, "grpc", &json!({"url": address}), &[&format!("--maestro-url=http://{address}")]);
     until("Ready 150/150", || state(&hub, ROLLUP));
@@ -177,7 +181,9 @@ fn with_rest_it_lists_every_page_confirms_removals_and_publishes_nothing() {
 fn without_rest_it_resyncs_over_tls_with_a_token_and_notices_missing_heartbeats() {
     let hub = extended_hub();
     let maestro = Arc::new(Mutex::new(Maestro { token: Some("Bearer hunter2"), ..Maestro::default() }));
-    ["good", "other"].iter().for_each(|name| write_certificates(hub.folder(), name));
+    for name in ["good", "other"] {
+        write_certificates(hub.folder(), name);
+    }
     let [certificate, key] = ["good.crt", "good.key"].map(|name| std::fs::read(hub.folder().join(name)).unwrap());
     let address = serve(&maestro, Some(ServerTlsConfig::new().identity(Identity::from_pem(certificate, key))));
     maestro.lock().unwrap().store("a", "web", 1, 3);

@@ -94,7 +94,9 @@ fn tls_is_verified_both_ways_and_the_password_reaches_no_log() {
     let hub = extended_hub();
     let folder = hub.folder();
     let at = hub.folder().display();
-    ["good", "other"].iter().for_each(|name| write_certificates(folder, name));
+    for name in ["good", "other"] {
+        write_certificates(folder, name);
+    }
     let port = testbed::free_port();
     let passwords = folder.join("passwords");
     let secure = format!(

@@ -34,7 +34,9 @@ impl Controller {
             format!("--metrics-bind-address=127.0.0.1:{metrics_port}"),
             format!("--health-probe-bind-address=127.0.0.1:{probe_port}"),
         ];
-        arguments.extend((!flags.contains(&"--leader-elect")).then(|| "--leader-elect=false".to_owned()));
+        if !flags.contains(&"--leader-elect") {
+            arguments.push("--leader-elect=false".to_owned());
+        }
         arguments.extend(flags.iter().map(|flag| (*flag).to_owned()));
         let process =
             Process::spawn(program, arguments, &kubeconfig.with_file_name(format!("controller-{probe_port}.log")));

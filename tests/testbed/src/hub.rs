@@ -26,7 +26,8 @@ pub struct Hub {
     _janitor: Child,
     _seat: Seat,
     folder: tempfile::TempDir,
-    ports: (u16, u16),
+    apiserver_port: u16,
+    etcd_port: u16,
     api: Api,
 }
 
@@ -69,7 +70,8 @@ impl Hub {
         let seat = Seat::take();
         let folder = tempfile::Builder::new().prefix("statusfold-hub-").tempdir().expect("a folder");
         let at = folder.path();
-        let ports = (free_port(), free_port());
+        let apiserver_port = free_port();
+        let etcd_port = free_port();
         let write = |name: &str, text: &str| fs::write(at.join(name), text).expect("a file");
         let serving = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).expect("a certificate");
         write("tls.crt", &serving.cert.pem());
@@ -81,7 +83,7 @@ impl Hub {
         let rules = json!([{"level": "None", "users": ["admin", "system:apiserver"]}, {"level": "Metadata"}]);
         write("audit.json", &json!({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": rules}).to_string());
 
-        let client_url = format!("http://127.0.0.1:{}", ports.1);
+        let client_url = format!("http://127.0.0.1:{etcd_port}");
         let flags = [
             format!("--data-dir={}/etcd", at.display()),
             format!("--listen-client-urls={client_url}"),
@@ -89,9 +91,17 @@ impl Hub {
             format!("--listen-peer-urls=http://127.0.0.1:{}", free_port()),
         ];
         let etcd = Process::spawn(programs::required("etcd"), flags, &at.join("etcd.log"));
-        let api = Api::connect(&write_kubeconfig(at, &format!("https://127.0.0.1:{}", ports.0), "admin"));
-        let mut hub =
-            Self { apiserver: None, _etcd: etcd, _janitor: remove_at_exit(at), _seat: seat, folder, ports, api };
+        let api = Api::connect(&write_kubeconfig(at, &format!("https://127.0.0.1:{apiserver_port}"), "admin"));
+        let mut hub = Self {
+            apiserver: None,
+            _etcd: etcd,
+            _janitor: remove_at_exit(at),
+            _seat: seat,
+            folder,
+            apiserver_port,
+            etcd_port,
+            api,
+        };
         hub.start_apiserver();
         hub.apply_crds(&Path::new(env!("CARGO_MANIFEST_DIR")).join("crds"));
         hub
@@ -112,8 +122,8 @@ impl Hub {
         let mut flags: Vec<String> =
             flags.split_whitespace().map(|flag| flag.replace('@', &self.folder().to_string_lossy())).collect();
         flags.extend([
-            format!("--secure-port={}", self.ports.0),
-            format!("--etcd-servers=http://127.0.0.1:{}", self.ports.1),
+            format!("--secure-port={}", self.apiserver_port),
+            format!("--etcd-servers=http://127.0.0.1:{}", self.etcd_port),
         ]);
         let mut apiserver =
             Process::spawn(programs::required("kube-apiserver"), flags, &self.folder().join("apiserver.log"));
@@ -131,7 +141,7 @@ impl Hub {
 
     /// The path of a kubeconfig with this token.
     pub fn kubeconfig(&self, token: &str) -> PathBuf {
-        write_kubeconfig(self.folder(), &format!("https://127.0.0.1:{}", self.ports.0), token)
+        write_kubeconfig(self.folder(), &format!("https://127.0.0.1:{}", self.apiserver_port), token)
     }
 
     /// Runs a program as the administrator.

@@ -24,7 +24,11 @@ pub fn in_parallel(count: usize, job: impl Fn(usize) + Sync) {
             .take_while(|index| *index < count)
             .for_each(&job)
     };
-    std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(work))));
+    std::thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(work);
+        }
+    });
 }
 
 impl Load {

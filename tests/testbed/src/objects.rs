@@ -25,7 +25,9 @@ pub fn merged(mut base: Value, patch: Value) -> Value {
     let mut members = base.as_object_mut().map(std::mem::take).unwrap_or_default();
     for (key, change) in changes {
         let old = members.remove(&key).unwrap_or_default();
-        members.extend((!change.is_null()).then(|| (key, merged(old, change))));
+        if !change.is_null() {
+            members.insert(key, merged(old, change));
+        }
     }
     members.into()
 }
@@ -123,16 +125,13 @@ pub fn manifest(template: &Value) -> Value {
     let api_version = text(&template["apiVersion"]);
     let metadata = &template["metadata"];
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-    let config = [
-        ("group", group),
-        ("version", version),
-        ("kind", text(&template["kind"])),
-        ("namespace", text(&metadata["namespace"])),
-        ("name", text(&metadata["name"])),
-    ];
+    let kind = text(&template["kind"]);
+    let namespace = text(&metadata["namespace"]);
+    let name = text(&metadata["name"]);
+    let config = [("group", group), ("version", version), ("kind", kind), ("namespace", namespace), ("name", name)];
     let labels: Value =
         config.iter().map(|(key, value)| (format!("apps.clusternet.io/config.{key}"), *value)).collect();
-    let name = format!("{}s.{}.{}", config[2].1.to_lowercase(), config[3].1, config[4].1).replace("..", ".");
+    let name = format!("{}s.{namespace}.{name}", kind.to_lowercase()).replace("..", ".");
     let mut manifest = object(APPS, "Manifest", "clusternet-reserved", &name, json!({"metadata": {"labels": labels}}));
     manifest["template"] = template.clone();
     manifest

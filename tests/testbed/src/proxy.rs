@@ -53,8 +53,8 @@ pub struct Proxy {
 struct Shared {
     upstream: Api,
     fault: watch::Sender<Fault>,
-    /// When each status write arrived, and whether it was passed on.
-    writes: Mutex<Vec<(Instant, bool)>>,
+    /// When each status write arrived.
+    writes: Mutex<Vec<Instant>>,
     /// By the request.
     cached: Mutex<HashMap<String, Bytes>>,
 }
@@ -84,8 +84,8 @@ impl Proxy {
         self.shared.fault.send_replace(fault);
     }
 
-    /// When each status write arrived, and whether it was passed on at once.
-    pub fn writes(&self) -> Vec<(Instant, bool)> {
+    /// When each status write arrived, whether or not it was passed on.
+    pub fn writes(&self) -> Vec<Instant> {
         self.shared.writes.lock().expect("the writes").clone()
     }
 }
@@ -124,7 +124,7 @@ async fn forward(State(shared): State<Arc<Shared>>, request: Request) -> Respons
         _ => None,
     };
     if is_write {
-        shared.writes.lock().expect("the writes").push((Instant::now(), answer.is_none() && fault != Fault::Hang));
+        shared.writes.lock().expect("the writes").push(Instant::now());
     }
     if let Some(answer) = answer {
         return answer;

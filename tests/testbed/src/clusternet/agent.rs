@@ -84,7 +84,8 @@ impl Agent {
                 if self.last_heartbeat.is_some()
                     && post(&json!({"conditions": [condition("Ready", "Unknown", "ClusterStatusUnknown")]})) =>
             {
-                return self.last_heartbeat = None;
+                self.last_heartbeat = None;
+                return;
             }
             Trouble::Dead | Trouble::Silent => return,
             _ => {}
@@ -103,7 +104,9 @@ impl Agent {
             let status = match self.trouble {
                 Trouble::Resends(age) => written[written.len().saturating_sub(1 + age)].clone(),
                 _ => {
-                    written.extend((written.last() != Some(&fresh)).then(|| fresh.clone()));
+                    if written.last() != Some(&fresh) {
+                        written.push(fresh.clone());
+                    }
                     fresh
                 }
             };

@@ -95,7 +95,9 @@ impl Deployer {
         for unbound in own.filter(|description| !bound.contains(&text(&description["metadata"]["namespace"]))) {
             is_done &= api.call("DELETE", &path_of(unbound), &Value::Null).0 == 200;
         }
-        self.triggers.extend(is_done.then(|| (uid.to_owned(), trigger)));
+        if is_done {
+            self.triggers.insert(uid.to_owned(), trigger);
+        }
     }
 
     fn render(&self, manifest: &Value, cluster: &str, overrides: &[Value], share: Option<u64>) -> Value {

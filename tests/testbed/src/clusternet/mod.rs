@@ -80,7 +80,9 @@ impl Clusternet {
 
     /// Applies the objects, and subscribes every cluster to them. Returns the Subscription's path.
     pub fn subscribe(&self, name: &str, objects: &[Value]) -> String {
-        objects.iter().for_each(|object| self.apply(object));
+        for object in objects {
+            self.apply(object);
+        }
         path_of(&self.api.as_manager("kubectl").create(&objects::subscription(name, objects)))
     }
 
@@ -126,7 +128,9 @@ impl World {
             self.deployer.reconcile(api, &subscription, &clusters, &manifests, &overrides, &descriptions);
         }
         let descriptions = list("descriptions")?;
-        self.agents.values_mut().for_each(|agent| agent.pass(&api.as_manager("clusternet-agent"), &descriptions));
+        for agent in self.agents.values_mut() {
+            agent.pass(&api.as_manager("clusternet-agent"), &descriptions);
+        }
         self.passes += 1;
         Some(())
     }
