@@ -1,5 +1,5 @@
-# The plain objects behind both folders. After an edit:
-#   statusfold manifests -f objects.yaml > flux/app/manifests.yaml
+# The plain objects behind argocd/app and flux/app. After an edit:
+#   statusfold manifests -f objects.yaml | tee argocd/app/manifests.yaml > flux/app/manifests.yaml
 apiVersion: v1
 kind: Namespace
 metadata:

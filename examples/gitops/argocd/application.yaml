@@ -13,6 +13,6 @@ spec:
     # Without refresh (Argo CD 3.2), a fix waits until every retry of the bad commit has failed.
     retry: {limit: 5, refresh: true}
     syncOptions: [ServerSideApply=true]
-  # statusfold writes each workload's status here.
+  # statusfold writes a workload's status here, if --workload-status covers its Subscription.
   ignoreDifferences:
   - {group: apps.clusternet.io, kind: Manifest, jsonPointers: [/template/status]}

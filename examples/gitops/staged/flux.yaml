@@ -10,7 +10,7 @@ spec:
   interval: 10m
   retryInterval: 5m
   prune: true
-  # Longer than the rollout and the gate's soak together.
+  # Longer than the rollout and any soak that you give the gate together.
   timeout: 15m
   healthChecks:
   - {apiVersion: statusfold.io/v1alpha1, kind: StatusGate, namespace: default, name: shop-canary}
