@@ -53,10 +53,9 @@ fn every_way_of_saving_a_dump_gives_the_same_result() {
 
     let folder = tempfile::tempdir().unwrap();
     std::fs::create_dir(folder.path().join("more")).unwrap();
-    lines
-        .iter()
-        .enumerate()
-        .for_each(|(number, line)| drop(write_file(folder.path(), &format!("more/{number}.JSON"), line)));
+    for (number, line) in lines.iter().enumerate() {
+        write_file(folder.path(), &format!("more/{number}.JSON"), line);
+    }
     for name in ["README.md", "values.yaml"] {
         write_file(folder.path(), name, "not: an object");
     }

@@ -24,9 +24,9 @@ fn specimen() -> Vec<Value> {
     ));
     for source in ["OCM", "KubeFleet", "Karmada"] {
         hub.put(&merged(rollup(source), json!({"metadata": {"name": source}})));
-        work_and_cluster(source, "a", &hub.feeds[0].clone(), &rollout(2, 3, 1))
-            .iter()
-            .for_each(|object| drop(hub.put(object)));
+        for object in work_and_cluster(source, "a", &hub.feeds[0], &rollout(2, 3, 1)) {
+            hub.put(&object);
+        }
     }
     hub.objects.values().cloned().collect()
 }

@@ -151,9 +151,9 @@ fn no_number_of_feeds_or_size_of_messages_passes_512_kib() {
             .map(|n| merged(config_map("1"), json!({"metadata": {"name": format!("settings-{n}")}})))
             .collect();
         let mut hub = MemoryHub::subscribed(&feeds, &["a", "b"], Setup::default());
-        ["a", "b"].iter().for_each(|name| {
-            hub.set_description_status(name, json!({"phase": "Failure", "reason": "<".repeat(100_000)}))
-        });
+        for name in ["a", "b"] {
+            hub.set_description_status(name, json!({"phase": "Failure", "reason": "<".repeat(100_000)}));
+        }
 
         let status = hub.fold();
 

@@ -456,10 +456,11 @@ fn one_fleet_gets_the_same_verdicts_through_every_source() {
 
     for source in ["OCM", "KubeFleet", "Karmada"] {
         let mut hub = MemoryHub::new(rollup(source), Setup::default());
-        fleet
-            .iter()
-            .flat_map(|(name, status)| work_and_cluster(source, name, &deployment("web:1", 3), status))
-            .for_each(|object| drop(hub.put(&object)));
+        for (name, status) in &fleet {
+            for object in work_and_cluster(source, name, &deployment("web:1", 3), status) {
+                hub.put(&object);
+            }
+        }
         assert_eq!(outcome(hub), expected, "{source}");
     }
     let mut hub = MemoryHub::new(rollup("CloudEvents"), Setup::default());

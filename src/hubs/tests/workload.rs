@@ -173,7 +173,10 @@ fn scaling_up_shows_no_replica_that_does_not_exist() {
         assert_eq!(hub.sync_workload(), None, "held until it is rendered");
         match shares {
             Some(shares) => divide(&mut hub, &shares),
-            None => ["a", "b"].iter().for_each(|name| hub.render(name)),
+            None => {
+                hub.render("a");
+                hub.render("b");
+            }
         }
         let running = if shares.is_some() { 6 } else { 3 };
         assert_eq!(counters(&hub.sync_workload().unwrap()), [running, 0, running, running]);
