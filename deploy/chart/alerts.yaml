@@ -2,7 +2,11 @@ groups:
 - name: statusfold
   rules:
   - alert: StatusfoldNoLeader
-    expr: max by (job) (statusfold_leader) == 0 or absent(statusfold_leader)
+    # The second part is for a shard whose pods are gone while another runs.
+    expr: >-
+      max by (job) (statusfold_leader) == 0
+      or (max by (job) (last_over_time(statusfold_leader[1h])) unless on (job) statusfold_leader) and on () statusfold_leader
+      or absent(statusfold_leader)
     for: 2m
     labels: {severity: critical}
     annotations:

@@ -37,3 +37,15 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning, kind: StatusGate, name: shop}
       exp_annotations: {summary: StatusGate shop has not been Ready for 30 minutes.}
+- name: a shard whose pods are gone is missed, although another runs
+  interval: 1m
+  input_series:
+  - {series: 'statusfold_leader{job="east"}', values: 1x20}
+  - {series: 'statusfold_leader{job="west"}', values: 1x5 stale}
+  alert_rule_test:
+  - {eval_time: 5m, alertname: StatusfoldNoLeader}
+  - eval_time: 15m
+    alertname: StatusfoldNoLeader
+    exp_alerts:
+    - exp_labels: {severity: critical, job: west}
+      exp_annotations: {summary: "No statusfold replica is writing, so stored statuses are frozen and may be falsely green."}

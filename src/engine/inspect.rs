@@ -197,7 +197,7 @@ impl Inspection {
             Evidence::Status(status) => status.counters,
             _ => Counters::default(),
         };
-        let appearance = Appearance { verdict: health::judge_saved(object, &self.rules), counters, likeness };
+        let appearance = Appearance { verdict: health::judge_in_member(object, &self.rules), counters, likeness };
         // Until its controller has seen the spec, the newest pods are those of the revision before.
         let has_pods_to_blame = appearance.verdict.health > Health::Suspended
             && !matches!(appearance.verdict.reason, Reason::AwaitingReport | Reason::Terminating);

@@ -144,7 +144,10 @@ impl Members {
         let failure_before = member.failures.get(&object).cloned();
         let silence_before = member.silence.clone();
         inquiry.is_calm = match &result {
-            Ok(Some(Sight::Has { verdict, .. } | Sight::HasSimilar(verdict))) => verdict.is_healthy(),
+            // Until the copy is known to be applied, good news may be about the one before.
+            Ok(Some(Sight::Has { verdict, .. } | Sight::HasSimilar(verdict))) => {
+                verdict.is_healthy() && inquiry.occasion.is_after_the_apply
+            }
             Ok(Some(Sight::Lacks(_) | Sight::MayHaveExpired(_))) | Err(_) => false,
             Ok(None) => true,
         };

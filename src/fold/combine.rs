@@ -108,3 +108,15 @@ impl Rows {
         }
     }
 }
+
+#[test]
+fn an_unfinished_rollout_hides_no_other_blocker_from_a_stage() {
+    let blocked = |reason: Reason| Rows::blocked(Problem::new(reason, ""), jiff::Timestamp::UNIX_EPOCH);
+    let mut rows = blocked(Reason::AwaitingRollout);
+    rows.fleet.members.push(Member::named(&"canary".into()));
+
+    rows.absorb(&ResourceId::default(), blocked(Reason::NotScheduled));
+    rows.keep_stage(|_| true, |_| true);
+
+    assert_eq!(rows.fleet.blocker.map(|blocker| blocker.reason), Some(Reason::NotScheduled));
+}

@@ -58,7 +58,7 @@ pub fn judge_saved(object: &Value, rules: &Rules) -> Verdict {
     if !object["metadata"]["deletionTimestamp"].is_null() {
         return Verdict::terminating();
     }
-    // Argo CD's scripts expect the whole object, and check its generation themselves.
+    // Argo CD's scripts expect the whole object, and get the answers that they give there.
     if let Some(script) = rule.filter(|rule| rule.is_script()) {
         return script.judge(&Facts::new(&id, object, &object["status"], None));
     }
@@ -73,7 +73,17 @@ pub fn judge_saved(object: &Value, rules: &Rules) -> Verdict {
             "it has never been applied, so it has no health; save it with kubectl get",
         );
     }
-    let verdict = judge_evidence(&sent, object, &evidence, rule);
+    unless_behind(judge_evidence(&sent, object, &evidence, rule), object)
+}
+
+/// The same for a member's object, whose status must be about its spec even where a script does not ask.
+pub fn judge_in_member(object: &Value, rules: &Rules) -> Verdict {
+    let verdict = judge_saved(object, rules);
+    if verdict.is_healthy() { unless_behind(verdict, object) } else { verdict }
+}
+
+/// The verdict, unless the status is about an earlier generation of the object.
+fn unless_behind(verdict: Verdict, object: &Value) -> Verdict {
     let Some((seen, latest)) = observed_generation(&object["status"]).zip(object["metadata"]["generation"].as_i64())
     else {
         return verdict;
@@ -122,11 +132,11 @@ fn without_status() -> Verdict {
     Verdict::new(Health::Healthy, Reason::NoStatus, "applied; this kind reports no status")
 }
 
-/// A user's rule may be for a kind that never has a status, so its Healthy or Suspended stands. Any other answer more
+/// A user's rule, and a few of ours, may be for a kind that needs no status, so its Healthy or Suspended stands. Any other answer more
 /// likely means that the status is still to come.
 fn judge_empty(sent: &Sent, body: &Value, rule: Option<&Rule>) -> Verdict {
     let status = Value::Object(Default::default());
-    let rule = rule.filter(|rule| !rule.is_bundled() && !sent.is_cut);
+    let rule = rule.filter(|rule| (!rule.is_bundled() || bundled::may_lack_a_status(&sent.id)) && !sent.is_cut);
     match rule.map(|rule| rule.judge(&Facts::new(&sent.id, body, &status, None))) {
         Some(verdict) if verdict.is_healthy() => without_status(),
         Some(verdict) if verdict.health == Health::Suspended => verdict,

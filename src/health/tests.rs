@@ -295,3 +295,40 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_good_word_does_not_outweigh_an_error_a_missing_replica_or_an_unknown_phase() {
+    check(
+        "
+        example.com/v1 Widget | replicas: 3 | phase: Running, replicas: 3 | Healthy
+        example.com/v1 Widget | replicas: 3 | phase: Running, replicas: 0 | Progressing ReplicasUnavailable
+        example.com/v1 Widget | | phase: Running, db: {error: refused} | Degraded StatusFailed
+        example.com/v1 Widget | | phase: Running, lastBackup: {error: refused} | Healthy
+        example.com/v1 Widget | | phase: Unknown, conditions: [Synced=True] | Progressing StatusNotReady
+        argoproj.io/v1alpha1 CronWorkflow | schedule: daily | | Healthy NoStatus
+    ",
+    );
+}
+
+#[test]
+fn a_status_that_is_too_large_to_keep_still_shows_its_one_bad_sign() {
+    for (last, health) in [("Succeeded", Health::Healthy), ("Failed", Health::Degraded)] {
+        let node = |number: usize| json!({"name": format!("node-{number}"), "phase": if number == 2499 { last } else { "Succeeded" }});
+        let inventory: Vec<Value> =
+            (0..2500).map(|number| json!({"id": format!("shop_web-{number}_apps_Deployment")})).collect();
+        let status = json!({"phase": "Running", "nodes": Vec::from_iter((0..2500).map(node)), "inventory": inventory});
+        assert_eq!(verdict_of("example.com/v1", "Widget", &json!({}), &status, &Rules::default()).health, health);
+    }
+}
+
+#[cfg(feature = "lua")]
+#[test]
+fn a_script_cannot_pass_a_members_status_that_is_about_an_earlier_spec() {
+    let spec = json!({"group": "example.com", "kind": "Widget", "lua": "return {status = 'Healthy'}"});
+    let mut rules = Rules::default();
+    rules.insert("widget".into(), None, Arc::new(Rule::new("widget", serde_json::from_value(spec).unwrap())));
+    for (seen, reason) in [(2, Reason::None), (1, Reason::AwaitingReport)] {
+        let object = merged(widget(1), json!({"metadata": {"generation": 2}, "status": {"observedGeneration": seen}}));
+        assert_eq!(judge_in_member(&object, &rules).reason, reason);
+    }
+}

@@ -9,6 +9,7 @@ mod pool;
 mod route;
 mod secrets;
 mod sent;
+mod signs;
 mod taint;
 mod text;
 mod verdict;

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
 
-use super::{Digest, Kind, Sent, Verdict, sent::MAX_KEPT_BYTES, volatile};
+use super::{Digest, Kind, Sent, Verdict, sent::MAX_KEPT_BYTES, signs, volatile};
 use crate::api::{
     Reason,
     json::{Json, int32},
@@ -177,10 +177,12 @@ fn drop_transition_times(status: &mut Value) {
     }
 }
 
-/// Drops inventories and histories, and shortens messages. Conditions stay, since health rests on them.
+/// Drops inventories and histories, and shortens messages. Conditions and other signs stay, since health rests on them.
 fn shrink(status: &mut Value) {
     let Some(members) = status.as_object_mut() else { return };
-    members.retain(|key, value| key == "conditions" || value.to_string().len() <= MAX_KEPT_BYTES / 16);
+    members.retain(|key, value| {
+        key == "conditions" || value.to_string().len() <= MAX_KEPT_BYTES / 16 || signs::keep_only_signs(key, value)
+    });
     for condition in members.get_mut("conditions").and_then(Value::as_array_mut).into_iter().flatten() {
         if let Some(Value::String(message)) = condition.get_mut("message") {
             message.truncate(message.floor_char_boundary(1024));

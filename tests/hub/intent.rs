@@ -138,3 +138,83 @@ fn a_template_in_a_version_that_is_not_served_blocks_its_application() {
     assert_eq!(code, 3, "{said}{error}");
     assert!(said.contains("does not serve") && said.contains("autoscaling/v2beta1"), "{said}");
 }
+
+#[test]
+fn a_live_cluster_that_a_placement_matches_counts_before_the_scheduler_has_picked_it() {
+    let mut recording = Recording::named("ocm/dead-cluster-that-the-placement-does-not-match");
+    let alive =
+        json!({"conditions": [condition("ManagedClusterConditionAvailable", "True", "ManagedClusterAvailable")]});
+    recording.change("ManagedCluster", "m3", json!({"spec": {"taints": null}, "status": alive}));
+    assert_eq!(recording.verdict_of("other"), "ready");
+
+    recording.change("Placement", "other", json!({"spec": {"predicates": null}}));
+
+    assert_eq!(recording.verdict_of("other"), "waiting");
+}
+
+#[test]
+fn a_cluster_whose_work_lacks_the_label_of_its_template_still_counts() {
+    let mut recording = Recording::named("karmada/ordinary-two-policies");
+    assert_eq!(recording.verdict_of("shop"), "ready");
+
+    for work in recording.objects.iter_mut().filter(|object| object["metadata"]["namespace"] == "karmada-es-m2") {
+        work["spec"]["workload"]["manifests"][0]["metadata"]["labels"]["app.kubernetes.io/instance"] = json!("before");
+    }
+
+    assert_ne!(recording.verdict_of("shop"), "ready");
+}
+
+#[test]
+fn a_cluster_wide_policy_that_names_no_namespace_means_any() {
+    let mut recording = Recording::named("karmada/ordinary-two-policies");
+    let selector = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"});
+    let mut policy = recording.objects.iter().find(|object| object["kind"] == "PropagationPolicy").unwrap().clone();
+    policy["kind"] = json!("ClusterPropagationPolicy");
+    policy = merged(policy, json!({"metadata": {"namespace": null}, "spec": {"resourceSelectors": [selector]}}));
+    let claim = json!({"clusterpropagationpolicy.karmada.io/name": "shop", "propagationpolicy.karmada.io/name": null, "propagationpolicy.karmada.io/namespace": null});
+    recording.change("ResourceBinding", "web-deployment", json!({"metadata": {"annotations": claim}}));
+    let target = json!({"kind": "ClusterPropagationPolicy", "name": "shop"});
+    recording.change("StatusRollup", "shop", json!({"spec": {"source": null, "selector": null, "targetRef": target}}));
+    recording.objects.push(policy);
+
+    assert_eq!(recording.verdict_of("shop"), "ready", "{}", recording.status_of("shop"));
+}
+
+#[test]
+fn an_unchecked_kind_in_a_clusters_second_application_is_not_trusted() {
+    for name in ["suite-api-m1", "suite-web-m1"] {
+        let mut recording = Recording::named("argocd/matrix-healthy");
+        assert_eq!(recording.verdict_of("gate"), "ready");
+
+        let widget =
+            json!({"group": "example.com", "version": "v1", "kind": "Widget", "name": "w", "status": "Synced"});
+        recording.change("Application", name, json!({"status": {"resources": [widget]}}));
+
+        assert_ne!(recording.verdict_of("gate"), "ready", "{name}");
+    }
+}
+
+#[test]
+fn an_edit_of_a_source_hydrator_waits_until_it_is_hydrated() {
+    let mut recording = Recording::named("argocd/healthy");
+    let hydrator = |path: &str| json!({"sourceHydrator": {"drySource": {"path": path}}});
+    let operation = merged(hydrator("shop"), json!({"phase": "Hydrated"}));
+    let hydrated = json!({"spec": hydrator("shop"), "status": {"sourceHydrator": {"currentOperation": operation}}});
+    recording.change("Application", "shop-m2", hydrated);
+    assert_eq!(recording.verdict_of("gate"), "ready");
+
+    recording.change("Application", "shop-m2", json!({"spec": hydrator("elsewhere")}));
+
+    assert_eq!(recording.verdict_of("gate"), "waiting");
+}
+
+#[test]
+fn a_generators_error_does_not_quote_its_repositorys_password() {
+    let mut recording = Recording::named("argocd/generator-error");
+    let error = json!({"type": "ErrorOccurred", "status": "True", "message": "cannot fetch https://me:hunter2@git.example/shop"});
+    recording.change("ApplicationSet", "geo", json!({"status": {"conditions": [error]}}));
+
+    let status = recording.status_of("gate");
+
+    assert!(status.contains("cannot fetch [its source]") && !status.contains("hunter2"), "{status}");
+}

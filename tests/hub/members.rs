@@ -142,3 +142,64 @@ fn a_wait_with_no_route_takes_a_rollups_confirmation_from_the_controller() {
 
     assert_eq!(statusfold(&hub, "wait rollup/shop --timeout=60s").0, 0);
 }
+
+#[test]
+fn status_shows_what_the_controller_confirmed_only_while_that_controller_runs() {
+    let hub = hub_with_a_member();
+    let (sent, status) = member_runs(&hub, "well", "1");
+    hub_says(&hub, "shop", stamped(sent, "1"), status);
+    hub.create(&merged(gate(&hub.get(SHOP), "1"), json!({"spec": {"confirm": true}})));
+    let mut controller = controller(&hub, &["--leader-elect", &route(&hub, None)]);
+    let shown = || {
+        let gate: Value = serde_json::from_str(&statusfold(&hub, "status gate/shop -o json").1).unwrap();
+        condition_of(&gate["status"], "Ready")["status"].clone()
+    };
+    until(json!("True"), shown);
+
+    controller.process.signal("TERM");
+    until(Some(0), || controller.process.exit_code());
+
+    assert_eq!(shown(), "False");
+}
+
+#[test]
+fn a_members_object_does_not_stand_for_an_edit_that_only_takes_a_value_away() {
+    let hub = hub_with_a_member();
+    let (sent, status) = member_runs(&hub, "well", "1");
+    hub_says(&hub, "shop", sent.clone(), status);
+    let _controller = controller(&hub, &[&route(&hub, None)]);
+    until("Ready 1/1", || state(&hub, SHOP));
+    let reads = || hub.requests().iter().filter(|(_, resource, _)| resource == "deployments").count();
+    let reads_before = reads();
+
+    let edited = [merged(sent.clone(), json!({"spec": {"revisionHistoryLimit": null}}))];
+    assert_ne!(edited[0], sent);
+    hub.patch(&path_of(&manifest(&sent)), json!({"template": {"spec": {"revisionHistoryLimit": null}}}));
+    let description = description(&hub.get(SHOP), "a", &edited);
+    hub.patch(&path_of(&description), json!({"spec": description["spec"]}));
+    until(true, || reads() >= reads_before + 3);
+    assert_eq!(state(&hub, SHOP), "Reconciling 0/1");
+
+    hub.patch(&path_of(&sent), json!({"spec": {"revisionHistoryLimit": 3}}));
+    hub.patch(&format!("{}/status", path_of(&sent)), json!({"status": {"observedGeneration": 2}}));
+    until("Ready 1/1", || state(&hub, SHOP));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_credential_plugin_that_hangs_holds_up_only_its_member() {
+    let hub = hub_with_a_member();
+    hub_says(&hub, "shop", stamped(deployment("web:1", 3), "1"), rollout(3, 3, 1));
+    let route = route(&hub, None);
+    let file = hub.folder().join("members");
+    let mut config: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+    // It ends with the command that started it.
+    let script = "while kill -0 $PPID 2>/dev/null; do sleep 1; done";
+    let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script], "interactiveMode": "Never"});
+    config["users"][0]["user"] = json!({"exec": exec});
+    fs::write(file, config.to_string()).unwrap();
+
+    let (code, said, error) = statusfold(&hub, &format!("wait shop --confirm --timeout=10s {route}"));
+
+    assert!(code == 3 && format!("{said}{error}").contains("its credential plugin gave no answer"), "{said}{error}");
+}

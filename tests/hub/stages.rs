@@ -57,3 +57,20 @@ fn one_shard_does_not_vouch_for_the_frozen_gate_of_another() {
     assert_eq!(state(&hub, GATE), "Ready 1/1");
     assert_eq!(statusfold(&hub, "wait gate/shop --timeout=0").0, 3);
 }
+
+#[test]
+fn a_stored_ready_is_not_believed_while_the_lease_cannot_be_read() {
+    let hub = extended_hub();
+    let _fleet = shop(&hub, &["a"]);
+    let _controller = controller(&hub, &["--leader-elect"]);
+    hub.create(&merged(gate(&hub.get(SHOP), ""), json!({"spec": {"revision": null}})));
+    let proxy = testbed::Proxy::start(&hub);
+    let wait = |timeout: &str| {
+        statusfold(&hub, &format!("wait gate/shop --timeout={timeout} --kubeconfig={}", proxy.kubeconfig.display())).0
+    };
+    assert_eq!(wait("60s"), 0);
+
+    proxy.set(testbed::Fault::FailResource("leases"));
+
+    assert_eq!(wait("0"), 3);
+}

@@ -2,10 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{
-    MAX_CAUSE_BYTES,
-    layout::{Style, symbol, table, wrap},
-};
+use super::layout::{MAX_CAUSE_BYTES, Style, symbol, table, wrap};
 use crate::{
     api::status::Health,
     engine::{ClusterPicture, Life, Placed},

@@ -5,6 +5,8 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::{api::status::Health, report::printable};
 
+pub const MAX_CAUSE_BYTES: usize = 100;
+
 const COLUMN_GAP: usize = 3;
 
 #[derive(Clone, Copy)]

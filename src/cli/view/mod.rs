@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use self::layout::{bar, wrap};
+use self::layout::{MAX_CAUSE_BYTES, bar, wrap};
 pub use self::{
     clusters::{cluster_data, cluster_detail, cluster_table},
     detail::detail,
@@ -27,7 +27,6 @@ use crate::{
     report::printable,
 };
 
-const MAX_CAUSE_BYTES: usize = 100;
 const MAX_PROGRESS_BYTES: usize = 240;
 
 /// One line for each, worst first, with gates indented under their application. Without `now` there are no ages.

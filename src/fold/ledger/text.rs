@@ -310,6 +310,12 @@ mod tests {
     }
 
     #[test]
+    fn a_ledger_that_repeats_a_resource_is_not_read() {
+        assert_eq!(Ledger::decode("1;;;0000000001;f=1=1.1").marks.len(), 1);
+        assert_eq!(Ledger::decode("1;;;0000000001;f=1=1.1;0f=1=1.1"), Ledger::default());
+    }
+
+    #[test]
     fn awaited_copies_are_the_last_to_be_dropped() {
         let mark = |report| Mark {
             freshness: Freshness::Silent {

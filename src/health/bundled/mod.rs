@@ -11,6 +11,11 @@ macro_rules! projects {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!($name, ".yaml")))),*] };
 }
 
+/// Their controllers write no status before the first run, or for a sidecar.
+pub fn may_lack_a_status(id: &ResourceId) -> bool {
+    matches!((id.group(), &*id.kind), ("argoproj.io", "CronWorkflow") | ("opentelemetry.io", "OpenTelemetryCollector"))
+}
+
 const PROJECTS: &[(&str, &str)] = projects![
     "argo",
     "capi",

@@ -7,7 +7,10 @@ mod words;
 use serde_json::Value;
 
 pub use self::veto::{find as veto, find_beside as veto_beside};
-use self::words::{is_a_run, is_preliminary, meaning, sounds_failed};
+use self::{
+    veto::error_sign,
+    words::{is_a_run, is_preliminary, meaning, sounds_failed},
+};
 use super::facts::Facts;
 use crate::{
     api::{Reason, json::Json, names::group_of, status::Health},
@@ -38,7 +41,6 @@ const PAST: [&str; 4] = ["history", "previous", "last", "old"];
 const PHASE_FIELDS: [&str; 8] =
     ["phase", "state", "health", "status", "currentStatus", "printableStatus", "overallStatus", "provisioningState"];
 const READY_FIELDS: [&str; 4] = ["ready", "healthy", "available", "readyToUse"];
-const ERROR_FIELDS: [&str; 5] = ["error", "errors", "errorMessage", "failureReason", "failureMessage"];
 
 pub fn paused(spec: &Value) -> Option<Verdict> {
     (spec["suspend"] == true || spec["paused"] == true).then(|| Verdict::paused("is paused"))
@@ -274,13 +276,6 @@ fn phase_signs(facts: &Facts) -> Vec<Verdict> {
         signs.extend(health.map(|health| sign(health, format!("{field} is false"))));
     }
     signs
-}
-
-fn error_sign(status: &Value) -> Option<Verdict> {
-    let errors = ERROR_FIELDS.iter().map(|field| status[field].items().first().unwrap_or(&status[field]));
-    let message =
-        errors.map(|error| error.as_str().unwrap_or_else(|| error["message"].text())).find(|text| !text.is_empty())?;
-    Some(sign(Health::Degraded, message))
 }
 
 fn replica_sign(facts: &Facts) -> Option<Verdict> {

@@ -13,6 +13,7 @@ use crate::{
 };
 
 const MAX_DEPTH: usize = 3;
+const ERROR_FIELDS: [&str; 5] = ["error", "errors", "errorMessage", "failureReason", "failureMessage"];
 /// What is counted, as in `readyInstances`.
 const UNITS: [&str; 7] = ["Replicas", "Instances", "Nodes", "Pods", "Members", "Machines", "Shards"];
 /// These parts tell of the past, or of something that the object only watches.
@@ -35,7 +36,11 @@ pub fn find_beside(facts: &Facts, is_judged: impl Fn(&str) -> bool) -> Option<Ve
         signs.extend(conditions.filter_map(|condition| of_condition(condition, is_own, facts)));
         signs.extend(of_counts(part, if is_own { facts.spec } else { &Value::Null }, facts));
         signs.extend(of_state(place, part).filter(|_| !is_own));
+        signs.extend(error_sign(part));
         signs.extend(of_echo(part, facts.spec));
+    }
+    if facts.status["phase"].text().eq_ignore_ascii_case("unknown") {
+        signs.push(Verdict::progressing(Reason::StatusNotReady, "its phase is Unknown"));
     }
     // Other kinds can have an `operationState` and never say when they last looked.
     if facts.status["reconciledAt"].time().is_some() {
@@ -93,6 +98,13 @@ fn of_condition(condition: &Value, is_own: bool, facts: &Facts) -> Option<Verdic
     }
 }
 
+pub fn error_sign(status: &Value) -> Option<Verdict> {
+    let errors = ERROR_FIELDS.iter().map(|field| status[field].items().first().unwrap_or(&status[field]));
+    let message =
+        errors.map(|error| error.as_str().unwrap_or_else(|| error["message"].text())).find(|text| !text.is_empty())?;
+    Some(Verdict::degraded(Reason::StatusFailed, message))
+}
+
 fn of_state(place: &str, part: &Value) -> Option<Verdict> {
     let (field, state) = ["status", "state", "phase", "health"].into_iter().find_map(|field| {
         Some((
@@ -110,7 +122,11 @@ fn of_counts(part: &Value, spec: &Value, facts: &Facts) -> Option<Verdict> {
         let count = |prefix: &str| part[format!("{prefix}{unit}")].as_i64();
         let present = part[&plain].as_i64();
         let wanted = count("desired").or(spec[&plain].as_i64());
-        let ready = count("ready").into_iter().chain(count("available")).min()?;
+        let Some(ready) = count("ready").into_iter().chain(count("available")).min() else {
+            let (present, wanted) =
+                present.zip(wanted).filter(|(present, wanted)| present < wanted && !is_autoscaled(spec))?;
+            return Some(Verdict::counted(Reason::ReplicasUnavailable, format!("{present} of {wanted} {plain} exist")));
+        };
         match (wanted.or(present)?, present) {
             (wanted, _) if ready < wanted => {
                 Some(Verdict::counted(Reason::ReplicasUnavailable, format!("{ready} of {wanted} {plain} ready")))

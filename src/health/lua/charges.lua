@@ -2,7 +2,8 @@
 -- luacheck: globals string table unpack
 local charge = ...
 local find, gmatch, sub, max = string.find, string.gmatch, string.sub, math.max
-local tostring, tonumber, type = tostring, tonumber, type
+local tostring, tonumber, type, select = tostring, tonumber, type, select
+local getmetatable, error = getmetatable, error
 
 local function longest_run(text, class)
   if class == "." then return #text end
@@ -67,6 +68,9 @@ for name, price in pairs({insert = 1, remove = 1, concat = 1, unpack = 1, sort =
   table[name] = function(list, ...)
     local size = type(list) == "table" and #list or 0
     local is_at_end = (name == "insert" and select("#", ...) == 1) or (name == "remove" and select("#", ...) == 0)
+    -- Its `__len` could give us one length and the library another.
+    local may_shift = not is_at_end and name ~= "concat" and name ~= "unpack"
+    if may_shift and getmetatable(list) ~= nil then error("table." .. name .. " of a list with a metatable", 2) end
     charge(is_at_end and 0 or max(size, 0) * price)
     return call(list, ...)
   end

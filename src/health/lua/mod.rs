@@ -109,6 +109,11 @@ fn a_script_has_argo_cds_libraries_and_nothing_that_reaches_out_or_runs_for_ever
     assert_eq!(run("local s = 'x' while true do s = s .. s end"), Err(LuaError::TooLarge));
     assert!(run("for i = 1, 2 do goto next ::next:: end return {status = 'Healthy'}").is_ok());
     assert!(run("setmetatable({}, {__gc = function() while true do end end}) return {status = 'Healthy'}").is_ok());
+    let finalizer = "rawset = function() end setmetatable({}, {__gc = function() while true do end end})";
+    assert_eq!(run(finalizer), healthy);
+    let growing = "local n = -2e9 table.insert(setmetatable({}, {__len = function() n = n + 2e9 return n end}), 1, 1)";
+    assert!(matches!(run(growing), Err(LuaError::Failed(why)) if why.contains("metatable")));
+    assert_eq!(run("return {status = '', message = 'x'}"), Err(LuaError::NoStatus));
     assert_eq!(run("return 1"), Err(LuaError::NoStatus));
     assert!(matches!(run("return obj.a.b"), Err(LuaError::Failed(why)) if why.contains(":1:")));
     assert!(matches!(run("if"), Err(LuaError::Failed(_))));

@@ -20,7 +20,7 @@ const BYTES_PER_INSTRUCTION: usize = 256;
 /// Argo CD's Lua is 5.1 with `goto`. This is 5.2, given back the functions that it lost.
 /// Leaves what Argo CD gives a script with `useOpenLibs`, less all that reaches outside or escapes the limits.
 const PRELUDE: &str = r#"
-local is_exhausted, protected, error = ..., pcall, error
+local is_exhausted, protected, error, rawset = ..., pcall, error, rawset
 os = {time = os.time, date = os.date, difftime = os.difftime}
 math.mod, math.pow = math.fmod, function(base, power) return base ^ power end
 math.log10 = function(number) return math.log(number, 10) end
@@ -151,7 +151,7 @@ fn run_counting(
         _ => return Ok(None),
     };
     let text = |name: &str| answer.raw_get::<mlua::String>(name).ok().map(|text| text.to_string_lossy());
-    Ok(text("status").map(|status| (status, text("message"))))
+    Ok(text("status").filter(|status| !status.is_empty()).map(|status| (status, text("message"))))
 }
 
 fn load(lua: &Lua, source: &str) -> mlua::Result<Function> {

@@ -21,7 +21,7 @@ use crate::{
         object::{Key, Labels},
         status::whole_second,
     },
-    engine::{Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, WatchedKind, put},
+    engine::{Application, ApplicationKind, Change, HubInfo, HubKind, Narrowing, Read, Role, WatchedKind, put},
     fold::{Problem, Timer, name_some},
     report::{Outcome, Verdict, Way},
 };
@@ -29,6 +29,7 @@ use crate::{
 /// `reconciledAt` moves every two to five minutes at the default period.
 const LEAST_PATIENCE: SignedDuration = SignedDuration::from_mins(10);
 const PERIODS_OF_PATIENCE: i32 = 5;
+const USUAL_NAMESPACE: &str = "argocd";
 
 pub enum Reduced {
     Set(Option<Box<Set>>),
@@ -63,10 +64,13 @@ pub struct ArgoCd {
 }
 
 impl ArgoCd {
-    /// The settings in the owner's namespace, or else those of the one installation that serves every namespace.
+    /// The settings in the owner's namespace, or else those of the installation that serves every namespace.
     fn settings_for(&self, owner: &Key) -> Option<&Settings> {
-        let own = self.settings.iter().find(|(key, _)| key.namespace == owner.namespace);
-        own.or(self.settings.first_key_value().filter(|_| self.settings.len() == 1)).map(|(_, settings)| settings)
+        let of = |namespace: &str| self.settings.iter().find(|(key, _)| *key.namespace == *namespace);
+        of(&owner.namespace)
+            .or(of(USUAL_NAMESPACE))
+            .or(self.settings.first_key_value().filter(|_| self.settings.len() == 1))
+            .map(|(_, settings)| settings)
     }
 
     fn of_set(&self, owner: &Application, set: &Set, works: &[&Work]) -> Intent {
@@ -202,6 +206,10 @@ impl WorkSource for ArgoCd {
 
     fn narrow(&self, kind: &WatchedKind, application: &Application) -> Vec<Narrowing> {
         let Key { namespace, name } = &application.key;
+        if let Role::Settings(name) = kind.spec.role {
+            let namespaces = BTreeSet::from([&**namespace, USUAL_NAMESPACE]);
+            return namespaces.into_iter().map(|namespace| Narrowing::named(namespace, name)).collect();
+        }
         // Only an owner reference ties an Application to its set.
         let is_of_a_set = kind.spec == kinds::APPLICATIONS && application.is(kinds::SET);
         vec![if is_of_a_set { Narrowing::in_namespace(namespace) } else { Narrowing::named(namespace, name) }]

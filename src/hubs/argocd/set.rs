@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use kube::core::{Selector, SelectorExt};
 use serde_json::Value;
 
-use super::values::values_of;
+use super::{status::cause_in, values::values_of};
 use crate::{
     api::{
         Reason, Text,
@@ -55,7 +55,7 @@ impl Set {
         } else if object.spec.is_damaged() || object.status.is_damaged() {
             Some(Problem::new(Reason::UnreadableIntent, format!("ApplicationSet {} cannot be read", metadata.key())))
         } else {
-            error.is_true().then(|| Problem::new(Reason::NotScheduled, abridged(error.explanation(), 600)))
+            error.is_true().then(|| Problem::new(Reason::NotScheduled, abridged(&cause_in(error.explanation()), 600)))
         };
         let of_template = template["metadata"]["labels"].as_object().into_iter().flatten();
         let mut labels: Labels = of_template

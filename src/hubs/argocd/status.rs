@@ -44,10 +44,27 @@ impl Signs<'_> {
                 format!("Argo CD cannot read the cluster: {cause}"),
             ));
         }
+        if let Some(unhydrated) = self.unhydrated() {
+            return Some(unhydrated);
+        }
         if !self.is_compared() {
             return Some(Verdict::progressing(Reason::AwaitingReport, "Argo CD has not compared its spec yet"));
         }
         error("ComparisonError").chain(error("UnknownError")).next().map(failure)
+    }
+
+    /// With a source hydrator, the cluster is compared with a branch that Argo CD must first write.
+    fn unhydrated(&self) -> Option<Verdict> {
+        let wanted = Some(&self.spec["sourceHydrator"]).filter(|wanted| wanted.is_object())?;
+        let operation = &self.status["sourceHydrator"]["currentOperation"];
+        let is_of_this_spec = without_zeros(&operation["sourceHydrator"]) == without_zeros(wanted);
+        match operation["phase"].text() {
+            "Hydrated" if is_of_this_spec => None,
+            "Failed" if is_of_this_spec => {
+                Some(Verdict::degraded(Reason::StatusFailed, cause_in(operation["message"].text())))
+            }
+            _ => Some(Verdict::progressing(Reason::AwaitingRender, "Argo CD has not hydrated its source yet")),
+        }
     }
 
     fn is_compared(&self) -> bool {
@@ -156,7 +173,7 @@ fn describe(step: &Value) -> String {
 }
 
 /// Without Argo CD's preamble. Helm's command line has the values in it, and a repository's address can have a password.
-fn cause_in(message: &str) -> String {
+pub fn cause_in(message: &str) -> String {
     let cause = message.rsplit(" desc = ").next().unwrap_or(message);
     let cause = match cause.split_once("`helm ") {
         Some((_, command)) => {

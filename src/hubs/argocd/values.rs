@@ -7,7 +7,7 @@ use crate::{api::annotations::REVISION, report::Digest};
 /// Sorted. `syncPolicy` is left out, since RollingSync rewrites it.
 pub fn values_of(spec: &Value, annotations: &Value) -> Vec<Digest> {
     let mut found = Vec::new();
-    for field in ["source", "sources", "destination"] {
+    for field in ["source", "sources", "sourceHydrator", "destination"] {
         collect(&spec[field], Digest::of(field), &mut found);
     }
     collect(&annotations[REVISION], Digest::of(REVISION), &mut found);

@@ -124,7 +124,7 @@ impl Round {
     /// An agent that has only now connected missed our request, so what it says unasked is not its whole answer.
     pub fn ask_again(&mut self, cluster: Text, now: Timestamp) {
         let asks_agents = matches!(self.recovery, Recovery::AskAll | Recovery::AskEach);
-        if asks_agents && self.asked.len() < MAX_CLUSTERS && !self.has_answered(&cluster) {
+        if asks_agents && self.asked.len() + self.to_ask.len() < MAX_CLUSTERS && !self.has_answered(&cluster) {
             self.extend_answer(&cluster, now);
             self.to_ask.insert(cluster);
         }

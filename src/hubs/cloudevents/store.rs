@@ -92,6 +92,10 @@ impl Store {
         self.begin_round(now);
         self.unverify_unseen();
         self.census = Census::Untaken;
+        // A deletion may have finished meanwhile, and the work been created again.
+        for entry in self.entries.values_mut() {
+            entry.spec.is_deleting = false;
+        }
         if self.link != Link::Starting {
             self.link = Link::Resyncing;
         }
@@ -186,7 +190,9 @@ impl Store {
                     .filter(|entry| entry.version == version)
                     .map_or(Some(now), |entry| entry.work.report.sent_at);
                 let work = Work { created_at: first_seen, report: Report { sent_at, ..work.report }, ..work };
-                let spec = spec.or(before.map(|entry| entry.spec)).unwrap_or_default();
+                // A version that has fallen is of a work that was created again.
+                let known = before.filter(|entry| entry.version <= version).map(|entry| entry.spec);
+                let spec = spec.or(known).unwrap_or_default();
                 self.entries
                     .insert(key.clone(), Entry { sequence, version, spec, work, is_seen: true, is_verified: true });
             }

@@ -185,6 +185,22 @@ fn a_spec_that_passes_on_the_broker_is_awaited_and_so_is_its_deletion() {
 }
 
 #[test]
+fn a_work_that_was_created_again_while_we_were_away_is_not_held_to_its_old_spec() {
+    let mut store = connected(Recovery::AskAll);
+    let status = merged(status_event("a", "web", 1, &rollout(3, 3, 1)), json!({"resourceversion": 4}));
+    let deletion =
+        json!({"type": format!("{BUNDLES}.spec.update_request"), "resourceversion": 5, "deletiontimestamp": THEN});
+    store.receive(Ok(structured(&status)), at(0));
+    store.receive(Ok(structured(&merged(status, deletion))), at(0));
+    assert_eq!(told(&mut store, 0), ["a/a-web Terminating"]);
+
+    store.connect(at(100));
+    hear(&mut store, 101, "a", "web", 9, Some(3));
+
+    assert_eq!(told(&mut store, 101), ["a/a-web=3"]);
+}
+
+#[test]
 fn an_agent_that_names_no_generation_is_fresh() {
     let mut event = status_event("a", "web", 1, &rollout(3, 3, 1));
     for condition in event["data"]["conditions"].as_array_mut().unwrap() {

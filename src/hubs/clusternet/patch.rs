@@ -8,6 +8,9 @@ use super::{
     yaml::{MAX_NODES, measure, parse},
 };
 
+/// For all the patches of one prediction.
+pub const MAX_HANDLED_NODES: usize = 10_000_000;
+
 /// Never quotes a patch, which can hold a Secret's value.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum PatchError {
@@ -17,6 +20,8 @@ pub enum PatchError {
     Fails,
     #[error("an override makes an object of over 500,000 values or 100 levels")]
     TooLarge,
+    #[error("its overrides handle over 10,000,000 values in all")]
+    TooMany,
     #[error("an override's fieldPath does not lead to a string of its fieldFormat")]
     NoField,
     #[error("an override has a type that statusfold does not know")]
@@ -77,12 +82,13 @@ impl Patch {
         matches!(self.r#type, PatchType::FieldJson | PatchType::FieldMerge)
     }
 
-    /// A null `target` is the blank that a chart's values start from.
-    pub fn apply(&self, target: &mut Value) -> Result<(), PatchError> {
+    /// A null `target` is the blank that a chart's values start from. The values that it handles come off `budget`.
+    pub fn apply(&self, target: &mut Value, budget: &mut usize) -> Result<(), PatchError> {
         if self.value.trim().is_empty() {
             return Ok(());
         }
         let patch = parse(&self.value).ok_or(PatchError::Malformed)?;
+        let (of_patch, _) = measure(&patch);
         match self.r#type {
             PatchType::Json if target.is_null() && !self.override_chart => {}
             _ if target.is_null() => *target = patch,
@@ -92,7 +98,9 @@ impl Patch {
             PatchType::FieldJson | PatchType::FieldMerge => self.apply_inside_field(target, patch)?,
             PatchType::Unknown => return Err(PatchError::UnknownType),
         }
-        Ok(())
+        let (of_result, _) = measure(target);
+        *budget = budget.checked_sub(of_patch + of_result).ok_or(PatchError::TooMany)?;
+        if of_result > MAX_NODES { Err(PatchError::TooLarge) } else { Ok(()) }
     }
 
     fn apply_inside_field(&self, target: &mut Value, patch: Value) -> Result<(), PatchError> {
@@ -182,7 +190,7 @@ fn each_type_patches_as_clusternet_does() {
     ] {
         let patch = json!({"type": kind, "value": value, "fieldPath": format!("/{field}"), "fieldFormat": field.to_uppercase()});
         let mut target = before.clone();
-        let result = serde_json::from_value::<Patch>(patch).unwrap().apply(&mut target);
+        let result = serde_json::from_value::<Patch>(patch).unwrap().apply(&mut target, &mut { MAX_HANDLED_NODES });
         assert_eq!(result.map(|()| target), expected, "{kind} {value}");
     }
 }
@@ -196,4 +204,24 @@ fn a_patch_that_doubles_small_mappings_is_refused_early() {
     };
     assert_eq!(doubling(10), Ok(()));
     assert_eq!(doubling(16), Err(PatchError::TooLarge));
+}
+
+#[test]
+fn merge_patches_cannot_grow_a_copy_or_take_time_without_limit() {
+    let outcome = |key: fn(usize) -> usize| {
+        let mut target = serde_json::json!({});
+        let mut budget = MAX_HANDLED_NODES;
+        (0..2000).try_for_each(|number| {
+            let value = format!(
+                "k{}: [&a {}, &b [{}], {}]",
+                key(number),
+                "x".repeat(16_000),
+                "*a,".repeat(10),
+                "*b,".repeat(10)
+            );
+            Patch { r#type: PatchType::Merge, value, ..Patch::default() }.apply(&mut target, &mut budget)
+        })
+    };
+    assert_eq!(outcome(|number| number), Err(PatchError::TooLarge));
+    assert_eq!(outcome(|_| 0), Err(PatchError::TooMany));
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{
     chart, json_patch,
     overrides::Override,
-    patch::{Patch, PatchError},
+    patch::{MAX_HANDLED_NODES, Patch, PatchError},
 };
 use crate::report::{Digest, Sent};
 
@@ -68,10 +68,10 @@ impl Recipe {
     }
 
     pub fn of_template(&self, template: &Value) -> Prediction {
-        self.predict(|patches| {
+        self.predict(|patches, budget| {
             let mut copy = template.clone();
             for patch in patches.iter().filter(|patch| !patch.override_chart) {
-                patch.apply(&mut copy)?;
+                patch.apply(&mut copy, budget)?;
             }
             Ok(Sent::of(copy, |_| false).ok_or(PatchError::Malformed)?.digest())
         })
@@ -79,13 +79,13 @@ impl Recipe {
 
     /// `spec` is the HelmChart's.
     pub fn of_chart(&self, spec: &Value) -> Prediction {
-        self.predict(|patches| {
+        self.predict(|patches, budget| {
             let mut values = Value::Null;
             let mut changes = Value::Null;
             for patch in patches {
                 // After the first, only a patch of the type Helm goes to the chart's own fields.
                 let is_for_chart = patch.override_chart && (changes.is_null() || patch.is_helm());
-                patch.apply(if is_for_chart { &mut changes } else { &mut values })?;
+                patch.apply(if is_for_chart { &mut changes } else { &mut values }, budget)?;
             }
             let mut spec = spec.clone();
             if let Some(fields) = changes.get_mut("spec").and_then(Value::as_object_mut) {
@@ -100,10 +100,11 @@ impl Recipe {
     }
 
     /// Tries each tied override in the last place, forwards and backwards.
-    fn predict(&self, render: impl Fn(&[&Patch]) -> Result<Digest, PatchError>) -> Prediction {
+    fn predict(&self, render: impl Fn(&[&Patch], &mut usize) -> Result<Digest, PatchError>) -> Prediction {
         let longest = self.steps.iter().map(Vec::len).max().unwrap_or(1);
         let orders = if longest == 1 { 1 } else { (2 * longest).min(MAX_ORDERS_TRIED) };
         let mut digests = Vec::new();
+        let mut budget = MAX_HANDLED_NODES;
         for order in 0..orders {
             let mut patches = Vec::new();
             for step in &self.steps {
@@ -114,7 +115,7 @@ impl Recipe {
                 }
                 patches.extend(tied.into_iter().flat_map(|patches| patches.iter()));
             }
-            match render(&patches) {
+            match render(&patches, &mut budget) {
                 Ok(digest) if digests.contains(&digest) => {}
                 Ok(digest) => digests.push(digest),
                 Err(error) => return Prediction::Fails(error),

@@ -111,7 +111,7 @@ impl Karmada {
         }
         // Find the binding's applications before its links are removed.
         let mut changed = self.wholes_of(&binding_at(key));
-        changed.extend(self.named_by.get(key).map(policy_at));
+        changed.extend(self.named_by.get(key).chain(self.named_by.get(&Key::new("", &key.name))).map(policy_at));
         if let Some(old) = self.bindings.remove(key) {
             if let Some(policy) = &old.policy {
                 self.by_policy.unlink(policy, key);

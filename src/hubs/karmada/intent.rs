@@ -53,8 +53,12 @@ pub fn of(index: &Karmada, owner: &Application, mut surroundings: Surroundings) 
 
 fn of_policy(index: &Karmada, owner: &Application, surroundings: &Surroundings) -> Intent {
     let Some(policy) = index.policies.get(&owner.key) else { return Intent::unstated() };
-    let is_bound =
-        |key: Key| index.bindings.contains_key(&key) || index.bindings.contains_key(&Key::new("", &key.name));
+    // A cluster-wide policy that names no namespace means any.
+    let is_bound = |key: Key| {
+        index.bindings.contains_key(&key)
+            || index.bindings.contains_key(&Key::new("", &key.name))
+            || (key.namespace.is_empty() && index.bindings.keys().any(|other| other.name == key.name))
+    };
     let message = match policy.named.iter().find(|named| !is_bound(binding_key(named))) {
         Some(missing) => {
             format!("{} names {missing}, which has no binding; create it, or take it out of the policy", owner.id())

@@ -15,6 +15,7 @@ use crate::{
     engine::Grouped,
     fold::Problem,
     hubs::works::{Intent, Surroundings},
+    report::Cluster,
 };
 
 const EXTERNAL_ANNOTATION: &str = "cluster.open-cluster-management.io/experimental-scheduling-disable";
@@ -118,6 +119,9 @@ pub fn intent(all: &Placements, placements: &[Key], surroundings: &Surroundings)
         if wanted.is_none_or(|wanted| decided < wanted) {
             lost.extend(all.lost(key, placement, surroundings));
         }
+        if let Some(placement) = placement.filter(|placement| placement.wanted.is_none() && !placement.is_external) {
+            all.add_undecided(&mut intent, key, placement, surroundings);
+        }
         intent.shortfall += wanted.unwrap_or(0).saturating_sub(decided);
         let problem = match placement {
             None if surroundings.has(kinds::PLACEMENTS) => {
@@ -144,26 +148,49 @@ pub fn intent(all: &Placements, placements: &[Key], surroundings: &Surroundings)
 }
 
 impl Placements {
+    /// `None` if the sets are not known.
+    fn is_in_a_set(
+        &self,
+        cluster: &Cluster,
+        key: &Key,
+        placement: &Placement,
+        surroundings: &Surroundings,
+    ) -> Option<bool> {
+        let is_open = |set: &Key| {
+            let binding = Key { namespace: key.namespace.clone(), name: set.name.clone() };
+            let is_listed = placement.cluster_sets.iter().any(|listed| **listed == *set.name);
+            self.set_bindings.contains_key(&binding) && (placement.cluster_sets.is_empty() || is_listed)
+        };
+        let knows_sets = surroundings.has(kinds::CLUSTER_SETS) && surroundings.has(kinds::SET_BINDINGS);
+        knows_sets
+            .then(|| self.cluster_sets.iter().any(|(set, selector)| is_open(set) && selector.matches(&cluster.labels)))
+    }
+
+    /// The scheduler may be behind, or stopped. Adds the live clusters that it is yet to pick.
+    fn add_undecided(&self, intent: &mut Intent, key: &Key, placement: &Placement, surroundings: &Surroundings) {
+        let Some(intended) = &mut intent.clusters else { return };
+        for (Key { name, .. }, cluster) in surroundings.clusters.all() {
+            let is_alive = !cluster.is_leaving && surroundings.clusters.outage(cluster).is_none();
+            if is_alive
+                && !intended.contains(name)
+                && placement.filter.passes(cluster, false)
+                && self.is_in_a_set(cluster, key, placement, surroundings) == Some(true)
+            {
+                intended.insert(name.clone());
+            }
+        }
+    }
+
     /// The scheduler drops a dead cluster, or never picks it. Returns the dead clusters that it would pick alive.
     fn lost(&self, key: &Key, placement: Option<&Placement>, surroundings: &Surroundings) -> Vec<Text> {
-        let knows_sets = surroundings.has(kinds::CLUSTER_SETS) && surroundings.has(kinds::SET_BINDINGS);
         let mut lost = Vec::new();
         for (Key { name, .. }, cluster) in surroundings.clusters.dead() {
             // A dead cluster's work stays, since its agent cannot let it go.
             let has_work = surroundings.works.iter().any(|work| work.cluster == *name);
             let was_meant = match placement.filter(|placement| !placement.is_external) {
                 Some(placement) => {
-                    let is_open = |set: &Key| {
-                        self.set_bindings
-                            .contains_key(&Key { namespace: key.namespace.clone(), name: set.name.clone() })
-                            && (placement.cluster_sets.is_empty()
-                                || placement.cluster_sets.iter().any(|listed| **listed == *set.name))
-                    };
-                    let is_in_a_set = self
-                        .cluster_sets
-                        .iter()
-                        .any(|(set, selector)| is_open(set) && selector.matches(&cluster.labels));
-                    placement.filter.passes(cluster, has_work) && if knows_sets { is_in_a_set } else { has_work }
+                    let is_in_a_set = self.is_in_a_set(cluster, key, placement, surroundings).unwrap_or(has_work);
+                    is_in_a_set && placement.filter.passes(cluster, has_work)
                 }
                 None => surroundings.works.iter().any(|work| work.cluster == *name && work.is_deleting),
             };

@@ -8,6 +8,7 @@ mod renders;
 mod role;
 mod rollups;
 mod rows;
+mod selectors;
 mod simulation;
 mod sources;
 mod workload;

@@ -117,7 +117,10 @@ pub fn entry_of<'a>(
     };
     let is_at = |id: &Value| is_current && id["ordinal"].as_u64().unwrap_or(0) == ordinal as u64;
     let find = |test: &dyn Fn(&Value) -> bool| entries.iter().find(|entry| test(&entry[identifier]));
-    let found = find(&|id| names_it(id) && is_at(id))
+    // The usual case needs no search.
+    let in_its_place = entries.get(ordinal).filter(|entry| names_it(&entry[identifier]) && is_at(&entry[identifier]));
+    let found = in_its_place
+        .or_else(|| find(&|id| names_it(id) && is_at(id)))
         .or_else(|| find(&names_it))
         .or_else(|| find(&|id| is_at(id) && id["name"].text().is_empty()));
     found.unwrap_or(&Value::Null)

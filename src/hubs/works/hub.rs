@@ -118,9 +118,7 @@ impl<S: WorkSource> WorkHub<S> {
         for kind in kinds {
             let narrowings = match (only, S::RELAYS) {
                 (_, Some(relays)) if kind.spec.role == Role::Lease => relays.narrowings(),
-                _ if let Role::Settings(name) = kind.spec.role => {
-                    vec![Narrowing::named(only.map_or("", |application| &application.key.namespace), name)]
-                }
+                (None, _) if let Role::Settings(name) = kind.spec.role => vec![Narrowing::named("", name)],
                 (Some(application), _) => self.source.narrow(&kind, application),
                 (None, _) => vec![Narrowing::default()],
             };

@@ -15,12 +15,14 @@ pub struct Parts<'a> {
     pub owners: BTreeSet<Application>,
     /// The owners that a selector has picked, without their dependencies.
     pub selected: BTreeSet<Application>,
+    /// Those that it has picked by their own labels, and so with all their clusters.
+    pub whole: BTreeSet<Application>,
 }
 
 impl<'a> Parts<'a> {
     pub fn of_application(application: &Application, all: &'a Works, source: &impl WorkSource) -> Self {
         let owners = source.nesting().parts(application);
-        Self { works: owners.iter().flat_map(|owner| all.of(owner)).collect(), owners, selected: BTreeSet::new() }
+        Self { works: owners.iter().flat_map(|owner| all.of(owner)).collect(), owners, ..Self::default() }
     }
 
     /// Adds the owners of selected works, and what those depend on.
@@ -30,6 +32,7 @@ impl<'a> Parts<'a> {
         all: &'a Works,
         source: &impl WorkSource,
     ) -> Self {
+        let whole = owners.clone();
         let with_works: BTreeSet<&Application> = works.iter().filter_map(|work| work.owner.as_ref()).collect();
         owners.extend(with_works.iter().copied().cloned());
         let selected = owners;
@@ -37,6 +40,6 @@ impl<'a> Parts<'a> {
         for owner in owners.iter().filter(|owner| !with_works.contains(owner)) {
             works.extend(all.of(owner));
         }
-        Self { works, owners, selected }
+        Self { works, owners, selected, whole }
     }
 }

@@ -122,7 +122,7 @@ fn intents_of(
         let mut intent = source.intent(owner, surroundings);
         // A selector may leave out some of an owner's clusters on purpose. An empty work shows no such purpose, since
         // it may have lost its labels with its manifests.
-        let filled = all.of(owner).filter(|work| !work.report.resources.is_empty());
+        let filled = all.of(owner).filter(|work| !work.report.resources.is_empty() && !parts.whole.contains(owner));
         for work in filled.filter(|work| !selected.contains(&(Some(owner), &work.cluster))) {
             intent.lost.retain(|name| *name != work.cluster);
             if let Some(clusters) = &mut intent.clusters {

@@ -164,3 +164,20 @@ impl ApplicationSeries {
 pub fn escaped(text: &str) -> String {
     text.chars().take(253).map(|c| if c.is_ascii_alphanumeric() || "-._:".contains(c) { c } else { '_' }).collect()
 }
+
+#[test]
+fn one_namespaces_outage_leaves_series_for_anothers() {
+    use crate::api::{Reason, object::Key, status::ResourceId};
+
+    let mut series = ApplicationSeries::default();
+    for (namespace, count) in [("noisy", 150), ("quiet", 1)] {
+        for name in (0..count).map(|number| format!("shop-{number}")) {
+            let troubled =
+                (0..20).map(|number| (format!("edge-{number}").into(), Health::Unknown, Reason::ClusterNotReady));
+            let id = ResourceId::new("statusfold.io/v1alpha1", "StatusGate", namespace, &name);
+            let gauges = Gauges { id, summary: Default::default(), is_ready: false, troubled: troubled.collect() };
+            series.set(&Target::Gate(Key::new(namespace, &name)), Some(&gauges));
+        }
+    }
+    assert_eq!([series.troubled_counts["noisy"], series.troubled_counts["quiet"]], [1980, 20]);
+}
