@@ -128,6 +128,15 @@ impl FoldedStatus {
         self.conditions.iter().find(|condition| condition.type_ == name)
     }
 
+    /// For one that stays in memory.
+    pub fn shrink_to_fit(&mut self) {
+        self.ledger.shrink_to_fit();
+        self.aggregated_statuses.shrink_to_fit();
+        for feed in &mut self.aggregated_statuses {
+            feed.feed_status_details.shrink_to_fit();
+        }
+    }
+
     pub fn is_true(&self, name: &str) -> bool {
         self.condition(name).is_some_and(Condition::is_true)
     }

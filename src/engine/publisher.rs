@@ -179,9 +179,9 @@ impl Memory {
             Some(_) => {}
         }
         self.follow(new);
-        if new.status == self.status {
-            // Equal statuses share their memory.
-            new.status = self.status.clone();
+        // Equal statuses share their memory.
+        if let Some(equal) = [&self.status].into_iter().chain(&self.published).find(|ours| **ours == new.status) {
+            new.status = equal.clone();
         }
         // A watch keeps the order of writes, so no earlier echo is left to come.
         if self.published.as_ref().is_some_and(|published| new.has_status(published)) {

@@ -37,6 +37,7 @@ impl Stored {
         // A status that cannot be read is as good as none, and gets written again.
         let mut status: FoldedStatus = object.status.decode().unwrap_or_default();
         status.conditions.retain(|condition| OUR_CONDITIONS.contains(&condition.type_.as_str()));
+        status.shrink_to_fit();
         let parts_of_metadata = [
             ("labels", metadata.labels),
             ("annotations", metadata.annotations),

@@ -45,6 +45,7 @@ pub fn fill(status: &mut FoldedStatus, fleet: &IntendedClusters, feeds: &[Assess
         feed.feed_status_details.push(wire_row(fleet, row));
         feed.omitted_clusters -= 1;
     }
+    status.shrink_to_fit();
 }
 
 impl AssessedFeed {

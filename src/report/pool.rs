@@ -1,7 +1,7 @@
 //! Shares equal copies. A fleet sends the same few objects everywhere and gets the same few statuses back.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::{Arc, Weak},
 };
 
@@ -25,7 +25,7 @@ pub type SentObjects = Box<[Option<Arc<Sent>>]>;
 #[derive(Default)]
 pub struct Pool {
     ruled: RuledKinds,
-    names: Shared<str>,
+    names: Names,
     labels: Shared<Labels>,
     deliveries: Shared<SentObjects>,
     by_encoding: Shared<Sent>,
@@ -42,12 +42,7 @@ impl Pool {
 
     /// A fleet has few namespaces, and the same names in each.
     pub fn key(&mut self, namespace: &str, name: &str) -> Key {
-        Key { namespace: self.name(namespace), name: self.name(name) }
-    }
-
-    fn name(&mut self, name: &str) -> Text {
-        let key = Digest::of(name);
-        self.names.get(key).filter(|known| **known == *name).unwrap_or_else(|| self.names.put(key, name.into()))
+        Key { namespace: self.names.share(namespace), name: self.names.share(name) }
     }
 
     pub fn labels(&mut self, labels: Arc<Labels>) -> Arc<Labels> {
@@ -123,19 +118,40 @@ impl Pool {
     }
 }
 
+#[derive(Default)]
+struct Names {
+    known: HashSet<Text>,
+    sweep_at: usize,
+}
+
+impl Names {
+    fn share(&mut self, name: &str) -> Text {
+        if let Some(known) = self.known.get(name) {
+            return known.clone();
+        }
+        if self.known.len() >= self.sweep_at {
+            self.known.retain(Text::is_shared);
+            self.sweep_at = 2 * self.known.len() + 64;
+        }
+        let name = Text::from(name);
+        self.known.insert(name.clone());
+        name
+    }
+}
+
 /// Finds values that are still in use, without keeping any alive.
-struct Shared<T: ?Sized> {
+struct Shared<T> {
     entries: HashMap<Digest, Weak<T>>,
     sweep_at: usize,
 }
 
-impl<T: ?Sized> Default for Shared<T> {
+impl<T> Default for Shared<T> {
     fn default() -> Self {
         Self { entries: HashMap::new(), sweep_at: 0 }
     }
 }
 
-impl<T: ?Sized> Shared<T> {
+impl<T> Shared<T> {
     fn get(&self, key: Digest) -> Option<Arc<T>> {
         self.entries.get(&key)?.upgrade()
     }
