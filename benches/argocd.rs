@@ -63,6 +63,12 @@ fn main() {
         controller.memory("VmHWM").unwrap_or(f64::NAN)
     );
 
+    for arguments in [&["status", "appset/set-0", "-n", "argocd"][..], &["status", "-A", "--discover"]] {
+        let started = Instant::now();
+        assert!(hub.run(STATUSFOLD, arguments).status.success());
+        println!("{}: {:.2} s", arguments.join(" "), started.elapsed().as_secs_f64());
+    }
+
     let writes_before = hub.writes("statusgates");
     let patch =
         |at: usize, status: Value| hub.patch(&format!("{API}/applications/app-{at}"), json!({"status": status}));

@@ -14,7 +14,7 @@ pub trait Json {
     /// Whether this condition's status is `True`.
     fn is_true(&self) -> bool;
     /// Whether this condition's status is `False`.
-    fn is_denied(&self) -> bool;
+    fn is_false(&self) -> bool;
     /// What this condition has to say: its message, reason or type.
     fn explanation(&self) -> &str;
 }
@@ -41,7 +41,7 @@ impl Json for Value {
         self["status"].text().eq_ignore_ascii_case("true") || self["status"] == true
     }
 
-    fn is_denied(&self) -> bool {
+    fn is_false(&self) -> bool {
         self["status"].text().eq_ignore_ascii_case("false") || self["status"] == false
     }
 

@@ -32,7 +32,7 @@ pub fn proof(
     tracker.check(MarkKey::of(report, resource), |before, after, timer| {
         let shown = Sending { copy, generation, sent_at: None, heard_at: None };
         after.proofs.sending = Some(shown);
-        let known = before.proofs.sending.filter(|sending| sending.still_holds(copy, generation));
+        let known = before.proofs.sending.filter(|sending| sending.is_still_of(copy, generation));
         let Some(sent_at) = known.map_or(report.sent_at, |sending| sending.sent_at) else { return Proof::Shown };
         if is_first || says == Says::Applied {
             return Proof::Shown;

@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::{
     api::Reason,
-    fold::{Freshness, GRACE, Ledger, Mark, MarkKey, Render, Rollout, Timer, Tracker},
+    fold::{FREE_A_REPORT, Freshness, GRACE, Ledger, Mark, MarkKey, Render, Rollout, Timer, Tracker},
     report::{FreshnessCheck, Outcome, Report, Resource, ShortDigest, Verdict},
 };
 
@@ -68,18 +68,19 @@ pub fn freshness(report: &Report, resource: &Resource, edit: Edit, tracker: &mut
         }
         let Some((spec, marker)) = spec_and_marker(resource) else { return Currency::Current };
 
+        let check = resource.freshness_check;
+        let is_first_look = before.spec().is_none();
         let is_new_spec = before.spec() != Some(spec);
-        let freshness = if before.spec().is_none() && resource.freshness_check == FreshnessCheck::ByMarkerAlone {
+        let is_the_report_before =
+            before.marker() == Some(marker) || is_of_old_pods(report, resource, proofs.rollout, edit);
+        let freshness = if is_first_look && check == FreshnessCheck::ByMarkerAlone {
             after.freshness = Freshness::Undated { marker };
             first_look_at_undated(report, before, marker)
-        } else if before.spec().is_none() && resource.freshness_check == FreshnessCheck::StatedEarly {
+        } else if is_first_look && check == FreshnessCheck::StatedEarly {
             first_look_at_early(report, resource, timer)
-        } else if before.is_relapse(spec, marker) && resource.freshness_check != FreshnessCheck::StatedEarly {
+        } else if before.is_relapse(spec, marker) && check != FreshnessCheck::StatedEarly {
             wait_since_sent(report, UNCONFIRMED_AFTER, timer)
-        } else if before.spec().is_some()
-            && is_new_spec
-            && (before.marker() == Some(marker) || is_of_old_pods(report, resource, proofs.rollout, edit))
-        {
+        } else if !is_first_look && is_new_spec && is_the_report_before {
             wait_for_marker(resource, before, after, timer)
         } else if (is_new_spec || before.marker().is_none()) && report.predates_spec() {
             wait_since_sent(report, edit.patience, timer)
@@ -98,8 +99,7 @@ pub fn freshness(report: &Report, resource: &Resource, edit: Edit, tracker: &mut
 }
 
 fn resent() -> Verdict {
-    Verdict::awaiting_report()
-        .adding("its agent has resent an earlier one. If this lasts, add an annotation to the feed")
+    Verdict::awaiting_report().adding(format!("its agent has resent an earlier one. If this lasts, {FREE_A_REPORT}"))
 }
 
 /// A Deployment's first status has no counter, which then stands for 0.

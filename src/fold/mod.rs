@@ -39,6 +39,7 @@ pub use self::{
     },
     policy::{Policy, Trust},
     problem::{NewCondition, Problem},
+    progress::FREE_A_REPORT,
     release::Release,
     row::{AssessedFeed, Confirmation, Occasion, Row, Rows},
     sighting::{Question, Sight, Sighting, Sightings},

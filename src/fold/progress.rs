@@ -13,6 +13,8 @@ use crate::{
     report::{Digest, Kind, Observation, Verdict},
 };
 
+/// What ends the wait for a report that was lost.
+pub const FREE_A_REPORT: &str = "add an annotation to the feed, or give a route to the member";
 /// For a Deployment's controller to take a step that waits for no pod, and for the report to arrive.
 const A_STEP_TAKES: SignedDuration = SignedDuration::from_secs(20);
 const PODS_USUALLY_TAKE: SignedDuration = SignedDuration::from_mins(1);
@@ -99,8 +101,8 @@ fn lost_report(delivery: &Delivery, verdict: &Verdict, timer: &mut Timer) -> Opt
     }
     // A gate's timeout is shorter than the deadline. Pods may be slow, but an old one's removal is not.
     let suspect_after = if verdict.reason == Reason::ReplicasSurplus { A_STEP_TAKES } else { PODS_USUALLY_TAKE };
-    let advice = "if the member is done, its agent has overwritten its last report: annotate the feed, or give a route to the member";
-    (!timer.is_within(suspect_after, reported_at)).then(|| verdict.clone().adding(advice))
+    let advice = format!("if the member is done, its agent has overwritten its last report: {FREE_A_REPORT}");
+    (!timer.is_within(suspect_after, reported_at)).then(|| verdict.adding(advice))
 }
 
 /// A new Deployment's controller counts its pods at once, or says why it has none.
@@ -125,10 +127,8 @@ fn is_rolling(observation: &Observation) -> bool {
 }
 
 fn report_lost(verdict: &Verdict) -> Verdict {
-    let message = format!(
-        "its agent has most likely overwritten its last report ({}). Add an annotation to the feed, or give a route to the member",
-        verdict.message
-    );
+    let message =
+        format!("its agent has most likely overwritten its last report ({}); {FREE_A_REPORT}", verdict.message);
     Verdict::progressing(Reason::ReportLost, message)
 }
 

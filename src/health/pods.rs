@@ -21,7 +21,7 @@ fn of_pod(pod: &Value) -> Option<Verdict> {
         return None;
     }
     let scheduled = status.condition("PodScheduled");
-    if scheduled.is_denied() {
+    if scheduled.is_false() {
         // An autoscaler may be at work.
         return Some(Verdict::progressing(
             Reason::Unschedulable,

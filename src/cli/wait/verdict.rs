@@ -170,3 +170,28 @@ fn a_rollback_is_not_overtaken_by_the_edit_that_it_undoes() {
 
     assert_eq!(endings(&[["2", "1"], ["2", "2"]]), None);
 }
+
+#[test]
+fn scaling_does_not_break_a_soak_while_the_earlier_replicas_serve() {
+    use crate::{fixtures::*, hubs::Setup};
+
+    for (serving, ending) in [(3, Some(Ending::Passed)), (2, None)] {
+        let mut hub = MemoryHub::ready(&["a"], Setup::default());
+        let mut judge =
+            Judge::new(Demands { revision: None, soak: Some(Duration::from_mins(1)), progress_deadline: None });
+        let mut look = |hub: &mut MemoryHub, second: u64| {
+            hub.wait(30);
+            let picture = hub.engine().picture(&hub.target(), hub.now).unwrap();
+            judge.look(&picture, None, Duration::from_secs(second), false).0
+        };
+        assert_eq!(look(&mut hub, 0), None);
+
+        hub.edit(0, deployment("web:1", 5));
+        hub.render("a");
+        hub.report("a", &rollout(serving, 5, 2));
+        assert_eq!(look(&mut hub, 30), None);
+        hub.report("a", &rollout(5, 5, 2));
+
+        assert_eq!(look(&mut hub, 60), ending);
+    }
+}

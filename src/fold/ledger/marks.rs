@@ -37,7 +37,7 @@ impl Ledger {
 pub struct ScheduleMark {
     pub spec: Option<ShortDigest>,
     /// The scheduler's own token for that spec. It is opaque, and moves when the scheduler has seen another.
-    pub spec_hash: u64,
+    pub marker: u64,
     /// Since when a newer spec has waited for the token to move.
     pub awaited_since: Option<Timestamp>,
 }
@@ -110,7 +110,7 @@ pub struct Sending {
 
 impl Sending {
     /// Across a generation that we did not see, another copy may have been applied and then taken back.
-    pub fn still_holds(self, copy: ShortDigest, generation: u64) -> bool {
+    pub fn is_still_of(self, copy: ShortDigest, generation: u64) -> bool {
         self.copy == copy && generation.checked_sub(self.generation).is_some_and(|edits| edits <= 1)
     }
 }

@@ -89,11 +89,11 @@ impl Ledger {
 
     /// The fourth number is no longer used.
     fn header(&self) -> [u64; 10] {
-        let ScheduleMark { spec, spec_hash, awaited_since } = self.schedule;
+        let ScheduleMark { spec, marker, awaited_since } = self.schedule;
         let ReleaseMark { id, target, content, started_at, healthy_since, ready_at } = self.release;
         [
             of_digest(spec),
-            spec_hash,
+            marker,
             of_time(awaited_since),
             0,
             of_digest(id),
@@ -106,9 +106,9 @@ impl Ledger {
     }
 
     fn from_header(numbers: [u64; 10]) -> Self {
-        let [spec, spec_hash, awaited_since, _, id, started_at, healthy_since, ready_at, target, content] = numbers;
+        let [spec, marker, awaited_since, _, id, started_at, healthy_since, ready_at, target, content] = numbers;
         Self {
-            schedule: ScheduleMark { spec: ShortDigest::new(spec), spec_hash, awaited_since: to_time(awaited_since) },
+            schedule: ScheduleMark { spec: ShortDigest::new(spec), marker, awaited_since: to_time(awaited_since) },
             release: ReleaseMark {
                 id: ShortDigest::new(id),
                 target: ShortDigest::new(target),
@@ -301,7 +301,7 @@ mod tests {
     fn the_stored_form_stays_readable() {
         let text = "1;a.b..c;d.e;000000000100000000020000000003;f=1.2|1.2.3=1.1,.1,2.1";
         let ledger = Ledger::decode(text);
-        assert_eq!(ledger.schedule.spec_hash, 0xb);
+        assert_eq!(ledger.schedule.marker, 0xb);
         assert_eq!(ledger.degraded[&ShortDigest::new(0xd).unwrap()].as_millisecond(), 0xe);
         assert_eq!(
             ledger.marks.iter().map(|(key, mark)| (*key, mark.freshness.awaited_since())).collect::<Vec<_>>(),

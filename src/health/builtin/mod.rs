@@ -120,11 +120,11 @@ fn autoscaler(facts: &Facts) -> Checked {
 fn disruption_budget(facts: &Facts) -> Checked {
     let Some(allowed) = facts.needed_condition("DisruptionAllowed", "status") else { return Ok(()) };
     // Only the reason tells a budget that is used up from one that is broken.
-    if allowed.is_denied() && facts.needed_condition("DisruptionAllowed", "reason").is_none() {
+    if allowed.is_false() && facts.needed_condition("DisruptionAllowed", "reason").is_none() {
         return Ok(());
     }
     let conditions = facts.status["conditions"].items();
-    match conditions.iter().find(|c| c.is_denied() && c["reason"] != "InsufficientPods") {
+    match conditions.iter().find(|c| c.is_false() && c["reason"] != "InsufficientPods") {
         // It cannot sync while the pods of a deleted ReplicaSet stop, so this must not abort a release.
         Some(failing) => Err(Verdict::degraded(Reason::BudgetFailing, failing.explanation()).never_stalling()),
         None => fail_if(conditions.is_empty() && facts.count("observedGeneration").unwrap_or(0) == 0, || {
@@ -144,10 +144,10 @@ fn definition(facts: &Facts) -> Checked {
     let names = facts.status.condition("NamesAccepted");
     let schema = facts.status.condition("NonStructuralSchema");
     fail_if(facts.status.condition("Terminating").is_true(), Verdict::terminating)?;
-    fail_if(names.is_denied(), || Verdict::degraded(Reason::DefinitionRefused, names.explanation()))?;
+    fail_if(names.is_false(), || Verdict::degraded(Reason::DefinitionRefused, names.explanation()))?;
     fail_if(schema.is_true(), || Verdict::degraded(Reason::DefinitionRefused, schema.explanation()))?;
     let Some(established) = facts.needed_condition("Established", "status") else { return Ok(()) };
-    fail_if(established.is_denied() && established["reason"] != "Installing", || {
+    fail_if(established.is_false() && established["reason"] != "Installing", || {
         Verdict::degraded(Reason::DefinitionRefused, established.explanation())
     })?;
     fail_if(!established.is_true(), || Verdict::progressing(Reason::NotEstablished, "not established yet"))

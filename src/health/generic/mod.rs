@@ -97,7 +97,7 @@ fn only_denies_faults(facts: &Facts) -> bool {
     let conditions = facts.status["conditions"].items();
     let meanings = || conditions.iter().map(|condition| meaning(condition["type"].text()));
     !facts.is_partial()
-        && conditions.iter().all(Json::is_denied)
+        && conditions.iter().all(Json::is_false)
         && meanings().all(|named| named.is_some_and(|health| health != Health::Healthy))
         && meanings().any(|named| named == Some(Health::Degraded))
 }
@@ -233,7 +233,7 @@ fn condition_health(condition: &Value, is_ready: bool, kind: &str) -> Option<Hea
             None
         }
         Health::Healthy if condition.is_true() => Some(Health::Healthy),
-        Health::Healthy if condition.is_denied() => {
+        Health::Healthy if condition.is_false() => {
             (is_principal || !is_ready || cause == Some(Health::Degraded)).then_some(unmet)
         }
         Health::Healthy => (is_principal || !is_ready).then_some(Health::Progressing),

@@ -84,7 +84,7 @@ fn of_condition(condition: &Value, is_own: bool, facts: &Facts) -> Option<Verdic
     if is_optional(reason) || matches!(condition["severity"].text(), "Info" | "Warning") {
         return None;
     }
-    let has_failed = match (condition.is_true(), condition.is_denied()) {
+    let has_failed = match (condition.is_true(), condition.is_false()) {
         (true, _) => named == Some(Health::Degraded),
         (_, true) => is_good_if_true && sounds_failed(reason),
         _ => false,
@@ -93,7 +93,7 @@ fn of_condition(condition: &Value, is_own: bool, facts: &Facts) -> Option<Verdic
     if has_failed {
         Some(Verdict::degraded(Reason::StatusFailed, message))
     } else {
-        (condition.is_denied() && is_good_if_true && is_a_readiness)
+        (condition.is_false() && is_good_if_true && is_a_readiness)
             .then(|| Verdict::progressing(Reason::StatusNotReady, message))
     }
 }

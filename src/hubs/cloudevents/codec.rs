@@ -14,7 +14,7 @@ use crate::{
         json::Json,
         object::{Key, Labels},
     },
-    hubs::{ocm::Snapshot, works::Work},
+    hubs::{ocm::Reported, works::Work},
     report::{Digest, Pool, Report, stamp_in},
 };
 
@@ -189,7 +189,7 @@ impl Parts<'_> {
         let is_dated = conditions.iter().any(|condition| condition["observedGeneration"].is_i64());
         let generation = alternative.into_iter().chain([version]).find(|generation| is_dated && *generation != 0);
         let manifests = self.manifests.as_array().map(Vec::as_slice);
-        let report = Snapshot {
+        let report = Reported {
             manifests,
             configs: self.configs.items(),
             status: self.status,

@@ -10,7 +10,7 @@ use crate::{
         applied::{self, Says},
         counter::{self, Currency, Edit},
     },
-    fold::{Failure, GRACE, Ledger, Mark, MarkKey, Proof, Render, ScheduleMark, Timer, Tracker},
+    fold::{FREE_A_REPORT, Failure, GRACE, Ledger, Mark, MarkKey, Proof, Render, ScheduleMark, Timer, Tracker},
     report::{Digest, Heartbeat, Report, Resource, ShortDigest, Verdict},
 };
 
@@ -92,7 +92,7 @@ impl Checks<'_> {
                     .report
                     .sent_at
                     .is_some_and(|sent_at| !tracker.timer.is_within(REPORT_IS_OVERDUE_AFTER, sent_at));
-            let advice = "if the member is done, add an annotation to the feed, or give a route to the member";
+            let advice = format!("if the member is done, {FREE_A_REPORT}");
             return Some(if is_overdue { verdict.adding(advice) } else { verdict });
         }
         // The agent writes nothing when an edit succeeds, so a kind with no counter can only be given time to fail.
@@ -144,7 +144,8 @@ impl Checks<'_> {
     pub fn failure_is_old(
         &self,
         failure: &Verdict,
-        (inputs_digest, edited_at): (Digest, Option<Timestamp>),
+        inputs_digest: Digest,
+        edited_at: Option<Timestamp>,
         tracker: &mut Tracker,
     ) -> bool {
         let report = self.report;
@@ -177,7 +178,7 @@ pub fn schedule_is_old(intent: &Intent, tracker: &mut Tracker) -> Option<Verdict
     let before = tracker.before.schedule;
     let is_behind = match before.spec {
         None => intent.is_schedule_older,
-        Some(_) => before.spec != current.spec && before.spec_hash == current.spec_hash,
+        Some(_) => before.spec != current.spec && before.marker == current.marker,
     };
     let now = tracker.timer.now;
     let since = before.awaited_since.or(intent.edited_at).map_or(now, |since| since.min(now));
@@ -193,7 +194,7 @@ pub fn schedule_is_old(intent: &Intent, tracker: &mut Tracker) -> Option<Verdict
 fn schedule_mark(intent: &Intent) -> Option<ScheduleMark> {
     Some(ScheduleMark {
         spec: Some(intent.spec.short()),
-        spec_hash: intent.spec_hash?.unsigned_abs(),
+        marker: intent.spec_hash?.unsigned_abs(),
         awaited_since: None,
     })
 }
@@ -201,7 +202,7 @@ fn schedule_mark(intent: &Intent) -> Option<ScheduleMark> {
 /// Notes the hash that the scheduler had written for a spec that has just been edited, in case no fold saw it.
 pub fn note_replaced_schedule(ledger: &mut Ledger, replaced: &Intent) {
     let Some(mark) = schedule_mark(replaced) else { return };
-    if ledger.schedule.spec.is_none() || ledger.schedule.spec_hash != mark.spec_hash {
+    if ledger.schedule.spec.is_none() || ledger.schedule.marker != mark.marker {
         ledger.schedule = mark;
     }
     ledger.schedule.awaited_since = None;

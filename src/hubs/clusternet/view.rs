@@ -255,7 +255,8 @@ impl<'a> Builder<'a> {
             may_lose_a_report: true,
         };
         if let Outcome::Failed(failure) = &checks.resource.outcome {
-            delivery.is_old_failure = checks.failure_is_old(failure, self.inputs(), tracker);
+            let (inputs, edited_at) = self.inputs();
+            delivery.is_old_failure = checks.failure_is_old(failure, inputs, edited_at, tracker);
         }
         let lacks_status = !has_entry && health::needs_status(checks.resource.sent());
         if lacks_status && checks.report.sent_at.is_none_or(|sent_at| !tracker.timer.is_within(GRACE, sent_at)) {

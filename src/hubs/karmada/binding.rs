@@ -177,7 +177,7 @@ fn schedule_problem(object: &Object, resource: &ResourceId, spec: &Value) -> Opt
     }
     let status = object.status.value();
     let scheduled = status.condition("Scheduled");
-    if scheduled.is_denied() {
+    if scheduled.is_false() {
         return Some(Problem::unplaced(resource, scheduled));
     }
     let is_current = scheduled.is_true() && status["schedulerObservedGeneration"] == object.metadata.generation;

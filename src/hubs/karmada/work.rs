@@ -42,10 +42,10 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
                 entry_of(status["manifestStatuses"].items(), "identifier", ordinal, manifest, false),
                 manifest,
             ),
-            _ if applied.is_denied() => Entry::failed(applied, has_secret),
+            _ if applied.is_false() => Entry::failed(applied, has_secret),
             _ => Entry::pending(),
         };
-        if spec["suspendDispatching"] == true || status.condition("Dispatching").is_denied() {
+        if spec["suspendDispatching"] == true || status.condition("Dispatching").is_false() {
             read.outcome = suspended(read.outcome);
         }
         read

@@ -59,7 +59,7 @@ fn waiting_for(step: &Value, generation: i64) -> Option<Verdict> {
     if step.is_true() {
         return None;
     }
-    if step.is_denied() && step["type"] != STEPS[0] {
+    if step.is_false() && step["type"] != STEPS[0] {
         // KubeFleet names the kind of the object that it failed on.
         return Some(Verdict::degraded(
             reason_or(step, Reason::ApplyFailed),

@@ -60,7 +60,7 @@ impl Placement {
         let problem = if is_current && scheduled.is_true() {
             // Until a run has taken a snapshot, the status of such a placement lists nothing.
             unselected(&what, &spec, &resources).filter(|_| !is_external || !resources.is_empty())
-        } else if is_current && scheduled.is_denied() {
+        } else if is_current && scheduled.is_false() {
             let problem = Problem::unplaced(what, scheduled);
             Some(Problem::new(
                 problem.reason,

@@ -58,7 +58,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
 fn applied(entry: &Value, kind: Kind, is_secret: bool, is_mirrored: bool, is_trimmed: bool) -> Entry {
     let applied = entry.condition("Applied");
     let available = entry.condition("Available");
-    if applied.is_denied() && applied["reason"] != "PreparingToProcess" {
+    if applied.is_false() && applied["reason"] != "PreparingToProcess" {
         return Entry::failed(applied, is_secret);
     } else if !applied.is_true() {
         return Entry::pending();

@@ -70,7 +70,7 @@ impl Installation {
         }
         let available = status.condition("Available");
         let message = format!("OCM holds the add-on to be unavailable: {}", available.explanation());
-        let unavailable = available.is_denied().then(|| Verdict::progressing(Reason::NotAvailable, message));
+        let unavailable = available.is_false().then(|| Verdict::progressing(Reason::NotAvailable, message));
         Self { configuration: configuration(&hashes.into()), unavailable }
     }
 }

@@ -58,7 +58,7 @@ impl Feedback {
         let values = entry["statusFeedback"]["values"].items();
         let synced = entry.condition("StatusFeedbackSynced");
         let mut feedback = Self::default();
-        if synced.is_denied() {
+        if synced.is_false() {
             let message = format!(
                 "feedback failed (an object needs the agent's RawFeedbackJsonString gate, and 1024 bytes at most): {}",
                 synced.explanation()

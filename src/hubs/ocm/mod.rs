@@ -13,7 +13,7 @@ mod report;
 mod rules;
 mod work;
 
-pub(super) use self::report::Snapshot;
+pub(super) use self::report::Reported;
 use self::{
     add_on::{AddOn, Installation},
     index::Reduced,

@@ -74,7 +74,7 @@ impl Placement {
         let satisfied = status.condition("PlacementSatisfied");
         let objection = if misconfigured.is_true() {
             Some(misconfigured)
-        } else if satisfied.is_denied() {
+        } else if satisfied.is_false() {
             Some(satisfied)
         } else {
             None

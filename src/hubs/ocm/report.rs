@@ -13,7 +13,7 @@ use crate::{
 const FAILURES: [&str; 4] = ["Degraded", "Failed", "Stalled", "Error"];
 
 /// One version of a work, however it arrived.
-pub struct Snapshot<'a> {
+pub struct Reported<'a> {
     /// `None` if only the status is at hand.
     pub manifests: Option<&'a [Value]>,
     pub configs: &'a [Value],
@@ -26,7 +26,7 @@ pub struct Snapshot<'a> {
     pub stamp: Option<Text>,
 }
 
-impl Snapshot<'_> {
+impl Reported<'_> {
     pub fn report(&self, pool: &mut Pool) -> Report {
         let Some(manifests) = self.manifests else { return self.report_without_spec(pool) };
         let is_current = self.is_current("Applied");
@@ -76,7 +76,7 @@ impl Snapshot<'_> {
 
     fn read_entry(&self, entry: &Value, manifest: &Value) -> Entry {
         let applied = if entry.is_null() { self.status.condition("Applied") } else { entry.condition("Applied") };
-        if applied.is_denied() && self.is_current("Applied") {
+        if applied.is_false() && self.is_current("Applied") {
             // What the agent could not even name may be anything.
             let kind = manifest["kind"].as_str().unwrap_or(entry["resourceMeta"]["kind"].text());
             let mut failed = Entry::failed(applied, entry.is_null() || ["Secret", ""].contains(&kind));
@@ -119,7 +119,7 @@ impl Snapshot<'_> {
         let may_expire = manifest.is_null() || has_time_to_live(manifest);
         let feedback = Feedback::of(entry, &config);
         let has_finished = entry.condition("Complete").is_true() || feedback.has_finished();
-        let has_expired = kind == Kind::Job && available.is_denied() && may_expire && has_finished;
+        let has_expired = kind == Kind::Job && available.is_false() && may_expire && has_finished;
         if !available.is_true() && !has_expired {
             let health = if available["status"] == "Unknown" { Health::Unknown } else { Health::Progressing };
             let mut message = format!("not found to exist in the cluster: {}", available.explanation());

@@ -4,7 +4,7 @@ use super::{
     add_on,
     kinds::{ADD_ON, PLAIN_WORKS, REPLICA_SET},
     replica_set::revision_of,
-    report::Snapshot,
+    report::Reported,
 };
 use crate::{
     api::{json::Json, object::Object},
@@ -32,7 +32,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
         (None, None) => (Application::new(PLAIN_WORKS, "", &metadata.name), Revision::Unknown),
     };
 
-    let snapshot = Snapshot {
+    let reported = Reported {
         manifests: Some(spec["workload"]["manifests"].items()),
         configs: spec["manifestConfigs"].items(),
         status: &status,
@@ -40,7 +40,7 @@ pub fn read(object: &Object, pool: &mut Pool) -> Option<Work> {
         generation: Some(metadata.generation),
         stamp: None,
     };
-    let report = snapshot.report(pool);
+    let report = reported.report(pool);
     let hosted = labels.get(HOSTED_ADD_ON_LABEL).filter(|cluster| **cluster != metadata.namespace);
     Some(Work {
         owner: Some(owner),

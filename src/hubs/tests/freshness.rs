@@ -294,7 +294,9 @@ fn a_report_that_stays_at_the_last_step_says_how_to_free_it() {
 
     hub.wait(20);
 
-    assert!(hub.rows()[0].message.contains("overwritten its last report: annotate the feed"));
+    assert!(
+        hub.rows()[0].message.contains("overwritten its last report: add an annotation to the feed, or give a route")
+    );
 }
 
 #[test]

@@ -49,7 +49,8 @@ pub(super) struct Grpc {
     pub address: String,
     pub token: Option<Token>,
     /// The time between pings, and how long to wait for each.
-    pub keep_alive: (Duration, Duration),
+    pub keep_alive_interval: Duration,
+    pub keep_alive_timeout: Duration,
     pub heartbeat_timeout: Option<Duration>,
 }
 
@@ -123,7 +124,8 @@ impl Fields<'_> {
         Ok(Grpc {
             address: self.text("url")?.unwrap_or_default(),
             token,
-            keep_alive: (interval, duration("timeout")?.unwrap_or(Duration::from_secs(10))),
+            keep_alive_interval: interval,
+            keep_alive_timeout: duration("timeout")?.unwrap_or(Duration::from_secs(10)),
             heartbeat_timeout: self.duration("serverHealthinessTimeout")?,
         })
     }

@@ -78,8 +78,8 @@ pub async fn connection(config: &Grpc, driver: &Driver, session: &Session) -> Re
     let mut endpoint = Endpoint::from_shared(format!("{scheme}://{}", config.address)).map_err(LinkError::transport)?;
     endpoint = endpoint
         .connect_timeout(CALL_TIMEOUT)
-        .http2_keep_alive_interval(config.keep_alive.0)
-        .keep_alive_timeout(config.keep_alive.1);
+        .http2_keep_alive_interval(config.keep_alive_interval)
+        .keep_alive_timeout(config.keep_alive_timeout);
     if let Some(tls) = &driver.tls {
         endpoint = endpoint.tls_config(tls_config(tls)?.timeout(CALL_TIMEOUT)).map_err(LinkError::transport)?;
     }
@@ -171,7 +171,9 @@ fn envelope(event: CloudEvent) -> Envelope {
     for (name, attribute) in event.attributes {
         let value = attribute.string.or(attribute.integer.map(|number| number.to_string())).unwrap_or_default();
         match name.strip_prefix("ce-") {
-            Some(name) => drop(envelope.attributes.insert(name.to_owned(), value)),
+            Some(name) => {
+                envelope.attributes.insert(name.to_owned(), value);
+            }
             None if name == "contenttype" => envelope.content_type = value,
             None => {}
         }

@@ -75,7 +75,9 @@ impl Maestro {
             let body = self.get(&client, &url).await?.ok_or(LinkError::NotMaestro)?;
             let page: Page = serde_json::from_slice(&body).map_err(|_| LinkError::NotMaestro)?;
             let items = page.items.unwrap_or_default();
-            items.iter().for_each(|bundle| merge(bundle.get().as_bytes(), session));
+            for bundle in items.iter() {
+                merge(bundle.get().as_bytes(), session);
+            }
             if items.len() < PAGE_SIZE {
                 break;
             } else if number >= MAX_PAGES {

@@ -85,7 +85,8 @@ impl Driver {
             };
             let error = printable(&error.to_string(), 256);
             if started.elapsed() > Duration::from_secs(30) {
-                (delays, last_error) = (policy.build(), String::new());
+                delays = policy.build();
+                last_error.clear();
             }
             if error != last_error {
                 tracing::warn!(%error, "cut off from the event source; retrying");

@@ -56,10 +56,11 @@ fn read_on_its_own_thread(mut events: EventLoop) -> Result<mpsc::UnboundedReceiv
     let (sender, packets) = mpsc::unbounded_channel();
     let backlog = Arc::new(Semaphore::new(MAX_BACKLOG_BYTES));
     let read = async move {
-        while let Some(received) = tokio::select! {
-        received = next_packet(&mut events, &backlog) => Some(received),
-        () = sender.closed() => None,
-        } {
+        loop {
+            let received = tokio::select! {
+                received = next_packet(&mut events, &backlog) => received,
+                () = sender.closed() => break,
+            };
             let has_failed = received.is_err();
             if sender.send(received).is_err() || has_failed {
                 break;
