@@ -44,3 +44,10 @@ pub fn collection_path(api_version: &str, namespace: &str, plural: &str) -> Stri
 pub fn group_of(api_version: &str) -> &str {
     api_version.rsplit_once('/').map_or("", |(group, _)| group)
 }
+
+/// `a{b,c}` is `ab` and `ac`.
+pub fn alternatives(pattern: &str) -> Vec<String> {
+    let parts = pattern.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
+    let Some((start, (choices, end))) = parts else { return vec![pattern.to_owned()] };
+    choices.split(',').map(|choice| format!("{start}{choice}{end}")).collect()
+}

@@ -14,7 +14,7 @@ use super::{
     output,
 };
 use crate::{
-    api::{json::Json, rule::HealthRuleSpec},
+    api::{json::Json, names::alternatives, rule::HealthRuleSpec},
     engine::ours,
     health::Rule,
 };
@@ -85,13 +85,6 @@ fn with_each_kind(scripts: &Scripts) -> Vec<(String, String, String)> {
 
 fn name_for(group: &str, kind: &str) -> String {
     format!("{kind}.{group}").trim_end_matches('.').replace('*', "any").to_lowercase()
-}
-
-/// `a{b,c}` is `ab` and `ac`.
-fn alternatives(pattern: &str) -> Vec<String> {
-    let parts = pattern.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?)));
-    let Some((start, (choices, end))) = parts else { return vec![pattern.to_owned()] };
-    choices.split(',').map(|choice| format!("{start}{choice}{end}")).collect()
 }
 
 fn scripts_in_config_maps(path: &Path) -> Result<Scripts, Failure> {

@@ -43,7 +43,7 @@ impl Clusters {
         self.get(key).is_some_and(|cluster| self.counts_as_dead(key, cluster))
     }
 
-    fn counts_as_dead(&self, key: &Key, cluster: &Cluster) -> bool {
+    pub fn counts_as_dead(&self, key: &Key, cluster: &Cluster) -> bool {
         cluster.has_joined && !cluster.is_leaving && (self.outage(cluster).is_some() || self.returned.contains_key(key))
     }
 

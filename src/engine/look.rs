@@ -1,9 +1,6 @@
 //! What commands may ask of the engine. Looking changes nothing.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use jiff::Timestamp;
 
@@ -27,8 +24,8 @@ use super::{
     watches::Lapse,
 };
 use crate::{
-    api::{HubError, Text, object::Key, status::ResourceId},
-    fold::{Confirmation, Folded, Question},
+    api::{HubError, object::Key, status::ResourceId},
+    fold::{Confirmation, Folded, Member, Question},
     health::Rules,
     report::Route,
 };
@@ -168,11 +165,11 @@ impl Engine {
     }
 
     /// The members of any application to which there is no route.
-    pub fn unrouted_members(&self, now: Timestamp) -> BTreeSet<Text> {
+    pub fn unrouted_members(&self, now: Timestamp) -> Vec<Member> {
         let subjects = self.subjects();
         let folds = subjects.iter().filter_map(|target| self.fold(target, now));
         let members = folds.flat_map(|folded| folded.fleet.members);
-        members.filter(|member| member.route.is_none()).map(|member| member.name).collect()
+        members.filter(|member| member.route.is_none()).collect()
     }
 
     /// What each hub finds wrong with its own objects.

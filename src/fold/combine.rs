@@ -4,7 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{AssessedFeed, Member, Problem, Row, Rows};
 use crate::{
-    api::{Reason, Text, status::ResourceId},
+    api::{
+        Reason, Text,
+        status::{Health, ResourceId},
+    },
     report::{Digest, Verdict},
 };
 
@@ -44,8 +47,11 @@ impl Rows {
             }
             match self.feeds.iter_mut().find(|ours| ours.id == feed.id) {
                 Some(ours) => {
+                    if ours.is_ignored != feed.is_ignored {
+                        excuse(ours);
+                        excuse(&mut feed);
+                    }
                     ours.rows.extend(feed.rows);
-                    ours.is_ignored &= feed.is_ignored;
                     ours.revision = ours.revision.take().or(feed.revision);
                 }
                 None => self.feeds.push(feed),
@@ -107,6 +113,15 @@ impl Rows {
             self.feeds.retain(|feed| !feed.rows.is_empty());
         }
     }
+}
+
+/// For a feed that another application shares and does not ignore. Its rows are still held to a revision.
+fn excuse(feed: &mut AssessedFeed) {
+    for row in feed.rows.iter_mut().filter(|row| feed.is_ignored && !row.verdict.is_healthy()) {
+        let message = format!("ignored by its application, despite {}", row.verdict.reason);
+        row.verdict = Verdict::new(Health::Healthy, Reason::Trusted, message);
+    }
+    feed.is_ignored = false;
 }
 
 #[test]

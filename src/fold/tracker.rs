@@ -35,7 +35,7 @@ impl Timer {
     }
 
     /// Asks for another fold once `span` has passed.
-    pub(super) fn wake_in(&mut self, span: SignedDuration) {
+    pub fn wake_in(&mut self, span: SignedDuration) {
         self.wake_by(self.now.checked_add(span).unwrap_or(Timestamp::MAX));
     }
 

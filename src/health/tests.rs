@@ -305,6 +305,10 @@ fn a_good_word_does_not_outweigh_an_error_a_missing_replica_or_an_unknown_phase(
         example.com/v1 Widget | | phase: Running, db: {error: refused} | Degraded StatusFailed
         example.com/v1 Widget | | phase: Running, lastBackup: {error: refused} | Healthy
         example.com/v1 Widget | | phase: Unknown, conditions: [Synced=True] | Progressing StatusNotReady
+        flink.apache.org/v1beta1 FlinkSessionJob | | jobStatus: {state: RUNNING}, lifecycleState: STABLE, reconciliationStatus: {state: DEPLOYED}, error: earlier | Healthy
+        v1 PersistentVolumeClaim | | phase: Bound, conditions: [ControllerResizeError=True] | Degraded StatusFailed
+        v1 Service | type: LoadBalancer | loadBalancer: {ingress: [{ip: 192.0.2.1}]}, conditions: [LoadBalancerPortsError=True] | Degraded StatusFailed
+        apps/v1 StatefulSet | replicas: 2 | replicas: 2, updatedReplicas: 2, readyReplicas: 2, availableReplicas: 0 | Progressing ReplicasUnavailable
         argoproj.io/v1alpha1 CronWorkflow | schedule: daily | | Healthy NoStatus
     ",
     );
@@ -313,7 +317,7 @@ fn a_good_word_does_not_outweigh_an_error_a_missing_replica_or_an_unknown_phase(
 #[test]
 fn a_status_that_is_too_large_to_keep_still_shows_its_one_bad_sign() {
     for (last, health) in [("Succeeded", Health::Healthy), ("Failed", Health::Degraded)] {
-        let node = |number: usize| json!({"name": format!("node-{number}"), "phase": if number == 2499 { last } else { "Succeeded" }});
+        let node = |number: usize| json!({"name": format!("node-{number}"), "stateMessage": format!("it is the node with the number {number}"), "phase": if number == 2499 { last } else { "Succeeded" }});
         let inventory: Vec<Value> =
             (0..2500).map(|number| json!({"id": format!("shop_web-{number}_apps_Deployment")})).collect();
         let status = json!({"phase": "Running", "nodes": Vec::from_iter((0..2500).map(node)), "inventory": inventory});

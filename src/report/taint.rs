@@ -34,9 +34,10 @@ impl Taint {
 }
 
 impl Toleration {
+    /// Without those that expire: a cluster that is let in only for a while is not one that must run it.
     pub fn all_in(list: &Value) -> Vec<Self> {
         let read = |entry: &Value| Self { of: Taint::of(entry), takes_any_value: entry["operator"] == "Exists" };
-        list.items().iter().map(read).collect()
+        list.items().iter().filter(|entry| entry["tolerationSeconds"].is_null()).map(read).collect()
     }
 }
 
@@ -48,6 +49,7 @@ fn a_toleration_covers_its_own_key_value_and_effect() {
     for (toleration, expected) in [
         (json!({"key": "gpu", "value": "only"}), true),
         (json!({"operator": "Exists"}), true),
+        (json!({"operator": "Exists", "tolerationSeconds": 300}), false),
         (json!({"key": "spot", "operator": "Exists"}), false),
         (json!({"key": "gpu", "value": "some"}), false),
         (json!({"key": "gpu", "operator": "Exists", "effect": "NoExecute"}), false),

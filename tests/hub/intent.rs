@@ -161,7 +161,8 @@ fn a_cluster_whose_work_lacks_the_label_of_its_template_still_counts() {
         work["spec"]["workload"]["manifests"][0]["metadata"]["labels"]["app.kubernetes.io/instance"] = json!("before");
     }
 
-    assert_ne!(recording.verdict_of("shop"), "ready");
+    assert!(recording.status_of("shop").contains(r#""total":3"#), "{}", recording.status_of("shop"));
+    assert!(!recording.status_of("shop").contains("NotDelivered"));
 }
 
 #[test]
@@ -217,4 +218,58 @@ fn a_generators_error_does_not_quote_its_repositorys_password() {
     let status = recording.status_of("gate");
 
     assert!(status.contains("cannot fetch [its source]") && !status.contains("hunter2"), "{status}");
+}
+
+#[test]
+fn an_application_that_waits_for_its_step_hides_no_failure_beside_it() {
+    let mut recording = Recording::named("argocd/matrix-healthy");
+    let step = |number: &str| json!({"status": {"applicationStatus": [{"application": "suite-web-m1", "status": "Waiting", "step": number}]}});
+    recording.change("Application", "suite-web-m1", json!({"status": {"sync": {"status": "OutOfSync"}}}));
+    recording.change("ApplicationSet", "suite", step("-1"));
+    assert!(recording.status_of("gate").contains("no step of the RollingSync matches suite-web-m1"));
+    recording.change("ApplicationSet", "suite", step("2"));
+    assert_eq!(recording.verdict_of("gate"), "waiting");
+
+    recording.change("Application", "suite-api-m1", json!({"status": {"health": {"status": "Degraded"}}}));
+
+    assert_eq!(recording.verdict_of("gate"), "failed");
+}
+
+#[test]
+fn a_failed_sync_of_values_that_were_reverted_no_longer_counts() {
+    let mut recording = Recording::named("argocd/healthy");
+    recording.change("Application", "shop-m2", json!({"status": {"operationState": {"phase": "Failed"}}}));
+    assert_eq!(recording.verdict_of("gate"), "failed");
+
+    let tried = json!({"syncResult": {"source": {"kustomize": {"images": ["web:bad"]}}}});
+    recording.change("Application", "shop-m2", json!({"status": {"operationState": tried}}));
+
+    assert_eq!(recording.verdict_of("gate"), "ready");
+}
+
+#[test]
+fn a_divided_policy_does_not_hide_a_cluster_that_lacks_the_api_of_a_resource_without_replicas() {
+    let mut recording = Recording::named("karmada/named-cluster-lacks-api");
+    for kind in ["PropagationPolicy", "ResourceBinding"] {
+        recording.change(
+            kind,
+            "",
+            json!({"spec": {"placement": {"replicaScheduling": {"replicaSchedulingType": "Divided"}}}}),
+        );
+    }
+
+    assert!(recording.status_of("named").contains("the scheduler has left this cluster out"));
+}
+
+#[test]
+fn a_cluster_that_has_come_back_counts_before_kubefleet_has_picked_it() {
+    let mut recording = Recording::named("kubefleet/pickall-while-agent-stopped");
+    let now = recording.case["at"].clone();
+    for cluster in recording.objects.iter_mut().filter(|object| object["kind"] == "MemberCluster") {
+        cluster["status"]["agentStatus"][0]["lastReceivedHeartbeat"] = now.clone();
+    }
+
+    let status = recording.status_of(recording.case["want"].as_object().unwrap().keys().next().unwrap());
+
+    assert!(status.contains(r#""ready":"1/2""#) && status.contains("NotDelivered"), "{status}");
 }

@@ -19,7 +19,7 @@ fn verdict(status: &Value) -> &'static str {
 
 pub struct Recording {
     name: String,
-    case: Value,
+    pub case: Value,
     pub objects: Vec<Value>,
 }
 

@@ -1,6 +1,6 @@
 //! Tries the route to each member, and says which step refuses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::join_all;
 use jiff::Timestamp;
@@ -40,7 +40,13 @@ pub async fn findings(session: &Session, has_kubeconfig: bool) -> Vec<Finding> {
     for (fix, (cause, clusters)) in by_fix {
         found.push(Finding::new(format!("{} cannot be read: {cause}.", name_some(&clusters)), fix));
     }
-    let unrouted = Vec::from_iter(session.engine.unrouted_members(now));
+    let unrouted = session.engine.unrouted_members(now);
+    if unrouted.iter().any(|member| member.needs_probe) {
+        output::note(
+            "this hub does not show a dead cluster, which stays Healthy; with --member-kubeconfig each is asked",
+        );
+    }
+    let unrouted = Vec::from_iter(BTreeSet::from_iter(unrouted.into_iter().map(|member| member.name)));
     if has_kubeconfig && !unrouted.is_empty() {
         let problem = format!("The members' kubeconfig has no context for {}.", name_some(&unrouted));
         found.push(Finding::new(

@@ -31,8 +31,8 @@ pub fn judge(kind: Kind, facts: &Facts) -> Verdict {
         Kind::Pod => pod::pod(facts),
         Kind::Job => job(facts),
         Kind::Service if !needs_status(kind, facts.spec) => Ok(()),
-        Kind::Service | Kind::Ingress => load_balancer(facts),
-        Kind::Claim | Kind::Volume => storage(facts),
+        Kind::Service | Kind::Ingress => no_error(facts).and_then(|()| load_balancer(facts)),
+        Kind::Claim | Kind::Volume => no_error(facts).and_then(|()| storage(facts)),
         Kind::Autoscaler => autoscaler(facts),
         Kind::DisruptionBudget => disruption_budget(facts),
         Kind::ApiService => api_service(facts),
@@ -74,6 +74,17 @@ fn cron_job(facts: &Facts) -> Checked {
     fail_if(!has_succeeded && !facts.is_partial(), || {
         Verdict::new(Health::Healthy, Reason::LastRunFailed, "its last run did not succeed")
     })
+}
+
+/// Such as `LoadBalancerPortsError` and `ControllerResizeError`.
+fn no_error(facts: &Facts) -> Checked {
+    let mut conditions = facts.status["conditions"].items().iter();
+    match conditions.find(|condition| condition["type"].text().ends_with("Error") && condition.is_true()) {
+        Some(error) => {
+            Err(Verdict::degraded(Reason::StatusFailed, format!("{}: {}", error["type"].text(), error.explanation())))
+        }
+        None => Ok(()),
+    }
 }
 
 fn load_balancer(facts: &Facts) -> Checked {

@@ -46,6 +46,8 @@ pub fn stateful_set(facts: &Facts) -> Checked {
     let strategy = &facts.spec["updateStrategy"];
     let partition = strategy["rollingUpdate"]["partition"].as_i64().unwrap_or(0).max(0);
     running(facts.needed_count("readyReplicas"), desired, "ready")?;
+    // Servers that know this counter never leave it out.
+    running(facts.status["availableReplicas"].as_i64(), desired, "available")?;
     no_surplus(facts, desired)?;
     if strategy["type"] == "OnDelete" {
         return Ok(());

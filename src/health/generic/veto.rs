@@ -21,22 +21,21 @@ const ELSEWHERE: [&str; 10] =
     ["history", "previous", "last", "old", "deprecated", "parents", "ancestors", "operationstate", "events", "results"];
 
 pub fn find(facts: &Facts) -> Option<Verdict> {
-    find_beside(facts, |_| false)
+    // A bundled rule may know an error field to be left over, so only this way in reads them.
+    let errors = parts_of(facts.status).into_iter().filter_map(|(_, part)| error_sign(part));
+    errors.chain(find_beside(facts, |_| false)).max()
 }
 
 /// `is_judged` says whether a rule has already weighed the fault that a condition of this type names.
 pub fn find_beside(facts: &Facts, is_judged: impl Fn(&str) -> bool) -> Option<Verdict> {
     let is_excused = |name: &str| meaning(name) == Some(Health::Degraded) && is_judged(name);
-    let mut parts = Vec::new();
-    collect_parts(facts.status, "status".to_owned(), 0, &mut parts);
     let mut signs = Vec::new();
-    for (place, part) in &parts {
+    for (place, part) in &parts_of(facts.status) {
         let is_own = place == "status";
         let conditions = part["conditions"].items().iter().filter(|condition| !is_excused(condition["type"].text()));
         signs.extend(conditions.filter_map(|condition| of_condition(condition, is_own, facts)));
         signs.extend(of_counts(part, if is_own { facts.spec } else { &Value::Null }, facts));
         signs.extend(of_state(place, part).filter(|_| !is_own));
-        signs.extend(error_sign(part));
         signs.extend(of_echo(part, facts.spec));
     }
     if facts.status["phase"].text().eq_ignore_ascii_case("unknown") {
@@ -47,6 +46,13 @@ pub fn find_beside(facts: &Facts, is_judged: impl Fn(&str) -> bool) -> Option<Ve
         signs.extend(unchecked_sync(facts.status));
     }
     signs.into_iter().max()
+}
+
+/// Each with its path.
+fn parts_of(status: &Value) -> Vec<(String, &Value)> {
+    let mut parts = Vec::new();
+    collect_parts(status, "status".to_owned(), 0, &mut parts);
+    parts
 }
 
 fn collect_parts<'a>(value: &'a Value, place: String, depth: usize, parts: &mut Vec<(String, &'a Value)>) {

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use serde_json::Value;
 use wildmatch::WildMatch;
 
-use crate::api::{json::Json, object::Object, parse_duration, status::ResourceId};
+use crate::api::{json::Json, names::alternatives, object::Object, parse_duration, status::ResourceId};
 
 /// Widely used kinds that Argo CD 3.4 has a check for. A kind that is missing here is only taken to be unchecked.
 const CHECKED: [(&str, &str); 28] = [
@@ -73,7 +73,7 @@ impl Settings {
         let older: Value = serde_saphyr::from_str(data["resource.customizations"].text()).unwrap_or_default();
         let with_script =
             older.as_object().into_iter().flatten().filter(|(_, settings)| settings["health.lua"].is_string());
-        checked.extend(with_script.map(|(name, _)| name.clone()));
+        checked.extend(with_script.flat_map(|(name, _)| alternatives(name)));
         Some(Self { checked, polls_every: parse_duration(data["timeout.reconciliation"].text()).ok() })
     }
 
@@ -81,4 +81,14 @@ impl Settings {
         let name = format!("{}/{}", id.group(), id.kind);
         self.checked.iter().any(|pattern| WildMatch::new(pattern).matches(&name))
     }
+}
+
+#[test]
+fn a_check_for_several_kinds_covers_each() {
+    let data = serde_json::json!({"resource.customizations": "'example.com/{Widget,Gadget}': {health.lua: return hs}"});
+    let json = serde_json::json!({"metadata": {"name": "argocd-cm"}, "data": data}).to_string();
+    let settings = Settings::of(&serde_json::from_str(&json).unwrap()).unwrap();
+
+    let checks = |kind: &str| settings.checks(&ResourceId::new("example.com/v1", kind, "", "x"));
+    assert_eq!(["Widget", "Gadget", "Gizmo"].map(checks), [true, true, false]);
 }

@@ -93,12 +93,16 @@ impl ArgoCd {
                     Reason::AwaitingRender,
                     format!("{} lacks the last edit of its set{advice}", work.name),
                 )
+            } else if set.in_no_step.contains(&work.name) && reason_of(work) == Some(&Reason::OutOfSync) {
+                let message =
+                    format!("no step of the RollingSync matches {}, so it is never synced; add one", work.name);
+                Verdict::progressing(Reason::OutOfSync, message)
             } else if set.waiting.contains(&work.name) && reason_of(work) == Some(&Reason::OutOfSync) {
                 Verdict::awaiting_rollout()
             } else {
                 continue;
             };
-            intent.waiting.insert(work.cluster.clone(), verdict);
+            intent.waiting_works.insert(work.name.clone(), verdict);
         }
         intent
     }
@@ -178,7 +182,7 @@ impl WorkSource for ArgoCd {
         let settings = self.settings_for(&owner.key);
         for work in &surroundings.works {
             if let Some(verdict) = frozen(work, settings, surroundings.timer) {
-                intent.waiting.insert(work.cluster.clone(), verdict);
+                intent.waiting_works.insert(work.name.clone(), verdict);
             }
             if let Some(verdict) = unchecked(work, settings) {
                 intent.limits.insert(work.cluster.clone(), verdict);

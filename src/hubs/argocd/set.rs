@@ -29,6 +29,7 @@ pub struct Set {
     pub listed: Vec<Text>,
     /// The Applications whose step of a RollingSync has not begun.
     pub waiting: BTreeSet<Text>,
+    pub in_no_step: BTreeSet<Text>,
     /// What every Application must have, as far as the template alone says.
     pub values: Vec<Digest>,
     pub is_create_only: bool,
@@ -63,7 +64,10 @@ impl Set {
             .filter(|(_, value)| !value.contains("{{"))
             .collect();
         labels.extend(metadata.label_map());
-        let steps = status["applicationStatus"].items().iter().filter(|step| step["status"] == "Waiting");
+        let applications_with = |field: &str, value: &str| {
+            let steps = status["applicationStatus"].items().iter().filter(|step| step[field] == value);
+            steps.map(|step| step["application"].text().into()).collect()
+        };
         let is_patched = !spec["templatePatch"].is_null()
             || !spec["ignoreApplicationDifferences"].is_null()
             || has_own_template(&spec["generators"]);
@@ -72,7 +76,8 @@ impl Set {
             created_at: metadata.creation_timestamp,
             problem,
             listed: status["resources"].items().iter().map(|entry| entry["name"].text().into()).collect(),
-            waiting: steps.map(|step| step["application"].text().into()).collect(),
+            waiting: applications_with("status", "Waiting"),
+            in_no_step: applications_with("step", "-1"),
             values: if is_patched {
                 Vec::new()
             } else {

@@ -131,9 +131,13 @@ impl Signs<'_> {
         let is_of_this_revision = tried.is_none_or(|tried| {
             ["revision", "revisions"].iter().all(|field| without_zeros(&tried[field]) == without_zeros(&sync[field]))
         });
+        // An edit of Helm values or images changes no commit.
+        let is_other = |field: &&str| Echo::of(field, &operation["syncResult"], &sync["comparedTo"]) == Echo::Different;
+        let was_reverted = sync["status"] == "Synced" && ["source", "sources"].iter().any(is_other);
         let was_refused_after =
             self.failed_step().is_some_and(|step| step["hookType"] == "PostSync") && sync["status"] == "Synced";
-        ["Failed", "Error"].contains(&operation["phase"].text()) && (is_of_this_revision || was_refused_after)
+        ["Failed", "Error"].contains(&operation["phase"].text())
+            && ((is_of_this_revision && !was_reverted) || was_refused_after)
     }
 
     fn out_of_sync(&self) -> Verdict {

@@ -92,10 +92,7 @@ impl Store {
         self.begin_round(now);
         self.unverify_unseen();
         self.census = Census::Untaken;
-        // A deletion may have finished meanwhile, and the work been created again.
-        for entry in self.entries.values_mut() {
-            entry.spec.is_deleting = false;
-        }
+
         if self.link != Link::Starting {
             self.link = Link::Resyncing;
         }

@@ -5,7 +5,7 @@ use jiff::SignedDuration;
 use super::kinds::is_a_uid;
 use crate::{
     api::{json::Json, object::Object},
-    report::{Cluster, Heartbeat},
+    report::{Cluster, Heartbeat, Taint},
 };
 
 const DEFAULT_HEARTBEAT_SECONDS: i64 = 180;
@@ -23,6 +23,12 @@ pub fn read(object: &Object) -> Cluster {
         id: id.map(Into::into),
         has_tunnel: status["useSocket"] == true,
         labels: object.metadata.label_map(),
+        taints: spec["taints"]
+            .items()
+            .iter()
+            .map(Taint::of)
+            .filter(|taint| taint.effect != "PreferNoSchedule")
+            .collect(),
         unready: Cluster::unready_by(status.condition("Ready")),
         heartbeat,
         turned_at: status.condition("Ready")["lastTransitionTime"]

@@ -8,11 +8,13 @@ use super::{index::Index, subscription::Subscription};
 use crate::{
     api::{Reason, Text, object::Key},
     fold::{IntendedClusters, Member},
-    report::{Digest, Verdict},
+    report::{Cluster, Digest, Taint, Verdict},
 };
 
 /// The Subscription's CRD would refuse a whole status for one longer name.
 const MAX_CLUSTER_NAME: usize = 30;
+const HUBS_TAINTS: &str = "clusters.clusternet.io/";
+const DEAD_TAINT: &str = "clusters.clusternet.io/unschedulable";
 
 impl Index {
     pub(super) fn intended_clusters(&self, subscription: &Subscription) -> IntendedClusters {
@@ -45,14 +47,26 @@ impl Index {
         if !intent.wants_every_match {
             return Vec::new();
         }
-        let dead: Vec<_> = self.clusters.dead().collect();
+        // The hub takes its taint off some time after a cluster has come back.
+        let is_kept_out =
+            |cluster: &Cluster| !cluster.is_leaving && cluster.taints.iter().any(|taint| taint.key == DEAD_TAINT);
+        let dead: Vec<_> = self
+            .clusters
+            .all()
+            .filter(|(key, cluster)| {
+                self.clusters.counts_as_dead(key, cluster) || (cluster.has_joined && is_kept_out(cluster))
+            })
+            .collect();
         if dead.is_empty() {
             return Vec::new();
         }
         let bound: HashSet<&Key> = intent.bound.iter().collect();
         let mut lost = Vec::new();
         for (key, cluster) in dead {
-            if !bound.contains(key) && intent.subscribers.iter().any(|wanted| wanted.matches(&cluster.labels)) {
+            let lets_in =
+                |taint: &Taint| taint.key.starts_with(HUBS_TAINTS) || taint.is_tolerated_by(&intent.tolerations);
+            let is_wanted = intent.subscribers.iter().any(|wanted| wanted.matches(&cluster.labels));
+            if !bound.contains(key) && is_wanted && cluster.taints.iter().all(lets_in) {
                 lost.push(key.name.clone());
             }
         }

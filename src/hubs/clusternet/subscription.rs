@@ -16,7 +16,7 @@ use crate::{
         status::ResourceId,
     },
     engine::{Stored, parse_selector},
-    report::{Digest, Pool},
+    report::{Digest, Pool, Toleration},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +36,7 @@ pub struct Subscription {
 pub struct Intent {
     pub feeds: Vec<ResourceId>,
     pub subscribers: Vec<Selector>,
+    pub tolerations: Vec<Toleration>,
     pub is_divided: bool,
     /// Every cluster that matches a subscriber is meant to run it.
     pub wants_every_match: bool,
@@ -82,6 +83,7 @@ impl Subscription {
                 .iter()
                 .filter_map(|entry| parse_selector(&entry["clusterAffinity"]).ok())
                 .collect(),
+            tolerations: Toleration::all_in(&spec["clusterTolerations"]),
             is_divided,
             wants_every_match: !is_divided && spec["schedulingBySubGroup"] != true,
             annotations: Annotations::of(object),

@@ -239,7 +239,7 @@ impl<'a> Builder<'a> {
         let is_applied = checks.applied(heartbeat, edited_at, is_first, tracker);
         // If other feeds have entries and this new one has none, the agent may not have seen it yet.
         if is_new && !has_entry && is_applied != Proof::Shown && checks.report.resources.iter().any(has_an_entry) {
-            tracker.timer.is_within(counter::MOMENT, tracker.timer.now);
+            tracker.timer.wake_in(counter::MOMENT);
             old_report = old_report.or(is_applied.objection().cloned());
         }
         let mut delivery = Delivery {

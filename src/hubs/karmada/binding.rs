@@ -43,6 +43,7 @@ pub struct Binding {
     pub evicted: BTreeMap<Text, Reason>,
     pub tolerations: Vec<Toleration>,
     pub is_suspended: bool,
+    pub is_divided: bool,
     /// Each cluster that it was scheduled to, with its share where replicas are divided. `None` if the spec cannot be read.
     pub clusters: Option<BTreeMap<Text, Option<i32>>>,
     /// Set where every cluster that matches is meant to get a copy.
@@ -91,6 +92,10 @@ impl Binding {
             Some(spec) if is_divided => spec.unplaced_replicas(&resource),
             _ => None,
         };
+        // What has no replicas goes whole to every match, whatever the policy divides.
+        let has_no_replicas =
+            ["replicas", "replicaRequirements", "components"].iter().all(|field| spec[field].is_null())
+                && !spec["clusters"].items().is_empty();
         let labels = metadata.label_map();
         Self {
             id: BINDING_LABELS
@@ -109,7 +114,12 @@ impl Binding {
             policy: policy_of(&metadata.annotations.value()),
             required_by: users.map(User::with_clusters).collect(),
             clusters: typed.as_ref().map(|spec| spec.clusters(is_divided)),
-            everywhere: if is_divided { None } else { every_match(placement, &object.status.value()) },
+            everywhere: if is_divided && !has_no_replicas {
+                None
+            } else {
+                every_match(placement, &object.status.value())
+            },
+            is_divided,
             problem: schedule_problem(object, &resource, &spec).or(unplaced),
             created_at: metadata.creation_timestamp,
             resource,

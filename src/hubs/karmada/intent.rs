@@ -130,7 +130,8 @@ fn add_left_out(
             continue;
         }
         if surroundings.clusters.is_dead(key) {
-            intent.lost.push(key.name.clone());
+            // Where replicas are divided, a completed failover is Ready.
+            intent.lost.extend((!binding.is_divided).then(|| key.name.clone()));
         } else if let Some(reason) = binding.evicted.get(&key.name) {
             left_out
                 .push((key.name.clone(), format!("Karmada has evicted it ({reason}), and no cluster takes its place")));

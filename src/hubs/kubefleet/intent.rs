@@ -58,6 +58,14 @@ fn clusters_of(placement: &Placement, index: &KubeFleet, key: &Key, surroundings
             intent.lost.push(name.name.clone());
         }
     }
+    // The scheduler may be behind, or stopped. For a ResourcePlacement it also asks for the namespace, which we cannot.
+    for (name, cluster) in surroundings.clusters.all().filter(|_| key.namespace.is_empty()) {
+        let is_alive =
+            cluster.has_joined && !cluster.is_leaving && !surroundings.clusters.counts_as_dead(name, cluster);
+        if is_alive && !clusters.contains(&name.name) && placement.policy.always_picks(cluster) {
+            clusters.insert(name.name.clone());
+        }
+    }
     Intent { clusters: Some(clusters), ..intent }
 }
 

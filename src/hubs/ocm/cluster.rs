@@ -14,7 +14,8 @@ pub fn read(object: &Object) -> Cluster {
     let claim = |claim: &Value| (claim["name"].text().to_owned(), claim["value"].text().to_owned());
     // The hub's own taints say only that the cluster is dead.
     let is_a_users = |taint: &Taint| {
-        !taint.key.starts_with("cluster.open-cluster-management.io/") && taint.effect != "PreferNoSelect"
+        !matches!(taint.key.strip_prefix("cluster.open-cluster-management.io/"), Some("unreachable" | "unavailable"))
+            && taint.effect != "PreferNoSelect"
     };
     Cluster {
         fields: object.status.value()["clusterClaims"].items().iter().map(claim).collect(),

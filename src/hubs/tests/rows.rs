@@ -236,3 +236,17 @@ fn a_lost_cluster_that_comes_back_counts_while_the_scheduler_binds_it_again() {
     hub.wait(5);
     assert_eq!(hub.fold().summary.as_ref().unwrap().ready, "1/1");
 }
+
+#[test]
+fn an_unbound_cluster_counts_while_the_hub_has_it_tainted_unless_the_user_has_too() {
+    let mut hub = ready(&["a"]);
+    let dead = json!({"key": "clusters.clusternet.io/unschedulable", "effect": "NoSchedule"});
+    let tainted =
+        |hub: &MemoryHub, taints: Value| merged(cluster("b", hub.now, 86_400), json!({"spec": {"taints": taints}}));
+
+    hub.put(&tainted(&hub, json!([dead])));
+    assert_eq!(hub.state(), "Reconciling");
+
+    hub.put(&tainted(&hub, json!([dead, {"key": "maintenance", "effect": "NoSchedule"}])));
+    assert_eq!(hub.state(), "Ready");
+}

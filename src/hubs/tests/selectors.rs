@@ -33,6 +33,16 @@ fn what_one_application_ignores_excuses_no_other() {
 }
 
 #[test]
+fn an_application_keeps_what_it_ignores_of_a_feed_that_another_sends_too() {
+    for (ignoring, state) in [("first", "Ready"), ("second", "Reconciling")] {
+        let mut hub = hub_of([named("web"), named("web")], [rollout(0, 3, 1), rollout(3, 3, 1)], json!({}));
+        let annotations = json!({"statusfold.io/ignore-health": "Deployment/*/*"});
+        hub.put(&merged(subscription(ignoring, &[]), json!({"spec": null, "metadata": {"annotations": annotations}})));
+        assert_eq!(hub.state(), state, "{ignoring}");
+    }
+}
+
+#[test]
 fn a_blank_revision_is_refused() {
     let feeds = [stamped(named("web"), "r1"), named("db")];
     let mut hub = hub_of(feeds, [rollout(3, 3, 1), rollout(3, 3, 1)], json!({"revision": "r1"}));

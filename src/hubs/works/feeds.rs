@@ -121,7 +121,7 @@ impl<'a> Feeds<'_, 'a> {
             is_applied = applied::proof(report, resource, says, heartbeat_after, tracker);
             // A Lease is renewed within seconds, so even a copy with no named revision waits for that.
             if let (Some(_), Proof::Lacking(verdict)) = (lease, &is_applied) {
-                tracker.timer.is_within(LOOK_AT_LEASES_EVERY, tracker.timer.now);
+                tracker.timer.wake_in(LOOK_AT_LEASES_EVERY);
                 old = old.or(Some(verdict.clone()));
             }
         }
@@ -147,7 +147,10 @@ impl<'a> Feeds<'_, 'a> {
         {
             return Some(Verdict::unknown(outage.reason, format!("hosted in {host}: {}", outage.message)));
         }
-        work.stale.clone().or_else(|| self.intent_for(work)?.waiting.get(&work.cluster).cloned())
+        let waiting = self
+            .intent_for(work)
+            .and_then(|intent| intent.waiting_works.get(&work.name).or(intent.waiting.get(&work.cluster)));
+        work.stale.as_ref().or(waiting).cloned()
     }
 
     /// Slots for the clusters that an owner wants and has no work in.

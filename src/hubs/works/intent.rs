@@ -21,6 +21,8 @@ pub struct Intent {
     pub revisions: Vec<(ResourceId, Text)>,
     /// The clusters that do not have the wanted revision, each with the hub's reason.
     pub waiting: BTreeMap<Text, Verdict>,
+    /// The same by the name of a work, where a cluster's other works go their own way.
+    pub waiting_works: BTreeMap<Text, Verdict>,
     /// For some clusters, the verdict that replaces Healthy, since the hub has a doubt of its own.
     pub limits: BTreeMap<Text, Verdict>,
     /// How many more clusters are wanted than were found.
@@ -41,6 +43,7 @@ impl Intent {
             resources: Vec::new(),
             revisions: Vec::new(),
             waiting: BTreeMap::new(),
+            waiting_works: BTreeMap::new(),
             limits: BTreeMap::new(),
             shortfall: 0,
             lost: Vec::new(),

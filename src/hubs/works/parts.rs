@@ -25,7 +25,7 @@ impl<'a> Parts<'a> {
         Self { works: owners.iter().flat_map(|owner| all.of(owner)).collect(), owners, ..Self::default() }
     }
 
-    /// Adds the owners of selected works, and what those depend on.
+    /// Adds the owners of selected works, every work of the selected owners, and what those depend on.
     pub fn of_selected(
         mut works: Vec<&'a Work>,
         mut owners: BTreeSet<Application>,
@@ -33,6 +33,8 @@ impl<'a> Parts<'a> {
         source: &impl WorkSource,
     ) -> Self {
         let whole = owners.clone();
+        works.retain(|work| work.owner.as_ref().is_none_or(|owner| !whole.contains(owner)));
+
         let with_works: BTreeSet<&Application> = works.iter().filter_map(|work| work.owner.as_ref()).collect();
         owners.extend(with_works.iter().copied().cloned());
         let selected = owners;
