@@ -217,8 +217,16 @@ impl<'a> Why<'a> {
             place = format!("{} clusters", names.len());
         }
         let mut text = format!("{place}: {}", describe_cause(cause));
-        if members.len() > names.len() {
-            text += &format!("; {} more with another cause", members.len() - names.len());
+        let has_its_reason = |member: &&&MemberPicture| {
+            member.cause.as_ref().is_some_and(|its| its.verdict.reason == cause.verdict.reason)
+        };
+        let with_its_reason = members.iter().filter(has_its_reason).count();
+        // A message can name what differs in each cluster, such as its Application.
+        if with_its_reason > names.len() {
+            text += &format!("; {} more with this reason", with_its_reason - names.len());
+        }
+        if members.len() > with_its_reason {
+            text += &format!("; {} more with another cause", members.len() - with_its_reason);
         }
         Some(Self { reason: cause.verdict.reason.clone(), text, member: Some(first), is_only_outage: false })
     }

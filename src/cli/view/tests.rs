@@ -105,3 +105,15 @@ fn findings_with_their_fixes() {
         findings(&[Finding::new("A long problem. ".repeat(7), "Run `this`.")], PLAIN) + &findings(&[], PLAIN)
     );
 }
+
+#[test]
+fn clusters_that_fail_for_one_reason_in_other_words_are_not_said_to_have_another_cause() {
+    let mut hub = MemoryHub::ready(&["lima", "osaka"], Setup::default());
+    for name in ["lima", "osaka"] {
+        hub.set_description_status(name, json!({"phase": "Failure", "reason": format!("no quota in {name}")}));
+    }
+
+    let shown = overview(&[picture_of(&mut hub)], false, None, Style { is_wide: true, ..PLAIN });
+
+    assert!(shown.contains("no quota in lima; 1 more with this reason"), "{shown}");
+}
