@@ -95,8 +95,11 @@ pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, trac
     let is_dated = sighting.is_some_and(|sighting| is_of_this_copy(sighting, delivery));
     let trusts_ledger = !tracker.must_read_again;
     let failure = member.and_then(|member| member.failures.get(&sent.key));
+    let said = sighting.map(|sighting| sighting.sight.verdict());
+    let is_bad_news = said.is_some_and(|said| !said.is_healthy() && !said.reason.is_lack_of_proof());
     let confirmed = tracker.check(MarkKey::of(delivery.report, delivery.resource), |before, after, _| {
-        after.proofs.confirmed = match sighting {
+        let confirmed = match sighting {
+            Some(Sighting { is_fresh: false, .. }) if is_bad_news => None,
             Some(Sighting { occasion, .. }) if is_dated => {
                 Some(Confirmed { copy: copy.short(), report: occasion.report.short() })
             }
@@ -105,7 +108,9 @@ pub fn weigh(row: &mut Row, delivery: &Delivery, member: Option<&OfMember>, trac
                 before.proofs.confirmed.filter(|confirmed| trusts_ledger && confirmed.copy == copy.short())
             }
         };
-        after.proofs.confirmed
+        // The ledger keeps no verdict, so a confirmation there would outlive the bad news that came with it.
+        after.proofs.confirmed = confirmed.filter(|_| !is_bad_news);
+        confirmed
     });
     row.occasion = Occasion { copy, report, is_after_the_apply: is_applied(delivery) };
     let is_undated =

@@ -60,6 +60,13 @@ fn on_clusternet_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_e
     simulate("Clusternet", 0);
 }
 
+/// The hub has a report that crossed the send, the member says that it lags, and the next read of it hangs.
+#[test]
+fn a_members_bad_news_is_not_passed_over_when_its_next_read_fails() {
+    let hub = hubs::ALL.iter().find(|hub| hub.name == "Clusternet").unwrap();
+    assert_eq!(History::new(hub, 7398).run().err(), None);
+}
+
 #[test]
 fn on_ocm_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
     simulate("OCM", 0);
