@@ -1,12 +1,15 @@
 //! Whether a copy has been applied, where no report dates that: a sign of life after it was sent stands in.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::counter::{MOMENT, UNCONFIRMED_AFTER};
 use crate::{
     fold::{MarkKey, Proof, Sending, Timer, Tracker},
     report::{Outcome, Report, Resource, Verdict},
 };
+
+/// A report that lands this soon after a send may have been made before it. The hub's times are cut to the second.
+const CROSSES_WITHIN: SignedDuration = SignedDuration::from_secs(1);
 
 /// What a report says of the apply, beside that its agent lives.
 #[derive(Clone, Copy, PartialEq)]
@@ -52,10 +55,19 @@ pub fn proof(
                 after.proofs.sending = Some(Sending { heard_at, ..awaited });
                 return Proof::Lacking(Verdict::awaiting_report());
             }
+            // The agent may have stopped just then, so the report that ends this rollout must stand for a moment too.
+            let may_have_crossed = report.reported_at.is_some_and(|at| at.duration_since(sent_at) <= CROSSES_WITHIN);
+            if may_have_crossed && has_old_pods(resource) {
+                after.proofs.sending = Some(awaited);
+            }
         } else if !report.has_moved {
             // A heartbeat leads to no fold, so the ledger must not depend on one.
             after.proofs.sending = Some(awaited);
         }
         Proof::Shown
     })
+}
+
+fn has_old_pods(resource: &Resource) -> bool {
+    resource.observation.status().is_some_and(|status| status.counters.updated_replicas < status.counters.replicas)
 }

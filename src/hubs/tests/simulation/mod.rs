@@ -67,6 +67,13 @@ fn a_members_bad_news_is_not_passed_over_when_its_next_read_fails() {
     assert_eq!(History::new(hub, 7398).run().err(), None);
 }
 
+/// The report on the first of two edits crosses the second, and the agent then stops while its member rolls out the first.
+#[test]
+fn the_first_word_of_an_agent_that_stopped_in_a_rollout_does_not_pass_the_next_edit() {
+    let hub = hubs::ALL.iter().find(|hub| hub.name == "Clusternet").unwrap();
+    assert_eq!(History::new(hub, 19616).run().err(), None);
+}
+
 #[test]
 fn on_ocm_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end() {
     simulate("OCM", 0);
