@@ -109,7 +109,8 @@ fn counter_of(resource: &Resource) -> Option<u64> {
 }
 
 fn rollout_of(resource: &Resource) -> Option<Rollout> {
-    Some(Rollout { pods: resource.sent().pods?.short(), name: resource.observation.status()?.rollout?.short() })
+    let pods = resource.sent().pods.filter(|_| resource.sent().names_its_rollouts)?;
+    Some(Rollout { pods: pods.short(), name: resource.observation.status()?.rollout?.short() })
 }
 
 /// The pod template has changed, and the report still names the rollout of the one before.

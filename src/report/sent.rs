@@ -29,8 +29,10 @@ pub struct Sent {
     /// Of the whole object without its replicas and volatile fields.
     pub content: Digest,
     pub replicas: Option<i32>,
-    /// Of the pod template, for the workloads that give each one a name of its own.
+    /// Of a workload's pod template.
     pub pods: Option<Digest>,
+    /// Its status gives each pod template a name of its own.
+    pub names_its_rollouts: bool,
     /// The user's stamp.
     pub revision: Option<Text>,
     pub images: Box<[Text]>,
@@ -79,6 +81,7 @@ impl Sent {
 
         let images = images_of(&object);
         let pods = object.get("spec").and_then(|spec| pods_of(kind, spec));
+        let names_its_rollouts = object.get("spec").is_some_and(|spec| names_its_rollouts(kind, spec));
         let spec = object.get_mut("spec").and_then(Value::as_object_mut);
         let replicas = spec.and_then(|spec| {
             let count = spec.get("replicas")?.as_u64()?;
@@ -95,6 +98,7 @@ impl Sent {
             content,
             replicas,
             pods,
+            names_its_rollouts,
             revision,
             images,
             comparison: None,
@@ -118,6 +122,7 @@ impl Sent {
             content: none,
             replicas: None,
             pods: None,
+            names_its_rollouts: false,
             revision: None,
             images: Box::default(),
             comparison: None,
@@ -207,10 +212,14 @@ pub fn has_time_to_live(object: &Value) -> bool {
     object["spec"]["ttlSecondsAfterFinished"].is_number()
 }
 
-/// A rollback under `Recreate`, or with no replicas, need not show in the status.
 fn pods_of(kind: Kind, spec: &Value) -> Option<Digest> {
+    matches!(kind, Kind::Deployment | Kind::StatefulSet | Kind::DaemonSet).then(|| Digest::of_json(&spec["template"]))
+}
+
+/// A rollback under `Recreate`, or with no replicas, need not show in the status.
+fn names_its_rollouts(kind: Kind, spec: &Value) -> bool {
     let is_exempt = spec["strategy"]["type"] == "Recreate" || spec["replicas"] == 0 || spec["paused"] == true;
-    (matches!(kind, Kind::Deployment | Kind::StatefulSet) && !is_exempt).then(|| Digest::of_json(&spec["template"]))
+    matches!(kind, Kind::Deployment | Kind::StatefulSet) && !is_exempt
 }
 
 fn key_of(id: &ResourceId) -> Digest {

@@ -1,5 +1,6 @@
 //! The reconcilers and the fold, driven through a hub in memory.
 
+mod canaries;
 mod cold_folds;
 mod conditions;
 mod freshness;
