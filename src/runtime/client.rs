@@ -257,3 +257,21 @@ fn direct_client(config: &Config) -> Result<kube::Client, kube::Error> {
         .service(pool.build::<_, Body>(config.rustls_https_connector_with_connector(tcp)?));
     Ok(kube::Client::new(service, config.default_namespace.clone()))
 }
+
+#[tokio::test]
+async fn a_refusal_past_the_limit_is_not_read() {
+    let refuse = async |axum::extract::Path(padding): axum::extract::Path<usize>| {
+        let status = serde_json::json!({"message": "no", "padding": " ".repeat(padding)});
+        (http::StatusCode::FORBIDDEN, status.to_string())
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(
+        axum::serve(listener, axum::Router::new().route("/{padding}", axum::routing::get(refuse))).into_future(),
+    );
+    let client = Client::of(Config::new(address.parse().unwrap())).unwrap();
+
+    assert_eq!(client.get("/1").await.unwrap_err().to_string(), "no");
+    let path = format!("/{MAX_REFUSAL_BYTES}");
+    assert_eq!(client.get(&path).await.unwrap_err().to_string(), format!("the server answered 403 to GET {path}"));
+}

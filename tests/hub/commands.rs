@@ -90,6 +90,22 @@ fn wait_ends_at_its_timeout_on_a_hub_that_hangs_from_the_start() {
 }
 
 #[test]
+fn a_list_of_stored_statuses_fails_rather_than_leave_out_the_gates() {
+    let hub = extended_hub();
+    let resources = "--resource=subscriptions.apps.clusternet.io,statusgates.statusfold.io";
+    hub.kubectl(&["create", "role", "reader", "--verb=list", resources]);
+    hub.kubectl(&["create", "rolebinding", "reader", "--role=reader", "--user=nobody"]);
+    let proxy = Proxy::start_as(&hub, "nobody");
+    let status = || statusfold(&hub, &format!("status --kubeconfig={}", proxy.kubeconfig.display()));
+    until(0, || status().0);
+
+    proxy.set(Fault::FailResource("statusgates"));
+
+    let (code, _, error) = status();
+    assert!(code == 2 && error.contains("refused by the proxy"), "{error}");
+}
+
+#[test]
 fn doctor_names_each_fault_with_its_fix() {
     let hub = Hub::start();
     let fleet = Clusternet::start(&hub, &["east", "west"], 3600);

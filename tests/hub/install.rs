@@ -141,6 +141,22 @@ fn it_runs_restricted_with_only_the_shipped_permissions_and_doctor_sees_one_go()
 }
 
 #[test]
+fn doctor_asks_for_no_right_to_write_workload_statuses_that_are_turned_off() {
+    let hub = extended_hub();
+    hub.kubectl(&["apply", "-k", &in_repository("deploy")]);
+    hub.delete("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/statusfold");
+    let misses_the_right = || statusfold(&hub, "doctor").1.split_whitespace().any(|word| word == "patch");
+    until(true, misses_the_right);
+
+    for arguments in [json!(["run", "--workload-status=off"]), json!(["run", "--workload-status", "off"])] {
+        let patch = json!([{"op": "replace", "path": "/spec/template/spec/containers/0/args", "value": arguments}]);
+        hub.patch("/apis/apps/v1/namespaces/statusfold/deployments/statusfold", patch);
+
+        assert!(!misses_the_right(), "{arguments}");
+    }
+}
+
+#[test]
 fn shards_see_only_their_own_namespaces_and_hold_a_lease_each() {
     let hub = extended_hub();
     let fleet = shop(&hub, &["a"]);

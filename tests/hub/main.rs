@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "real servers run by the real clock")]
 #![allow(clippy::unwrap_used, reason = "the helpers of tests may panic as tests do")]
 
+mod argocd;
 mod commands;
 mod dashboard;
 mod events;

@@ -203,3 +203,24 @@ fn a_credential_plugin_that_hangs_holds_up_only_its_member() {
 
     assert!(code == 3 && format!("{said}{error}").contains("its credential plugin gave no answer"), "{said}{error}");
 }
+
+#[test]
+fn the_right_to_use_the_hubs_proxy_is_reviewed_once_for_all_members() {
+    let hub = extended_hub();
+    let objects = |cluster: &str| work_and_cluster("Karmada", cluster, &deployment("web:1", 3), &rollout(1, 3, 1));
+    for object in &objects("a") {
+        hub.serve_kind_of(object, Status::Subresource);
+    }
+    for object in ["a", "b", "c"].into_iter().flat_map(objects) {
+        hub.create(&object);
+    }
+    hub.create(&rollup("Karmada"));
+
+    statusfold(&hub, &format!("status rollup/shop --kubeconfig={}", hub.kubeconfig("controller").display()));
+
+    let count = |wanted: (&str, &str)| {
+        hub.requests().iter().filter(|(verb, resource, _)| (verb.as_str(), resource.as_str()) == wanted).count()
+    };
+    until(true, || count(("get", "clusters")) >= 3);
+    assert_eq!(count(("create", "selfsubjectaccessreviews")), 1);
+}

@@ -42,7 +42,7 @@ pub enum Fault {
     FreezeCache,
 }
 
-/// Serves plain HTTP on loopback, and forwards as the user `controller`.
+/// Serves plain HTTP on loopback.
 pub struct Proxy {
     /// Leads to the proxy.
     pub kubeconfig: PathBuf,
@@ -60,8 +60,13 @@ struct Shared {
 }
 
 impl Proxy {
-    /// With no fault.
+    /// With no fault, as the user `controller`.
     pub fn start(hub: &Hub) -> Self {
+        Self::start_as(hub, "controller")
+    }
+
+    /// With no fault.
+    pub fn start_as(hub: &Hub, user: &str) -> Self {
         let listener = RUNTIME.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).expect("a port");
         let kubeconfig = write_kubeconfig(
             hub.folder(),
@@ -69,7 +74,7 @@ impl Proxy {
             "proxied",
         );
         let shared = Arc::new(Shared {
-            upstream: Api::connect(&hub.kubeconfig("controller")),
+            upstream: Api::connect(&hub.kubeconfig(user)),
             fault: watch::Sender::new(Fault::None),
             writes: Mutex::default(),
             cached: Mutex::default(),
