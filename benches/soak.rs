@@ -29,7 +29,8 @@ fn main() {
             churn(&hub, &load, &mut random, changes);
             std::thread::sleep(Duration::from_millis(10));
         }
-        resident.push(controller.memory("VmRSS").expect("Linux"));
+        // Without the mapped code, which the kernel takes back at will, and which would then hide a leak.
+        resident.push(controller.memory("RssAnon").expect("Linux"));
         println!("minute {minute}: {changes} changes so far, {:.1} MiB", resident[minute - 1]);
     }
 
