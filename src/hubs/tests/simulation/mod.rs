@@ -26,9 +26,13 @@ fn seeds() -> Range<u64> {
     first.unwrap_or(0)..first.unwrap_or(0) + count
 }
 
+fn hub_named(name: &str) -> &'static hubs::Entry {
+    hubs::ALL.iter().find(|hub| hub.name == name).unwrap()
+}
+
 /// `most_unnamed` is how many of the default histories have a false green with no revision named. It may only fall.
 fn simulate(name: &str, most_unnamed: usize) {
-    let hub = hubs::ALL.iter().find(|hub| hub.name == name).unwrap();
+    let hub = hub_named(name);
     let mut broken = Vec::new();
     let mut unnamed = Vec::new();
     let mut passes = 0;
@@ -63,15 +67,13 @@ fn on_clusternet_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_e
 /// The hub has a report that crossed the send, the member says that it lags, and the next read of it hangs.
 #[test]
 fn a_members_bad_news_is_not_passed_over_when_its_next_read_fails() {
-    let hub = hubs::ALL.iter().find(|hub| hub.name == "Clusternet").unwrap();
-    assert_eq!(History::new(hub, 7398).run().err(), None);
+    assert_eq!(History::new(hub_named("Clusternet"), 7398).run().err(), None);
 }
 
 /// The report on the first of two edits crosses the second, and the agent then stops while its member rolls out the first.
 #[test]
 fn the_first_word_of_an_agent_that_stopped_in_a_rollout_does_not_pass_the_next_edit() {
-    let hub = hubs::ALL.iter().find(|hub| hub.name == "Clusternet").unwrap();
-    assert_eq!(History::new(hub, 19616).run().err(), None);
+    assert_eq!(History::new(hub_named("Clusternet"), 19616).run().err(), None);
 }
 
 #[test]
@@ -91,8 +93,7 @@ fn on_karmada_a_named_revision_is_ready_only_when_it_runs_and_always_in_the_end(
 
 #[test]
 fn the_controllers_lease_does_not_vouch_for_a_pull_agent_whose_own_is_missing() {
-    let karmada = hubs::ALL.iter().find(|hub| hub.name == "Karmada").unwrap();
-    assert_eq!(History::new(karmada, 6308).run().err(), None);
+    assert_eq!(History::new(hub_named("Karmada"), 6308).run().err(), None);
 }
 
 #[test]
